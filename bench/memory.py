@@ -1,0 +1,93 @@
+"""Checks that streaming leaks nothing.
+
+10,000 streamed chat calls of 50 text chunks, 20 at a time, each on a new run; one client in ten
+hangs up early. Resident memory after the last must be within 10% of its level after call 2,000,
+sockets, files and threads must return to their idle counts, and no hold may stay open.
+"""
+
+import asyncio
+import time
+import uuid
+from dataclasses import dataclass, replace
+
+from bench.client import Client
+from bench.failure import Failure
+from bench.load import Calls, on_connections
+from bench.script import Pace
+from bench.server import Handles, Server, fresh_home, serving
+from bench.targets.haltwire import RUN_HEADER, Haltwire, audit_run
+from bench.workloads import STREAM
+
+EARLY_CALLS = 2_000
+ALL_CALLS = 10_000
+ALLOWED_GROWTH = 0.10
+
+_WORKLOAD = replace(STREAM, connections=20, pace=Pace(parts=50, gap_ms=1))
+_HANG_UP_EVERY = 10
+_HANG_UP_AFTER_BYTES = 2_000
+_REST_S = 1
+# Long enough for kept-alive connections to the provider to expire.
+_IDLE_TIMEOUT_S = 120
+
+
+@dataclass(frozen=True)
+class Memory:
+    target: str
+    early_rss_mb: float
+    final_rss_mb: float
+    idle: Handles
+    final: Handles
+    problems: list[str]
+
+
+async def measure_memory(target: Haltwire, upstream: str) -> Memory:
+    run_ids = [f"memory-{uuid.uuid4().hex}" for _ in range(ALL_CALLS)]
+    first_wave = _WORKLOAD.connections
+    problems = []
+    with fresh_home() as home:
+        async with serving(target.launch(home, upstream), home) as server:
+            calls = Calls(_WORKLOAD, server.port)
+            await asyncio.sleep(_REST_S)
+            idle_connections = server.handles().connections
+            await _stream(calls, run_ids[:first_wave])
+            # Files and threads that open on first use count as idle; connections do not.
+            idle = replace(server.handles(), connections=idle_connections)
+            await _stream(calls, run_ids[first_wave:EARLY_CALLS])
+            early_rss_mb = server.rss_mb()
+            await _stream(calls, run_ids[EARLY_CALLS:])
+            final_rss_mb = server.rss_mb()
+            final = await _wait_for_idle(server, idle)
+            try:
+                with Client(server.port) as client:
+                    for run_id in run_ids:
+                        await audit_run(client, run_id, calls=1)
+            except Failure as failure:
+                problems.append(str(failure))
+    growth = final_rss_mb / early_rss_mb - 1
+    if growth > ALLOWED_GROWTH:
+        problems.append(f"resident memory grew by {growth:.1%}; {ALLOWED_GROWTH:.0%} is allowed")
+    if not final.within(idle):
+        problems.append(f"{_IDLE_TIMEOUT_S} s after the last call it has {final}; idle is {idle}")
+    return Memory(target.name, early_rss_mb, final_rss_mb, idle, final, problems)
+
+
+async def _stream(calls: Calls, run_ids: list[str]) -> None:
+    waiting = enumerate(run_ids, 1)
+
+    async def work(client: Client) -> None:
+        for number, run_id in waiting:
+            request = (calls.head({RUN_HEADER: run_id}), *calls.next_body())
+            if number % _HANG_UP_EVERY:
+                calls.check(await client.send(*request))
+            elif reply := await client.send_and_hang_up(*request, after_bytes=_HANG_UP_AFTER_BYTES):
+                calls.check(reply)
+
+    await on_connections(calls.port, _WORKLOAD.connections, work)
+    await asyncio.sleep(_REST_S)
+
+
+async def _wait_for_idle(server: Server, idle: Handles) -> Handles:
+    deadline = time.monotonic() + _IDLE_TIMEOUT_S
+    while not (handles := server.handles()).within(idle) and time.monotonic() < deadline:
+        await asyncio.sleep(_REST_S)
+    return handles
