@@ -1,0 +1,116 @@
+"""`haltwire prices`. A running daemon takes up each change within a second."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from msgspec import json
+
+from haltwire.cli.context import settings
+from haltwire.cli.terminal import AsJson, console, plain, print_json, table
+from haltwire.kernel.errors import Refused
+from haltwire.kernel.pricing import Rates
+from haltwire.runtime.database import wall_clock
+from haltwire.runtime.files import write_whole
+from haltwire.runtime.prices.file import check_entry, read_prices, write_prices
+from haltwire.runtime.prices.rates import MILLION, dollars_per
+from haltwire.runtime.runs import utc_day
+
+if TYPE_CHECKING:
+    from haltwire.runtime.prices.book import Model
+
+app = typer.Typer(help="See and set what models cost.", no_args_is_help=True)
+
+_COLUMNS = {
+    "model": "MODEL",
+    "aboveTokens": ">ABOVE",
+    "inputPerM": ">INPUT",
+    "outputPerM": ">OUTPUT",
+    "cacheReadPerM": ">CACHE READ",
+    "cacheWritePerM": ">WRITE",
+    "cacheWrite1hPerM": ">LONG WRITE",
+    "maxOutputTokens": ">MAX OUTPUT",
+    "source": "SOURCE",
+}
+
+
+@app.command()
+def show(
+    model: Annotated[str | None, typer.Argument(help="Show its tiers too.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Print prices, in dollars per million tokens."""
+    from haltwire.runtime.prices.book import PriceBook
+
+    book = PriceBook(settings(), utc_day(wall_clock()))
+    rows = []
+    for name in [model] if model else book.names():
+        found = book.model(name)
+        for variant, tariff in found.tariffs.items():
+            label = f"{name}+{variant}" if variant else name
+            if model or not variant:
+                tiers = ((0, tariff.base), *(tariff.above if model else ()))
+                rows += [_row(label, above, rates, found) for above, rates in tiers]
+    if model and not rows:
+        raise Refused("unpriced_model", f"{model!r} has no price. See `haltwire prices set -h`.")
+    if as_json:
+        print_json(rows)
+    else:
+        cells = ([_cell(key, row[key]) for key in _COLUMNS] for row in rows)
+        console().print(table(list(_COLUMNS.values()), cells))
+
+
+@app.command("set")
+def set_price(
+    model: Annotated[str, typer.Argument(help="A model, or MODEL+TIER for one of its tiers.")],
+    input: Annotated[float, typer.Option(help="Dollars per million input tokens.")],
+    output: Annotated[float, typer.Option(help="Dollars per million output tokens.")],
+    cache_read: Annotated[float | None, typer.Option(help="[default: the input rate]")] = None,
+    cache_write: Annotated[float | None, typer.Option(help="[default: 1.25 times it]")] = None,
+    cache_write_1h: Annotated[float | None, typer.Option(help="[default: twice it]")] = None,
+    context: Annotated[int | None, typer.Option(help="The context window, in tokens.")] = None,
+    max_output: Annotated[int | None, typer.Option(help="The longest reply, in tokens.")] = None,
+) -> None:
+    """Give a model a price in the price file, in place of any that it has."""
+    name = model.strip().lower()
+    fields = {
+        "inputPerM": input,
+        "outputPerM": output,
+        "cacheReadPerM": cache_read,
+        "cacheWritePerM": cache_write,
+        "cacheWrite1hPerM": cache_write_1h,
+        "contextTokens": context,
+        "maxOutputTokens": max_output,
+    }
+    try:
+        entry = check_entry(name, fields)
+    except ValueError as error:
+        raise Refused("bad_request", f"The price was not set: {error}.") from None
+    path = settings().pricing_file
+    write_prices(path, read_prices(path) | {name: entry})
+    print(f"{plain(name)}: ${input:g} in and ${output:g} out per million tokens, saved in {path}")
+
+
+@app.command()
+def update(
+    url: Annotated[str | None, typer.Option(help="A copy of the genai-prices feed.")] = None,
+) -> None:
+    """Download today's published prices. No other command fetches anything."""
+    from haltwire.runtime.prices import catalog, convert
+
+    path = settings().data_dir / catalog.CATALOG_FILE
+    fresh = convert.download(url)
+    write_whole(path, json.encode(fresh))
+    print(f"Saved the prices of {len(fresh.listings)} models in {path}")
+
+
+def _row(name: str, above: int, rates: Rates, model: "Model") -> dict[str, object]:
+    picos = (rates.input, rates.output, rates.cache_read, rates.cache_write, rates.cache_write_long)
+    dollars = (dollars_per(MILLION, rate) for rate in picos)
+    values = (name, above, *dollars, model.max_output_tokens, model.source)
+    return dict(zip(_COLUMNS, values, strict=True))
+
+
+def _cell(key: str, value: object) -> str:
+    if key.endswith("Tokens"):
+        return f"{value:,}" if value else ""
+    return f"{value:g}" if isinstance(value, float) else str(value)

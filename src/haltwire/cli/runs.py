@@ -1,0 +1,107 @@
+"""`haltwire runs`. These open the ledger themselves, so they work with or without a daemon."""
+
+from contextlib import closing
+from typing import Annotated
+
+import typer
+from msgspec import to_builtins
+
+from haltwire import wire
+from haltwire.cli.context import settings
+from haltwire.cli.terminal import AsJson, console, plain, print_json, table
+from haltwire.kernel.accounts import Run
+from haltwire.kernel.commands import Cancel
+from haltwire.kernel.errors import Refused
+from haltwire.kernel.money import format_usd
+from haltwire.runtime.database import open_database, wall_clock
+from haltwire.runtime.receipt import make_receipt
+from haltwire.runtime.runs import is_run_id
+from haltwire.runtime.views import LEDGER_KINDS, show_entry, show_run
+from haltwire.store import queries
+from haltwire.store.connection import Connection
+from haltwire.store.transaction import Writer
+
+app = typer.Typer(help="See and stop runs.", no_args_is_help=True)
+
+RunId = Annotated[str, typer.Argument(metavar="RUN", help="A run's id, or its first characters.")]
+
+
+@app.command("list")
+def list_runs(
+    limit: Annotated[int, typer.Option(min=1, max=10**9, help="How many to list.")] = 50,
+    as_json: AsJson = False,
+) -> None:
+    """List runs, newest first."""
+    with closing(open_database(settings())()) as db:
+        runs = queries.newest_runs(db, limit)
+    shown = [show_run(run, wall_clock()) for run in runs]
+    if as_json:
+        print_json(shown)
+    elif not runs:
+        print("No runs yet. Start `haltwire serve` and point an agent at it.")
+    else:
+        columns = ("ID", "NAME", "STATUS", ">TOKENS", ">DOLLARS", ">LOOPS", "HALT", "CREATED")
+        screen = console()
+        screen.width = 400  # An id that is folded cannot be copied.
+        screen.print(table(columns, map(_row, runs, shown)))
+
+
+@app.command()
+def show(run_id: RunId, as_json: AsJson = False) -> None:
+    """Print a run's receipt. With --json, the run and its whole ledger."""
+    from haltwire.cli.receipt import print_receipt
+
+    with closing(open_database(settings())()) as db:
+        run = _find(db, run_id)
+        events = queries.events(db, run)
+        if as_json:
+            ledger = [show_entry(event) for event in events if event.kind in LEDGER_KINDS]
+            print_json(to_builtins(show_run(run, wall_clock())) | {"ledger": ledger})
+        else:
+            print_receipt(make_receipt(run, events), wall_clock())
+
+
+@app.command()
+def cancel(
+    run_id: RunId,
+    reason: Annotated[str, typer.Option(help="Kept in the run's record.")] = "",
+    as_json: AsJson = False,
+) -> None:
+    """Stop a run for good, and end its calls in flight."""
+    connect = open_database(settings())
+    with closing(connect()) as db:
+        run_id = _find(db, run_id).id
+    with closing(Writer(connect, wall_clock)) as writer:
+        (run,) = writer.run([Cancel(run_id, "operator", plain(reason))])
+    if isinstance(run, Exception):
+        raise run
+    if as_json:
+        print_json(show_run(run, wall_clock()))
+    else:
+        print(f"Cancelled run {run.id}, with {run.open_holds} in flight to end.")
+
+
+def _find(db: Connection, text: str) -> Run:
+    usable = bool(text) and is_run_id(text)
+    if usable and (run := queries.run(db, text)):
+        return run
+    ids = queries.run_ids_starting(db, text, limit=2) if usable else []
+    if len(ids) > 1:
+        raise Refused("bad_request", f"Several runs start with {text!r}. Give more of the id.")
+    if ids and (run := queries.run(db, ids[0])):
+        return run
+    raise Refused("not_found", f"There is no run {text!r}. See `haltwire runs list`.")
+
+
+def _row(run: Run, shown: wire.Run) -> tuple[str, ...]:
+    cap = f" of {format_usd(run.limit_nanos)}" if run.limit_nanos else ""
+    return (
+        run.id,
+        run.name[:40],
+        shown.status,
+        f"{shown.usage.tokens:,}",
+        format_usd(run.spent_nanos) + cap,
+        f"{run.loops:,}",
+        shown.halt_reason,
+        f"{shown.created_at.astimezone():%Y-%m-%d %H:%M}",
+    )

@@ -1,0 +1,45 @@
+"""Output. Names come from agents and providers, so they reach the terminal as text only."""
+
+import sys
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from msgspec import json
+
+if TYPE_CHECKING:
+    from rich.console import Console
+    from rich.table import Table
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
+
+
+def plain(text: str) -> str:
+    """The text with each control character spelled out."""
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def console() -> "Console":
+    from rich.console import Console
+
+    width = None if sys.stdout.isatty() else 200
+    return Console(markup=False, emoji=False, highlight=False, width=width)
+
+
+def table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> "Table":
+    """A heading that starts with `>` makes a column of numbers."""
+    from rich.table import Table
+
+    result = Table(box=None, pad_edge=False, header_style="dim")
+    for heading in columns:
+        if heading.startswith(">"):
+            result.add_column(heading[1:], justify="right", no_wrap=True)
+        else:
+            result.add_column(heading, overflow="fold")
+    for row in rows:
+        result.add_row(*map(plain, row))
+    return result
+
+
+def print_json(value: object) -> None:
+    print(json.format(json.encode(value)).decode())

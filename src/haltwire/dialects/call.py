@@ -1,0 +1,142 @@
+"""What every dialect knows of a request, and the edits that all of them share."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar, TypeVar
+
+from msgspec import UNSET, DecodeError, Meta, Raw, Struct, UnsetType, ValidationError, json
+
+from haltwire.dialects.hosted import Hosted
+from haltwire.dialects.meter import Meter
+from haltwire.dialects.prompt import TEMPLATE_TOKENS, Prompt
+from haltwire.kernel.admission import USEFUL_LIMIT
+from haltwire.kernel.errors import Refused
+
+Decoded = TypeVar("Decoded")
+
+MAX_LIMIT = 10**9
+Limit = Annotated[int, Meta(ge=1, le=MAX_LIMIT)] | UnsetType | None
+Name = Annotated[str, Meta(min_length=1, max_length=512)]
+
+_FIELDS = json.Decoder(dict[str, Raw])
+
+
+class Request(Struct, gc=False):
+    """The top-level fields that a dialect reads. Any that it may edit default to UNSET."""
+
+    model: Name
+    stream: bool | None = None
+    n_predict: Limit = UNSET
+    """llama.cpp lets this override the format's own limit."""
+
+
+class Call(ABC):
+    """One request to a model. Constructing it raises `Refused` if the body cannot be read."""
+
+    path: ClassVar[str]
+    format: ClassVar[str]
+    """Whose format this is: "openai" or "anthropic"."""
+    conversation_field: ClassVar[str]
+    limit_fields: ClassVar[tuple[str, ...]] = ()
+    count_path: ClassVar[str] = ""
+    count_fields: ClassVar[tuple[str, ...]] = ()
+    batched: ClassVar[bool] = False
+    """Whether the input is many texts, so that the context window does not bound it."""
+
+    floor = USEFUL_LIMIT
+    copies = 1
+    passes = 1
+    """How often the provider may read the input."""
+    audio_output = False
+    variant = ""
+    """The tier, speed or region asked for, where it changes the price."""
+    account_may_pick = ""
+    """The dearer variant that a setting at the provider can apply without being asked."""
+    keeps_replies = False
+    """Whether a later request can continue from the reply."""
+    continues = ""
+    """The id of a stored reply whose whole history is billed again."""
+    tool_tokens = 0
+    hosted: Hosted | None = None
+    unbounded = ""
+    """What in the request has neither a bound nor a use limit."""
+
+    def __init__(self, body: bytes) -> None:
+        self.body = body
+        self.prompt = Prompt(len(body) + TEMPLATE_TOKENS)
+        try:
+            self.request = request = self._read(body)
+        except RecursionError:
+            raise _too_deep() from None
+        if not request.model.isprintable():
+            raise Refused("bad_request", "`model` holds a control character. Check its name.")
+        self.model = request.model
+        self.stream = bool(request.stream)
+        self.prompt.text_tokens += self.tool_tokens
+        self._limits: dict[str, int] = {
+            field: value
+            for field in self.limit_fields
+            if isinstance(value := getattr(request, field), int)
+        }
+        self.limit = max(self._limits.values(), default=None)
+
+    @abstractmethod
+    def _read(self, body: bytes) -> Request:
+        """Decode the body and fill in what it says of the cost."""
+
+    @abstractmethod
+    def meter(self) -> Meter: ...
+
+    @staticmethod
+    @abstractmethod
+    def error(status: int, code: str, message: str) -> dict[str, Any]:
+        """The body of an error, as this format's clients expect it."""
+
+    def stream_error(self, status: int, code: str, message: str) -> bytes:
+        """An event that makes this format's clients raise in mid-stream."""
+        return b"data: %b\n\n" % json.encode(self.error(status, code, message))
+
+    def edited(self, limit: int, uses: int, limit_field: str = "") -> bytes:
+        """The body to send. `limit` is 0 to leave the output limit alone.
+
+        `limit_field` is for a server that knows the limit by another of `limit_fields`.
+        """
+        changes = self._changes(limit, uses)
+        if limit:
+            changes |= {field: limit for field, value in self._limits.items() if value > limit}
+            if not self._limits.keys() - {"n_predict"}:
+                named = limit_field in self.limit_fields
+                changes[limit_field if named else self.limit_fields[0]] = limit
+        return self._with(changes) if changes else self.body
+
+    def count_body(self) -> bytes:
+        """The request as the provider's count endpoint takes it."""
+        return json.encode({k: v for k, v in self.fields().items() if k in self.count_fields})
+
+    def fields(self) -> dict[str, Raw]:
+        return _FIELDS.decode(self.body)
+
+    def _changes(self, limit: int, uses: int) -> dict[str, object]:
+        """Edits other than the output limit itself."""
+        return {}
+
+    def _with(self, changes: Mapping[str, object]) -> bytes:
+        if all(getattr(self.request, field) is UNSET for field in changes):
+            members = memoryview(self.body)[: self.body.rindex(b"}")]
+            return b"".join((members, b",", json.encode(changes)[1:]))
+        return json.encode({**self.fields(), **changes})
+
+
+def decode(decoder: "json.Decoder[Decoded]", body: bytes | Raw) -> Decoded:
+    try:
+        return decoder.decode(body)
+    except ValidationError as error:
+        raise Refused("bad_request", f"The request is not valid: {error}.") from None
+    except (DecodeError, UnicodeDecodeError) as error:
+        raise Refused("bad_request", f"The body must be JSON in UTF-8: {error}.") from None
+    except RecursionError:
+        raise _too_deep() from None
+
+
+def _too_deep() -> Refused:
+    return Refused("bad_request", "The body's JSON is nested too deeply. Flatten it.")

@@ -1,0 +1,99 @@
+"""A run's record: events, each hashed together with the one before it.
+
+An event's hash is the SHA-256, in hex, of the compact JSON array that holds the previous hash
+("" for the first) and then the event's other fields in order. Stored events are never rewritten,
+so the fields of `Event` and of `Call` are a stored format.
+"""
+
+from collections.abc import Iterable
+from enum import StrEnum
+from hashlib import sha256
+
+from msgspec import Struct, json
+from msgspec.structs import astuple
+
+from haltwire.kernel.accounts import Run
+from haltwire.kernel.pricing import Usage
+
+
+class Kind(StrEnum):
+    OPENED = "opened"
+    CHARGE = "charge"
+    CORRECTION = "correction"
+    REFUSED = "refused"
+    HALTED = "halted"
+    CANCELLED = "cancelled"
+
+
+class Outcome(StrEnum):
+    """How a call ended."""
+
+    OK = "ok"
+    REJECTED = "rejected"
+    """The provider answered with an error, which costs nothing."""
+    UNSENT = "unsent"
+    FAILED = "failed"
+    DISCONNECTED = "disconnected"
+    TIMED_OUT = "timed_out"
+    CANCELLED = "cancelled"
+    DEADLINE = "deadline"
+    SHUTDOWN = "shutdown"
+    LOST = "lost"
+    """The process that made the call vanished."""
+
+
+class Event(Struct, gc=False):
+    """The amounts are zero except in charges and corrections, which make up the ledger."""
+
+    run_id: str
+    seq: int
+    at_us: int
+    kind: str
+    provider: str = ""
+    model: str = ""
+    input_tokens: int = 0
+    output_tokens: int = 0
+    nanos: int = 0
+    detail_json: str = "{}"
+    hash: str = ""
+
+    def digest(self, previous: str) -> str:
+        return sha256(json.encode((previous, *astuple(self)[:-1]))).hexdigest()
+
+
+class Charge(Struct, gc=False, omit_defaults=True):
+    """What a call cost, and how that is known."""
+
+    outcome: Outcome
+    nanos: int = 0
+    usage: Usage = Usage()
+    estimated: bool = False
+    model: str = ""
+    """The model that answered, where it is priced apart from the one requested."""
+    variant: str = ""
+    priced: bool = True
+    cut_short: bool = False
+    """The reply ended at an output limit that haltwire set."""
+    saved_nanos: int = 0
+    response_id: str = ""
+
+
+class Call(Struct, gc=False, omit_defaults=True):
+    """The detail of a charge or a correction."""
+
+    id: str
+    step: int
+    held_nanos: int
+    charge: Charge
+    output_limit: int = 0
+    hosted_uses: int = 0
+
+
+def first_broken(run: Run, events: Iterable[Event]) -> int | None:
+    """The place of the first event that was changed, moved or removed; None if all is whole."""
+    head, seq = "", 0
+    for seq, event in enumerate(events, start=1):
+        if (event.run_id, event.seq, event.hash) != (run.id, seq, event.digest(head)):
+            return seq
+        head = event.hash
+    return None if (seq, head) == (run.chain_length, run.chain_head) else seq + 1

@@ -1,0 +1,96 @@
+"""One call, from its arrival to its charge."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from types import TracebackType
+
+from haltwire.dialects.call import Call
+from haltwire.kernel.accounts import UNLIMITED, Hold
+from haltwire.kernel.commands import Settle, whole_hold
+from haltwire.kernel.events import Charge, Outcome
+from haltwire.runtime.providers import Route
+from haltwire.runtime.quote import Quote
+
+
+class Interrupted(Exception):
+    def __init__(self, outcome: Outcome) -> None:
+        self.outcome = outcome
+
+
+class Flight:
+    """Inside `with flight:`, an interrupt cancels whatever is awaited and raises `Interrupted`."""
+
+    hold: Hold
+    charge: Charge
+    sent_s = 0.0
+    deadline_us = UNLIMITED
+    stop: Outcome | None = None
+    settlement: "asyncio.Future[str] | None" = None
+    ticket = 0
+    heard = True
+    """Set on each sign of progress, and cleared by the sweep."""
+    quiet_since_s = 0.0
+    is_waiting = True
+    _task: "asyncio.Task[object] | None" = None
+
+    def __init__(
+        self, call: Call, run_id: str, route: Route, quote: Quote, is_gone: Callable[[], bool]
+    ) -> None:
+        self.call = call
+        self.run_id = run_id
+        self.route = route
+        self.quote = quote
+        self.is_gone = is_gone
+        self.meter = call.meter()
+        self.is_streaming = call.stream
+
+    def body(self) -> bytes:
+        """The request as it must leave, to stay within its hold."""
+        hold = self.hold
+        return self.call.edited(
+            hold.output_limit, hold.hosted_uses, self.route.provider.limit_field
+        )
+
+    def charge_for(self, outcome: Outcome) -> Charge:
+        meter = self.meter
+        if meter.exact and meter.usage:
+            return self.quote.exact(self.hold, meter, meter.usage, outcome)
+        if self._is_free(outcome):
+            return Charge(outcome if outcome is Outcome.UNSENT else Outcome.REJECTED)
+        if self.is_streaming:
+            return self.quote.estimate(self.hold, meter, outcome, time.monotonic() - self.sent_s)
+        return whole_hold(self.hold, outcome)
+
+    def lacks_input_count(self, outcome: Outcome) -> bool:
+        """Whether the charge is still to be made, and will rest on the input bound."""
+        unreported = self.is_streaming and not (self.settlement or self.meter.usage)
+        return unreported and not self._is_free(outcome)
+
+    def settle_command(self) -> Settle:
+        return Settle(self.run_id, self.hold.period_id, self.hold.id, self.charge)
+
+    def _is_free(self, outcome: Outcome) -> bool:
+        refused_in_stream = self.meter.failed and not (self.meter.began or self.meter.usage)
+        return outcome in (Outcome.UNSENT, Outcome.REJECTED) or refused_in_stream
+
+    def interrupt(self, outcome: Outcome) -> None:
+        if self.stop is None:
+            self.stop = outcome
+            if self._task:
+                self._task.cancel()
+
+    def __enter__(self) -> None:
+        if self.stop:
+            raise Interrupted(self.stop)
+        self._task = asyncio.current_task()
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        trace: TracebackType | None,
+    ) -> None:
+        task, self._task = self._task, None
+        if self.stop and task and not task.uncancel():
+            raise Interrupted(self.stop) from None

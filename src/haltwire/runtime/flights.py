@@ -1,0 +1,55 @@
+"""The calls that this process is serving, and the one sweep that ends any whose time is up.
+
+A sweep costs less than a timer for each call and another for each event, and it leaves request
+handlers uncancelled except where they say that they can be.
+"""
+
+import asyncio
+from collections.abc import Iterator
+from itertools import count
+
+from haltwire.kernel.events import Outcome
+from haltwire.runtime.flight import Flight
+
+
+class Flights:
+    def __init__(self, wait_s: float, silence_s: float) -> None:
+        self._wait_s = wait_s
+        self._silence_s = silence_s
+        self._flights: set[Flight] = set()
+        self._tickets = count(1)
+        self.any = asyncio.Event()
+
+    def __len__(self) -> int:
+        return len(self._flights)
+
+    def __iter__(self) -> Iterator[Flight]:
+        return iter(self._flights)
+
+    def add(self, flight: Flight) -> None:
+        flight.ticket = next(self._tickets)
+        self._flights.add(flight)
+        self.any.set()
+
+    def remove(self, flight: Flight) -> None:
+        self._flights.remove(flight)
+
+    def cancel(self, run_ids: set[str]) -> None:
+        for flight in self._flights:
+            if flight.run_id in run_ids:
+                flight.interrupt(Outcome.CANCELLED)
+
+    def sweep(self, now_s: float, now_us: int) -> None:
+        if not self._flights:
+            self.any.clear()
+        for flight in self._flights:
+            if flight.heard:
+                flight.heard, flight.quiet_since_s = False, now_s
+            patience_s = self._wait_s if flight.is_waiting else self._silence_s
+            if now_us >= flight.deadline_us:
+                flight.interrupt(Outcome.DEADLINE)
+            elif now_s - flight.quiet_since_s > patience_s:
+                flight.interrupt(Outcome.TIMED_OUT)
+            # A plain call is left to finish without its client, so that it is charged exactly.
+            elif (flight.is_waiting or flight.call.stream) and flight.is_gone():
+                flight.interrupt(Outcome.DISCONNECTED)

@@ -1,0 +1,182 @@
+"""Hold, call, settle. No call leaves without a durable hold, and no hold is left open."""
+
+import asyncio
+import secrets
+from collections.abc import Callable
+
+from multidict import MultiMapping
+
+from haltwire.dialects.call import Call
+from haltwire.kernel.accounts import Budget, Run
+from haltwire.kernel.admission import Shortfall, Slack, Tighten, Wait
+from haltwire.kernel.commands import Admit, Cancel, Granted, Settle, Stopped
+from haltwire.kernel.errors import Refused
+from haltwire.kernel.events import Charge, Outcome
+from haltwire.runtime import refusals
+from haltwire.runtime.access import Caller
+from haltwire.runtime.flight import Flight, Interrupted
+from haltwire.runtime.flights import Flights
+from haltwire.runtime.history import History
+from haltwire.runtime.lines import Lines, Place
+from haltwire.runtime.prices.book import PriceBook
+from haltwire.runtime.providers import Providers
+from haltwire.runtime.quote import Quote
+from haltwire.runtime.runs import DAY_RUN_PREFIX, run_for, utc_day
+from haltwire.runtime.settings import Settings
+from haltwire.store.connection import StoreDown
+from haltwire.store.store import Store
+
+_NO_LIMITS = Budget()
+
+
+class Governor:
+    def __init__(
+        self, settings: Settings, store: Store, prices: PriceBook, providers: Providers
+    ) -> None:
+        self.settings = settings
+        self.store = store
+        self.prices = prices
+        self.providers = providers
+        self.holder = secrets.token_hex(8)
+        self.flights = Flights(settings.wait_s, settings.silence_s)
+        self.lines = Lines()
+        self.owed: list[Settle] = []
+        """Settles that the store could not take. Until it does, their holds keep counting."""
+        self.closing = False
+        self._history = History()
+
+    async def admit(
+        self,
+        call: Call,
+        caller: Caller,
+        named_run: str,
+        headers: MultiMapping[str],
+        query: str,
+        is_gone: Callable[[], bool],
+    ) -> Flight:
+        """Place the call's hold, waiting for money if need be, or raise `Refused`.
+
+        The caller must `land` the flight, whatever becomes of it.
+        """
+        self.check_capacity()
+        today = utc_day(self.store.clock())
+        run_id = run_for(named_run, caller.key, today)
+        if call.variant not in self.prices.model(call.model).tariffs:
+            self.prices.refresh(today)  # Someone may just have run the command in our refusal.
+        provider = self.providers.choose(call, self.prices.model(call.model).provider)
+        route = self.providers.route(provider, caller, headers, query)
+        quote = Quote(call, run_id, route.account, self.prices, self._history)
+        flight = Flight(call, run_id, route, quote, is_gone)
+        self.flights.add(flight)
+        try:
+            granted = await self._place_hold(flight, caller.key)
+        except BaseException as error:
+            self.flights.remove(flight)
+            if isinstance(error, Interrupted):
+                raise refusals.interrupted(run_id, error.outcome, waiting=True) from None
+            raise
+        flight.hold, flight.deadline_us = granted.hold, granted.deadline_us
+        flight.is_waiting, flight.heard = False, True
+        return flight
+
+    def check_capacity(self) -> None:
+        if self.closing:
+            raise refusals.shutting_down()
+        if len(self.flights) + len(self.owed) >= self.settings.max_calls:
+            if self.owed:
+                raise StoreDown("earlier calls are still waiting to be recorded")
+            raise Refused(
+                "overloaded",
+                f"haltwire is serving {len(self.flights)} calls, which is all that it takes at "
+                "once. This one was not sent. Try again shortly.",
+            )
+
+    def settle(self, flight: Flight, outcome: Outcome) -> "asyncio.Future[str]":
+        """Start to replace the hold by the call's charge. Only the first outcome counts."""
+        if flight.settlement is None:
+            flight.charge = flight.charge_for(outcome)
+            flight.settlement = self.store.submit(flight.settle_command())
+        return flight.settlement
+
+    async def land(self, flight: Flight, outcome: Outcome) -> str:
+        """Settle, and give the reason for which the run is now halted, if it is.
+
+        It never raises for the store: the reply is paid for, and the hold stands until the store
+        is back.
+        """
+        try:
+            if flight.lacks_input_count(outcome):
+                flight.quote.tighten_from_history()
+                if flight.quote.is_whole_context and flight.quote.slack and not self.closing:
+                    await self._count(flight)
+            return await self.settle(flight, outcome)
+        except StoreDown:
+            self.owed.append(flight.settle_command())
+            return ""
+        finally:
+            self.flights.remove(flight)
+            self.lines.nudge(flight.run_id, flight.hold.period_id)
+
+    async def cancel(self, run_id: str, by: str, reason: str) -> Run | None:
+        run = await self.store.submit(Cancel(run_id, by, reason))
+        self.flights.cancel({run_id})
+        return run
+
+    async def _place_hold(self, flight: Flight, key: str) -> Granted:
+        place: Place | None = None
+        try:
+            while True:
+                command = self._admit_command(flight, key)
+                try:
+                    answer = await self.store.submit(command)
+                except StoreDown:  # The hold may have been committed all the same.
+                    release = Charge(Outcome.UNSENT)
+                    self.owed.append(Settle(*command.rows(), release))
+                    raise
+                match answer:
+                    case Granted():
+                        return answer
+                    case Tighten() if flight.quote.slack is Slack.CHEAP:
+                        flight.quote.tighten_from_history()
+                    case Tighten():
+                        with flight:
+                            await self._count(flight)
+                    case Wait():
+                        place = place or Place(flight.ticket)
+                        self.lines.join(place, answer.account_id)
+                        with flight:
+                            await place.turn.wait()
+                        place.turn.clear()
+                    case Stopped():
+                        raise refusals.stopped(flight.run_id, answer)
+                    case Shortfall():
+                        raise refusals.short(flight.run_id, answer)
+                    case _:
+                        raise refusals.unpriceable(flight.call)
+        finally:
+            if place:
+                self.lines.leave(place)
+
+    def _admit_command(self, flight: Flight, key: str) -> Admit:
+        call, run_id = flight.call, flight.run_id
+        period_id = f"{DAY_RUN_PREFIX}{utc_day(self.store.clock())}:{key}"
+        is_day_run = run_id.startswith(DAY_RUN_PREFIX)
+        unpriced = "" if flight.quote.priced else "unpriced_model"
+        return Admit(
+            hold_id=f"{self.holder}-{flight.ticket}",
+            holder=self.holder,
+            key=key,
+            run_id=run_id,
+            budget_if_new=_NO_LIMITS if is_day_run else self.settings.default_budget,
+            period_id=period_id,
+            period_limit_nanos=self.settings.daily_nanos,
+            provider=flight.route.provider.name,
+            model=call.model,
+            ask=flight.quote.ask(),
+            unpriced="unbounded_cost" if call.unbounded else unpriced,
+            unbounded=bool(call.unbounded),
+            queued=self.lines.ahead_of(flight.ticket, run_id, period_id),
+        )
+
+    async def _count(self, flight: Flight) -> None:
+        flight.quote.tighten_to(await self.providers.count_input(flight.route, flight.call))

@@ -1,0 +1,1 @@
+"""What models cost: the operator's price `file` first, then the `catalog`, joined in `book`."""

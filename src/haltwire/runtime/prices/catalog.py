@@ -1,0 +1,60 @@
+"""Published prices, from the genai-prices package, kept as a small file in the data directory.
+
+Importing that package costs some 35 MB and half a second. So a child process converts its data
+once for each version of it, and the daemon reads only the result.
+"""
+
+import subprocess
+import sys
+from contextlib import suppress
+from datetime import date
+from importlib.metadata import version
+from pathlib import Path
+
+from msgspec import DecodeError, Struct, json
+
+from haltwire import __version__
+from haltwire.kernel.errors import SetupError
+from haltwire.kernel.pricing import Tariff
+from haltwire.runtime.files import write_whole
+
+CATALOG_FILE = "catalog.json"
+
+
+class Listing(Struct):
+    provider: str
+    id: str
+    pattern: str
+    """Found, as a regular expression, in each name of this model."""
+    context_tokens: int | None
+    prices: list[tuple[date, dict[str, Tariff]]]
+    """From each day on, the tariff of each variant; "" is the standard one."""
+
+    def tariffs(self, today: date) -> dict[str, Tariff]:
+        started = (tariffs for since, tariffs in reversed(self.prices) if since <= today)
+        return next(started, self.prices[0][1])
+
+
+class Catalog(Struct):
+    made_by: str
+    source: str
+    listings: list[Listing]
+
+
+def maker() -> str:
+    return f"haltwire {__version__}, genai-prices {version('genai-prices')}"
+
+
+def load_catalog(data_dir: Path) -> Catalog:
+    path = data_dir / CATALOG_FILE
+    with suppress(OSError, DecodeError):
+        catalog = json.decode(path.read_bytes(), type=Catalog)
+        if catalog.made_by == maker():
+            return catalog
+    command = [sys.executable, "-P", "-m", "haltwire.runtime.prices.convert"]
+    child = subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL)
+    if child.returncode:
+        cause = child.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        raise SetupError(f"The prices in genai-prices cannot be read ({cause}). Reinstall it.")
+    write_whole(path, child.stdout)
+    return json.decode(child.stdout, type=Catalog)

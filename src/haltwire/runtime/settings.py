@@ -1,0 +1,158 @@
+"""Every setting, checked at start-up. A bad value stops it, with the name and the reason."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from decimal import Decimal, InvalidOperation
+from ipaddress import ip_address
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from platformdirs import user_data_path
+
+from haltwire.kernel.accounts import Budget
+from haltwire.kernel.errors import SetupError
+from haltwire.kernel.money import MAX_DOLLARS, usd
+from haltwire.runtime.environment import Environment
+
+DEFAULT_BUDGET = Budget(nanos=usd(5), loops=100, seconds=3600)
+MAX_COUNT = 2**31 - 1
+MAX_TOKENS = 10**15
+HOMES = {"openai": "https://api.openai.com", "anthropic": "https://api.anthropic.com"}
+
+
+@dataclass(frozen=True)
+class Provider:
+    name: str
+    base_url: str
+    api_key: str = field(default="", repr=False)
+    takes_callers_key: bool = True
+    limit_field: str = ""
+
+
+@dataclass(frozen=True)
+class Settings:
+    host: str
+    port: int
+    data_dir: Path
+    pricing_file: Path
+    pricing_file_is_named: bool
+    providers: dict[str, Provider]
+    default_provider: str
+    default_budget: Budget
+    daily_nanos: int
+    wait_s: int
+    silence_s: int
+    drain_s: int
+    max_calls: int
+    api_token: str = field(repr=False)
+    operator_token: str = field(repr=False)
+
+
+def load_settings(env: Environment) -> Settings:
+    data_dir = env.get("DATA_DIR", _path, None) or user_data_path("haltwire", appauthor=False)
+    pricing_file = env.get("PRICING_FILE", _path, None)
+    return Settings(
+        host=env.get("HOST", str, "127.0.0.1"),
+        port=env.get("PORT", _whole(0, 65535), 7070),
+        data_dir=data_dir,
+        pricing_file=pricing_file or data_dir / "prices.json",
+        pricing_file_is_named=pricing_file is not None,
+        providers={name: _provider(env, name) for name in HOMES},
+        default_provider=env.get("DEFAULT_PROVIDER", _one_of(*HOMES), ""),
+        default_budget=_default_budget(env),
+        daily_nanos=env.get("DAILY_DOLLARS", _dollars, usd(100)),
+        wait_s=env.get("WAIT_SECONDS", _whole(1), 240),
+        silence_s=env.get("SILENCE_SECONDS", _whole(1), 600),
+        drain_s=env.get("DRAIN_SECONDS", _whole(0), 25),
+        max_calls=env.get("MAX_CALLS", _whole(1), 4096),
+        api_token=env.get("API_TOKEN", _secret, ""),
+        operator_token=env.get("OPERATOR_TOKEN", _secret, ""),
+    )
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
+
+
+def _provider(env: Environment, name: str) -> Provider:
+    prefix = name.upper()
+    # A `.env` may be a stranger's, so its address gets no credential but the one beside it.
+    untrusted = env.only_in_file(f"{prefix}_BASE_URL")
+    key_name = f"{prefix}_API_KEY"
+    try:
+        key = _secret(
+            ("" if untrusted else env.process.get(key_name)) or env.file.get(key_name, "")
+        )
+    except ValueError as error:
+        raise SetupError(f"{key_name} {error}.") from None
+    limit_field = ""
+    if name == "openai":
+        fields = _one_of("max_completion_tokens", "max_tokens")
+        limit_field = env.get("OPENAI_LIMIT_FIELD", fields, "")
+    base_url = env.get(f"{prefix}_BASE_URL", _base_url, HOMES[name])
+    return Provider(name, base_url, key, not untrusted, limit_field)
+
+
+def _default_budget(env: Environment) -> Budget:
+    """Setting any of the four replaces the built-in budget as a whole."""
+    limits = (
+        env.get("DEFAULT_DOLLARS", _dollars, None),
+        env.get("DEFAULT_TOKENS", _whole(0, MAX_TOKENS), None),
+        env.get("DEFAULT_LOOPS", _whole(0), None),
+        env.get("DEFAULT_SECONDS", _whole(0), None),
+    )
+    if all(limit is None for limit in limits):
+        return DEFAULT_BUDGET
+    return Budget(*(limit or 0 for limit in limits))
+
+
+def _whole(least: int, most: int = MAX_COUNT) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        if not (text.isdecimal() and len(text) < 20 and least <= int(text) <= most):
+            raise ValueError(f"must be a whole number from {least} to {most}, not {text!r}")
+        return int(text)
+
+    return parse
+
+
+def _dollars(text: str) -> int:
+    try:
+        if 0 <= (amount := Decimal(text.removeprefix("$"))) <= MAX_DOLLARS:
+            return usd(amount)
+    except InvalidOperation:
+        pass
+    raise ValueError(f"must be an amount of dollars such as 2.50, or 0 for no limit, not {text!r}")
+
+
+def _one_of(*choices: str) -> Callable[[str], str]:
+    def parse(text: str) -> str:
+        if text.lower() not in choices:
+            raise ValueError(f"must be {' or '.join(choices)}, not {text!r}")
+        return text.lower()
+
+    return parse
+
+
+def _path(text: str) -> Path:
+    return Path(text).expanduser().absolute()
+
+
+def _secret(text: str) -> str:
+    if not (text.isascii() and text.isprintable()):
+        raise ValueError("holds a character that cannot go in an HTTP header; copy it again")
+    return text
+
+
+def _base_url(text: str) -> str:
+    problem = "must be an address such as https://host/path, with no user, password or query"
+    try:
+        url = urlsplit(text)
+        plain = url.port != 0 and not (url.username or url.query or url.fragment)
+    except ValueError:
+        raise ValueError(problem) from None
+    if not (plain and url.scheme in ("http", "https") and url.hostname):
+        raise ValueError(problem)
+    return text.rstrip("/").removesuffix("/v1")

@@ -1,0 +1,45 @@
+"""Put the doors in front of a governor, on sockets that are already listening."""
+
+import socket
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+
+from aiohttp import web
+
+from haltwire.runtime.access import Access
+from haltwire.runtime.database import wall_clock
+from haltwire.runtime.governor import Governor
+from haltwire.runtime.settings import Settings, is_loopback
+from haltwire.runtime.upkeep import drain, running_governor
+from haltwire.server.api import Api
+from haltwire.server.guard import guard
+from haltwire.server.proxy import Proxy
+from haltwire.store.transaction import Clock
+
+BACKLOG = 4096
+READ_BUFFER_BYTES = 2**20
+
+
+@asynccontextmanager
+async def serving(
+    settings: Settings, sockets: Sequence[socket.socket], clock: Clock = wall_clock
+) -> AsyncIterator[Governor]:
+    """Serve until the block ends, then drain and settle."""
+    access = Access(settings)
+    async with running_governor(settings, clock) as governor:
+        app = web.Application(middlewares=[guard(access, on_loopback=is_loopback(settings.host))])
+        Proxy(governor).add_routes(app.router)
+        Api(governor).add_routes(app.router)
+        runner = web.AppRunner(
+            app, access_log=None, shutdown_timeout=1, read_bufsize=READ_BUFFER_BYTES
+        )
+        await runner.setup()
+        try:
+            for listener in sockets:
+                await web.SockSite(runner, listener, backlog=BACKLOG).start()
+            yield governor
+        finally:
+            for site in runner.sites:
+                await site.stop()
+            await drain(governor)
+            await runner.cleanup()

@@ -1,0 +1,52 @@
+"""Refusals as HTTP, in the shape that makes each client stop and show the message."""
+
+from aiohttp import web
+from msgspec import json
+
+from haltwire.dialects.call import Call
+from haltwire.kernel.errors import Refused
+
+_STATUSES = {
+    400: ("bad_request", "unbounded_cost", "unknown_policy", "unknown_provider", "unpriced_model"),
+    401: ("unauthorized",),
+    402: (
+        *("cancelled", "daily_budget_exceeded", "dollar_budget_exceeded"),
+        *("loop_budget_exceeded", "time_budget_exceeded", "token_budget_exceeded"),
+    ),
+    403: ("forbidden",),
+    404: ("not_found",),
+    405: ("method_not_allowed",),
+    408: ("request_timeout",),
+    413: ("request_too_large",),
+    415: ("unsupported_encoding",),
+    426: ("upgrade_not_supported",),
+    500: ("internal_error",),
+    502: ("provider_error",),
+    503: ("budget_busy", "overloaded", "shutting_down", "store_unavailable"),
+    504: ("provider_timeout",),
+}
+STATUS = {code: status for status, codes in _STATUSES.items() for code in codes}
+
+
+def json_response(value: object, status: int = 200) -> web.Response:
+    return web.Response(body=json.encode(value), status=status, content_type="application/json")
+
+
+def error_response(
+    refused: Refused, dialect: type[Call] | None = None, *, for_codex: bool = False
+) -> web.Response:
+    """On a model route the body has two shapes: the flat one, and the dialect's `error`."""
+    status, shown_code = STATUS[refused.code], refused.code
+    if for_codex and status == 402:  # It retries a 402 six times, and stops only at this.
+        status, shown_code = 400, "invalid_prompt"
+    # RiskKernel's SDK reads the reason back out of this exact text.
+    message = f"run halted: {refused.code}" if refused.halted else refused.message
+    body = {"code": refused.code, "message": message}
+    if dialect:
+        body |= dialect.error(status, shown_code, refused.message)
+    response = json_response(body, status)
+    if status == 503:
+        response.headers["Retry-After"] = "1"
+    elif status < 500 and status != 408:
+        response.headers["X-Should-Retry"] = "false"
+    return response

@@ -1,0 +1,89 @@
+"""What every request passes first: the browser checks, then the caller's credential."""
+
+import logging
+from functools import lru_cache
+from urllib.parse import urlsplit
+
+from aiohttp import web
+from aiohttp.typedefs import Handler, Middleware
+
+from haltwire.dialects.call import Call
+from haltwire.dialects.chat import Chat
+from haltwire.dialects.messages import Messages
+from haltwire.kernel.errors import Refused
+from haltwire.runtime.access import Access, Caller
+from haltwire.runtime.settings import is_loopback
+from haltwire.server.errors import error_response
+
+log = logging.getLogger(__name__)
+
+CALLER = web.RequestKey("caller", Caller)
+PUBLIC_PATHS = frozenset({"/healthz", "/readyz", "/version"})
+
+
+def guard(access: Access, *, on_loopback: bool) -> Middleware:
+    """Also the one place where a refusal or a fault becomes a response."""
+
+    @web.middleware
+    async def middleware(request: web.Request, handler: Handler) -> web.StreamResponse:
+        try:
+            _check_site(request, on_loopback)
+            if request.path not in PUBLIC_PATHS:
+                request[CALLER] = access.identify(request.headers)
+            return await handler(request)
+        except Refused as error:
+            refused = error
+        except web.HTTPNotFound:
+            refused = Refused(
+                "not_found",
+                f"haltwire does not serve {request.method} {request.path[:200]}, and relays "
+                "nothing that it cannot meter. Check the base URL: OpenAI's clients need /v1 at "
+                "its end, and Anthropic's do not.",
+            )
+        except web.HTTPMethodNotAllowed as error:
+            allowed = ", ".join(sorted(error.allowed_methods))
+            response = error_response(Refused("method_not_allowed", f"Use {allowed} here."))
+            response.headers["Allow"] = allowed
+            return response
+        except Exception:
+            if request.writer.output_size:
+                raise
+            log.exception("%s %r failed", request.method, request.path)
+            refused = Refused("internal_error", "haltwire met a fault of its own; see its log.")
+        for_codex = request.headers.get("Originator", "").lower().startswith("codex")
+        return error_response(refused, _dialect(request), for_codex=for_codex)
+
+    return middleware
+
+
+def speaks_anthropic(request: web.Request) -> bool:
+    return "/v1/messages" in request.path or "Anthropic-Version" in request.headers
+
+
+def _dialect(request: web.Request) -> type[Call] | None:
+    if request.path.startswith("/v1/runs") or request.path in PUBLIC_PATHS:
+        return None
+    return Messages if speaks_anthropic(request) else Chat
+
+
+def _check_site(request: web.Request, on_loopback: bool) -> None:
+    """A web page must not spend money, whether across sites or by rebinding its name to us."""
+    host = request.headers.get("Host", "localhost")
+    if on_loopback and not _names_loopback(host):
+        raise Refused(
+            "forbidden",
+            "haltwire listens on loopback, and the Host header names another machine. Call it as "
+            "localhost or 127.0.0.1.",
+        )
+    origin = request.headers.get("Origin")
+    if origin is not None and origin.partition("://")[2].lower() != host.lower():
+        problem = "haltwire takes no requests from web pages: this one has a foreign Origin."
+        raise Refused("forbidden", problem)
+
+
+@lru_cache(maxsize=16)
+def _names_loopback(host: str) -> bool:
+    try:
+        return is_loopback(urlsplit(f"//{host}").hostname or "")
+    except ValueError:
+        return False

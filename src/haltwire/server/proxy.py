@@ -1,0 +1,84 @@
+"""The model routes."""
+
+import asyncio
+from functools import partial
+from urllib.parse import quote
+
+from aiohttp import ClientError, web
+
+from haltwire.dialects import DIALECTS
+from haltwire.dialects.call import Call
+from haltwire.kernel.errors import Refused
+from haltwire.runtime.governor import Governor
+from haltwire.runtime.providers import relayed_headers
+from haltwire.server.bodies import MIB, read_body
+from haltwire.server.guard import CALLER, speaks_anthropic
+from haltwire.server.relay import Relay, check_reply, provider_error
+
+MAX_BODY_BYTES = 64 * MIB
+
+
+class Proxy:
+    def __init__(self, governor: Governor) -> None:
+        self._governor = governor
+
+    def add_routes(self, router: web.UrlDispatcher) -> None:
+        for prefix in ("", "/r/{run}"):
+            router.add_get(f"{prefix}/v1/responses", _refuse_websocket)
+            router.add_get(f"{prefix}/v1/models", self._models)
+            router.add_get(f"{prefix}/v1/models/{{model:.+}}", self._models)
+            for dialect in DIALECTS:
+                router.add_post(prefix + dialect.path, partial(self._call, dialect))
+                if dialect.count_path:
+                    router.add_post(prefix + dialect.count_path, partial(self._count, dialect))
+
+    async def _call(self, dialect: type[Call], request: web.Request) -> web.StreamResponse:
+        governor, headers = self._governor, request.headers
+        governor.check_capacity()
+        flight = await governor.admit(
+            dialect(await read_body(request, MAX_BODY_BYTES)),
+            request[CALLER],
+            headers.get("X-Haltwire-Run-Id")
+            or headers.get("X-RiskKernel-Run-Id")
+            or request.match_info.get("run", ""),
+            headers,
+            request.rel_url.raw_query_string,
+            lambda: request.transport is None,
+        )
+        return await Relay(governor, flight, request).run()
+
+    async def _count(self, dialect: type[Call], request: web.Request) -> web.Response:
+        body = await read_body(request, MAX_BODY_BYTES)
+        return await self._free(request, dialect.format, dialect.count_path, body)
+
+    async def _models(self, request: web.Request) -> web.Response:
+        path = "/v1/models"
+        if model := request.match_info.get("model"):
+            if ".." in model:
+                raise Refused("bad_request", "That is not a model's name.")
+            path += "/" + quote(model, safe="/:@")
+        provider = "anthropic" if speaks_anthropic(request) else "openai"
+        return await self._free(request, provider, path, None)
+
+    async def _free(
+        self, request: web.Request, provider: str, path: str, body: bytes | None
+    ) -> web.Response:
+        """Relay a request that no provider bills. It needs no hold, and uses no loop."""
+        providers = self._governor.providers
+        query = request.rel_url.raw_query_string
+        route = providers.route(provider, request[CALLER], request.headers, query)
+        try:
+            async with (
+                asyncio.timeout(self._governor.settings.silence_s),
+                await providers.send(route, path, body, "GET" if body is None else "POST") as reply,
+            ):
+                check_reply(route, reply)
+                content = await reply.read()
+        except (ClientError, TimeoutError) as error:
+            raise provider_error(route, error) from None
+        return web.Response(status=reply.status, headers=relayed_headers(reply), body=content)
+
+
+async def _refuse_websocket(request: web.Request) -> web.Response:
+    # Codex tries a WebSocket first, and this status sends it to HTTP at once.
+    raise Refused("upgrade_not_supported", "haltwire meters HTTP only. Use POST /v1/responses.")

@@ -1,0 +1,61 @@
+"""SQLite: one file in WAL mode, shared by the processes of one machine."""
+
+import sqlite3
+import time
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from haltwire.store.connection import LOCK_TIMEOUT_S, Row, StoreDown
+
+LOCK_POLL_S = 0.0005
+CHECKPOINT_PAGES = 8000
+
+
+class Sqlite:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        try:
+            # SQLite's own wait for a lock backs off to 100 ms, which starves a process under
+            # load, so it is switched off in favour of the short even poll in `execute`.
+            self._db = sqlite3.connect(
+                path,
+                timeout=0,
+                isolation_level=None,
+                check_same_thread=False,
+                cached_statements=512,
+            )
+        except sqlite3.Error as error:
+            raise StoreDown(f"{path.name}: {error}") from error
+        self.execute("PRAGMA journal_mode = WAL")
+        self.execute("PRAGMA synchronous = FULL")
+        self.execute("PRAGMA fullfsync = ON")  # On macOS a plain fsync stops at the drive's cache.
+        self.execute(f"PRAGMA wal_autocheckpoint = {CHECKPOINT_PAGES}")
+
+    def execute(self, sql: str, parameters: Sequence[object] = ()) -> list[Row]:
+        give_up = 0.0
+        while True:
+            try:
+                return self._db.execute(sql, parameters).fetchall()
+            except (sqlite3.IntegrityError, sqlite3.ProgrammingError, sqlite3.DataError):
+                raise
+            except sqlite3.DatabaseError as error:
+                give_up = give_up or time.monotonic() + LOCK_TIMEOUT_S
+                busy = error.sqlite_errorname.startswith("SQLITE_BUSY")
+                if not busy or time.monotonic() > give_up:
+                    raise StoreDown(f"{self._path.name}: {error}") from error
+            time.sleep(LOCK_POLL_S)
+
+    def begin(self, locks: Collection[str]) -> None:
+        self.execute("BEGIN IMMEDIATE")  # One writer at a time covers every lock.
+
+    def commit(self) -> None:
+        self.execute("COMMIT")
+
+    def has_table(self, name: str) -> bool:
+        return bool(self.execute("SELECT 1 FROM sqlite_master WHERE name = ?", [name]))
+
+    def tidy(self) -> None:
+        self.execute("PRAGMA wal_checkpoint(PASSIVE)")
+
+    def close(self) -> None:
+        self._db.close()
