@@ -4,6 +4,7 @@ import time
 from contextlib import closing
 from functools import partial
 
+from haltwire.kernel.errors import SetupError
 from haltwire.runtime.files import make_private_folder
 from haltwire.runtime.settings import Settings
 from haltwire.store.connection import Connect
@@ -17,8 +18,23 @@ def wall_clock() -> int:
 
 def open_database(settings: Settings) -> Connect:
     """Create or migrate the ledger, and give the way to connect to it."""
-    make_private_folder(settings.data_dir)
-    connect = partial(Sqlite, settings.data_dir / "haltwire.db")
+    connect = _postgres(settings) if settings.database_url else _sqlite(settings)
     with closing(connect()) as db:
         migrate(db)
     return connect
+
+
+def _sqlite(settings: Settings) -> Connect:
+    make_private_folder(settings.data_dir)
+    return partial(Sqlite, settings.data_dir / "haltwire.db")
+
+
+def _postgres(settings: Settings) -> Connect:
+    try:
+        from haltwire.store.postgres import Postgres
+    except ImportError:
+        raise SetupError(
+            "HALTWIRE_DATABASE_URL needs the `postgres` extra. In haltwire's checkout, run: "
+            "pip install '.[postgres]'"
+        ) from None
+    return partial(Postgres, settings.database_url)

@@ -39,6 +39,10 @@ class Flights:
             if flight.run_id in run_ids:
                 flight.interrupt(Outcome.CANCELLED)
 
+    def interrupt_all(self, outcome: Outcome) -> None:
+        for flight in self._flights:
+            flight.interrupt(outcome)
+
     def sweep(self, now_s: float, now_us: int) -> None:
         if not self._flights:
             self.any.clear()

@@ -33,7 +33,9 @@ class Provider:
 class Settings:
     host: str
     port: int
+    workers: int
     data_dir: Path
+    database_url: str = field(repr=False)
     pricing_file: Path
     pricing_file_is_named: bool
     providers: dict[str, Provider]
@@ -54,7 +56,9 @@ def load_settings(env: Environment) -> Settings:
     return Settings(
         host=env.get("HOST", str, "127.0.0.1"),
         port=env.get("PORT", _whole(0, 65535), 7070),
+        workers=env.get("WORKERS", _whole(1, 256), 1),
         data_dir=data_dir,
+        database_url=_database_url(env),
         pricing_file=pricing_file or data_dir / "prices.json",
         pricing_file_is_named=pricing_file is not None,
         providers={name: _provider(env, name) for name in HOMES},
@@ -94,6 +98,15 @@ def _provider(env: Environment, name: str) -> Provider:
         limit_field = env.get("OPENAI_LIMIT_FIELD", fields, "")
     base_url = env.get(f"{prefix}_BASE_URL", _base_url, HOMES[name])
     return Provider(name, base_url, key, not untrusted, limit_field)
+
+
+def _database_url(env: Environment) -> str:
+    if env.only_in_file("DATABASE_URL") and "PGPASSWORD" in env.process:
+        raise SetupError(
+            "HALTWIRE_DATABASE_URL comes from .env and PGPASSWORD from the environment, and an "
+            "address in .env is sent no credential from elsewhere. Set both in one place."
+        )
+    return env.get("DATABASE_URL", str, "")
 
 
 def _default_budget(env: Environment) -> Budget:

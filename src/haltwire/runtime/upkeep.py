@@ -49,15 +49,20 @@ async def running_governor(
 async def drain(governor: Governor) -> None:
     """Take no more calls, let those in flight finish, then cut and settle the rest."""
     governor.closing = True
-    for patience_s, everyone in ((governor.settings.drain_s, False), (LANDING_S, True)):
-        for flight in governor.flights:
-            if everyone or flight.is_waiting:
-                flight.interrupt(Outcome.SHUTDOWN)
-        give_up = time.monotonic() + patience_s
-        while (governor.flights or (everyone and governor.owed)) and time.monotonic() < give_up:
-            await asyncio.sleep(SWEEP_S)
+    for flight in governor.flights:
+        if flight.is_waiting:
+            flight.interrupt(Outcome.SHUTDOWN)
+    await _while(lambda: bool(governor.flights), governor.settings.drain_s)
+    governor.flights.interrupt_all(Outcome.SHUTDOWN)
+    await _while(lambda: bool(governor.flights or governor.owed), LANDING_S)
     if unsettled := len(governor.flights) + len(governor.owed):
         log.error("%d calls could not be settled, and will be charged their holds.", unsettled)
+
+
+async def _while(condition: Callable[[], bool], at_most_s: float) -> None:
+    give_up = time.monotonic() + at_most_s
+    while condition() and time.monotonic() < give_up:
+        await asyncio.sleep(SWEEP_S)
 
 
 class Upkeep:
@@ -93,7 +98,7 @@ class Upkeep:
             try:
                 await chore()
             except StoreDown:
-                pass  # The writer reports that, and the chore is simply due again.
+                pass  # The store has logged it, and the chore is simply due again.
             except Exception:
                 log.exception("%s failed", chore.__name__)
 

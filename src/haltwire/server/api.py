@@ -16,7 +16,7 @@ from haltwire.kernel.money import usd
 from haltwire.runtime.governor import Governor
 from haltwire.runtime.runs import is_run_id
 from haltwire.runtime.views import LEDGER_KINDS, show_entry, show_run
-from haltwire.server.bodies import MIB, read_body
+from haltwire.server.bodies import MIB, Bodies
 from haltwire.server.errors import json_response
 from haltwire.server.guard import CALLER
 from haltwire.store import queries
@@ -24,6 +24,7 @@ from haltwire.store import queries
 Body = TypeVar("Body")
 
 MAX_BODY_BYTES = MIB
+MAX_BODIES_BYTES = 64 * MIB
 
 _OBJECT = json.Decoder(dict[str, object])
 _SPELLINGS = {"policyref": "policyRef"}
@@ -33,6 +34,7 @@ class Api:
     def __init__(self, governor: Governor) -> None:
         self._governor = governor
         self._store = governor.store
+        self._bodies = Bodies(MAX_BODY_BYTES, MAX_BODIES_BYTES)
 
     def add_routes(self, router: web.UrlDispatcher) -> None:
         router.add_get("/healthz", _health)
@@ -51,7 +53,7 @@ class Api:
 
     async def _create_run(self, request: web.Request) -> web.Response:
         self._governor.check_capacity()
-        new = _parse(await read_body(request, MAX_BODY_BYTES), wire.NewRun)
+        new = await self._read(request, wire.NewRun)
         if new.policy_ref:
             problem = f"No policy is named {new.policy_ref!r}. Give the run a `budget` instead."
             raise Refused("unknown_policy", problem)
@@ -83,7 +85,7 @@ class Api:
 
     async def _cancel_run(self, request: web.Request) -> web.Response:
         try:
-            reason = _parse(await read_body(request, MAX_BODY_BYTES), wire.Cancellation).reason
+            reason = (await self._read(request, wire.Cancellation)).reason
         except Refused:
             reason = ""  # A kill switch works whatever it is pressed with.
         run_id = _run_id(request)
@@ -91,6 +93,11 @@ class Api:
         if run is None:
             raise _no_such_run(run_id)
         return json_response(show_run(run, self._store.clock()))
+
+    async def _read(self, request: web.Request, shape: type[Body]) -> Body:
+        body = await self._bodies.read(request)
+        self._bodies.release(body)
+        return _parse(body, shape)
 
     async def _find(self, request: web.Request) -> Run:
         run_id = _run_id(request)

@@ -1,7 +1,7 @@
-"""Put the doors in front of a governor, on sockets that are already listening."""
+"""Put the doors in front of a governor, on a socket that is already listening."""
 
 import socket
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from aiohttp import web
@@ -13,16 +13,16 @@ from haltwire.runtime.settings import Settings, is_loopback
 from haltwire.runtime.upkeep import drain, running_governor
 from haltwire.server.api import Api
 from haltwire.server.guard import guard
+from haltwire.server.listeners import BACKLOG
 from haltwire.server.proxy import Proxy
 from haltwire.store.transaction import Clock
 
-BACKLOG = 4096
 READ_BUFFER_BYTES = 2**20
 
 
 @asynccontextmanager
 async def serving(
-    settings: Settings, sockets: Sequence[socket.socket], clock: Clock = wall_clock
+    settings: Settings, listener: socket.socket, clock: Clock = wall_clock
 ) -> AsyncIterator[Governor]:
     """Serve until the block ends, then drain and settle."""
     access = Access(settings)
@@ -35,8 +35,7 @@ async def serving(
         )
         await runner.setup()
         try:
-            for listener in sockets:
-                await web.SockSite(runner, listener, backlog=BACKLOG).start()
+            await web.SockSite(runner, listener, backlog=BACKLOG).start()
             yield governor
         finally:
             for site in runner.sites:

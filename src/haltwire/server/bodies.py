@@ -1,4 +1,4 @@
-"""Read a request's body within limits of size and time."""
+"""Read request bodies within limits of size, time and total memory."""
 
 import asyncio
 
@@ -12,31 +12,55 @@ STALL_S = 60
 ENCODINGS = ("identity", "gzip", "deflate")
 
 
-async def read_body(request: web.Request, max_bytes: int) -> bytes:
-    """The body, inflated by aiohttp if it came compressed. The limit applies to both sizes."""
-    encoding = request.headers.get("Content-Encoding", "identity")
-    if encoding.lower() not in ENCODINGS:
-        problem = f"haltwire cannot read a body encoded as {encoding!r}. Send it plain or gzipped."
-        raise Refused("unsupported_encoding", problem)
-    chunks: list[bytes] = []
-    stream, size = request.content, 0
-    announced = request.content_length or 0
-    try:
-        while max(announced, size, stream.total_raw_bytes) <= max_bytes:
+class Bodies:
+    """Counts each body against a total, from its first byte until it is `release`d."""
+
+    def __init__(self, max_bytes: int, max_total_bytes: int) -> None:
+        self._max_bytes = max_bytes
+        self._room = max_total_bytes
+
+    async def read(self, request: web.Request) -> bytes:
+        """The body, inflated by aiohttp if it came compressed. The limit is on both sizes."""
+        encoding = request.headers.get("Content-Encoding", "identity")
+        if encoding.lower() not in ENCODINGS:
+            problem = f"haltwire cannot read the encoding {encoding!r}. Send plain JSON or gzip."
+            raise Refused("unsupported_encoding", problem)
+        chunks: list[bytes] = []
+        try:
+            await self._read_into(chunks, request)
+        except BaseException as error:
+            self._room += sum(map(len, chunks))
+            if isinstance(error, TimeoutError):
+                problem = f"The body stopped arriving for {STALL_S} s. Send the request again."
+                raise Refused("request_timeout", problem) from None
+            if isinstance(error, web.RequestPayloadError | HttpProcessingError | ConnectionError):
+                problem = f"The body is cut short, or is not valid in its encoding ({encoding})."
+                raise Refused("bad_request", problem) from None
+            raise
+        return b"".join(chunks)
+
+    def release(self, body: bytes) -> None:
+        self._room += len(body)
+
+    async def _read_into(self, chunks: list[bytes], request: web.Request) -> None:
+        stream, size = request.content, 0
+        announced = request.content_length or 0
+        while max(announced, size, stream.total_raw_bytes) <= self._max_bytes:
+            if error := stream.exception():
+                raise error
             if stream.at_eof():
-                return b"".join(chunks)
+                return
             if not (chunk := stream.read_nowait()):
                 async with asyncio.timeout(STALL_S):
                     chunk = await stream.readany()
             chunks.append(chunk)
             size += len(chunk)
-    except TimeoutError:
-        problem = f"The body stopped arriving for {STALL_S} s. Send the request again."
-        raise Refused("request_timeout", problem) from None
-    except (web.RequestPayloadError, HttpProcessingError, ConnectionError):
-        problem = f"The body is cut short, or is not valid in its Content-Encoding ({encoding})."
-        raise Refused("bad_request", problem) from None
-    raise Refused(
-        "request_too_large",
-        f"The body is larger than {max_bytes // MIB} MiB, before or after inflating. Send less.",
-    )
+            self._room -= len(chunk)
+            if self._room < 0:
+                problem = "haltwire holds as many request bodies as it has room for."
+                raise Refused("overloaded", f"{problem} This one was not sent. Try again shortly.")
+        raise Refused(
+            "request_too_large",
+            f"The body is larger than {self._max_bytes // MIB} MiB, before or after inflating. "
+            "Send less.",
+        )

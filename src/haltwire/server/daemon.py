@@ -1,57 +1,102 @@
-"""`haltwire serve`: one process that serves until it is told to stop."""
+"""`haltwire serve`: check everything once, then serve in this process or in workers."""
 
 import asyncio
-import errno
 import gc
 import logging
+import multiprocessing
 import signal
 import socket
 import sys
-from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
 
-from haltwire.kernel.errors import SetupError
+from haltwire.kernel.errors import Refused, SetupError
+from haltwire.kernel.events import Outcome
 from haltwire.kernel.money import format_usd
+from haltwire.runtime.access import Access
+from haltwire.runtime.database import open_database, wall_clock
+from haltwire.runtime.prices.book import PriceBook
+from haltwire.runtime.runs import utc_day
 from haltwire.runtime.settings import Settings
-from haltwire.server.app import BACKLOG, serving
+from haltwire.server.app import serving
+from haltwire.server.listeners import listen, url_of
+from haltwire.server.workers import supervise
 
 log = logging.getLogger("haltwire")
 
 
 def serve(settings: Settings) -> None:
-    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
-    listener = listen(settings.host, settings.port)
-    with listener, asyncio.Runner(loop_factory=_new_loop) as runner:
-        runner.run(_serve(settings, [listener]))
+    Access(settings)  # Before the port opens: it refuses an open address that has no key.
+    listeners = listen(settings.host, settings.port, settings.workers)
+    _prepare_process(settings)
+    if settings.workers == 1:
+        _run(settings, listeners[0])
+        return
+    open_database(settings)
+    PriceBook(settings, utc_day(wall_clock()))
+    _announce(settings, listeners[0])
+    supervise([partial(_work, settings, listener) for listener in listeners], listeners)
 
 
-def listen(host: str, port: int) -> socket.socket:
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+def _work(settings: Settings, listener: socket.socket) -> None:
+    _prepare_process(settings)
     try:
-        return socket.create_server((host, port), family=family, backlog=BACKLOG)
-    except OSError as error:
-        if error.errno == errno.EADDRINUSE:
-            problem = f"Port {port} on {host} is in use. Stop what uses it, or choose another"
-            raise SetupError(f"{problem} with --port.") from None
-        cause = (error.strerror or str(error)).partition(" (while")[0]
-        raise SetupError(
-            f"haltwire cannot listen on {host}, port {port}: {cause}. Check --host and --port."
-        ) from None
+        _run(settings, listener)
+    except (Refused, SetupError) as error:
+        sys.exit(f"error: {error}")
 
 
-async def _serve(settings: Settings, sockets: Sequence[socket.socket]) -> None:
-    stop = asyncio.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        asyncio.get_running_loop().add_signal_handler(number, stop.set)
-    async with serving(settings, sockets) as governor:
+def _run(settings: Settings, listener: socket.socket) -> None:
+    with listener, asyncio.Runner(loop_factory=_new_loop) as runner:
+        runner.run(_serve(settings, listener))
+
+
+async def _serve(settings: Settings, listener: socket.socket) -> None:
+    loop, stop = asyncio.get_running_loop(), asyncio.Event()
+    loop.add_signal_handler(signal.SIGTERM, stop.set)
+    loop.add_signal_handler(signal.SIGINT, stop.set)
+    parent = multiprocessing.parent_process()
+    if parent:  # A worker does not outlive its supervisor.
+        loop.add_reader(parent.sentinel, stop.set)
+    async with serving(settings, listener) as governor:
         gc.freeze()  # What start-up made lives for ever, so the collector need not visit it.
-        host, port = sockets[0].getsockname()[:2]
-        ceiling = format_usd(settings.daily_nanos) if settings.daily_nanos else "none"
-        log.info(
-            "listening on http://%s:%d (data in %s; daily ceiling %s)",
-            *(f"[{host}]" if ":" in host else host, port, settings.data_dir, ceiling),
-        )
+        if not parent:
+            _announce(settings, listener)
         await stop.wait()
-        log.info("stopping, with %d calls in flight", len(governor.flights))
+        if parent:
+            loop.remove_reader(parent.sentinel)
+        if governor.flights:
+            log.info(
+                "Stopping once %d calls finish, or in %d s. Ctrl-C cuts them now.",
+                *(len(governor.flights), settings.drain_s),
+            )
+        loop.add_signal_handler(signal.SIGINT, governor.flights.interrupt_all, Outcome.SHUTDOWN)
+
+
+def _prepare_process(settings: Settings) -> None:
+    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
+    if sys.platform != "win32":
+        import resource
+
+        # Each call takes two sockets, and the usual soft limit is 1,024 or less.
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = max(soft, 4 * settings.max_calls)
+        with suppress(ValueError, OSError):
+            limit = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
+            resource.setrlimit(resource.RLIMIT_NOFILE, (limit, hard))
+
+
+def _announce(settings: Settings, listener: socket.socket) -> None:
+    ledger = "PostgreSQL" if settings.database_url else settings.data_dir
+    ceiling = format_usd(settings.daily_nanos) if settings.daily_nanos else "none"
+    log.info("listening on %s (ledger in %s; daily ceiling %s)", url_of(listener), ledger, ceiling)
+    for provider in settings.providers.values():
+        if not (provider.api_key or provider.takes_callers_key):
+            log.warning(
+                "The address of %s comes from .env, so it is sent no key from anywhere else. "
+                "If it needs one, put %s_API_KEY in .env too.",
+                *(provider.name, provider.name.upper()),
+            )
 
 
 def _new_loop() -> asyncio.AbstractEventLoop:

@@ -11,16 +11,18 @@ from haltwire.dialects.call import Call
 from haltwire.kernel.errors import Refused
 from haltwire.runtime.governor import Governor
 from haltwire.runtime.providers import relayed_headers
-from haltwire.server.bodies import MIB, read_body
+from haltwire.server.bodies import MIB, Bodies
 from haltwire.server.guard import CALLER, speaks_anthropic
 from haltwire.server.relay import Relay, check_reply, provider_error
 
 MAX_BODY_BYTES = 64 * MIB
+MAX_BODIES_BYTES = 1024 * MIB
 
 
 class Proxy:
     def __init__(self, governor: Governor) -> None:
         self._governor = governor
+        self._bodies = Bodies(MAX_BODY_BYTES, MAX_BODIES_BYTES)
 
     def add_routes(self, router: web.UrlDispatcher) -> None:
         for prefix in ("", "/r/{run}"):
@@ -35,21 +37,31 @@ class Proxy:
     async def _call(self, dialect: type[Call], request: web.Request) -> web.StreamResponse:
         governor, headers = self._governor, request.headers
         governor.check_capacity()
-        flight = await governor.admit(
-            dialect(await read_body(request, MAX_BODY_BYTES)),
-            request[CALLER],
+        named_run = (
             headers.get("X-Haltwire-Run-Id")
             or headers.get("X-RiskKernel-Run-Id")
-            or request.match_info.get("run", ""),
-            headers,
-            request.rel_url.raw_query_string,
-            lambda: request.transport is None,
+            or request.match_info.get("run", "")
         )
-        return await Relay(governor, flight, request).run()
+        body = await self._bodies.read(request)
+        try:
+            flight = await governor.admit(
+                dialect(body),
+                request[CALLER],
+                named_run,
+                headers,
+                request.rel_url.raw_query_string,
+                is_gone=lambda: request.transport is None,
+            )
+            return await Relay(governor, flight, request).run()
+        finally:
+            self._bodies.release(body)
 
     async def _count(self, dialect: type[Call], request: web.Request) -> web.Response:
-        body = await read_body(request, MAX_BODY_BYTES)
-        return await self._free(request, dialect.format, dialect.count_path, body)
+        body = await self._bodies.read(request)
+        try:
+            return await self._free(request, dialect.format, dialect.count_path, body)
+        finally:
+            self._bodies.release(body)
 
     async def _models(self, request: web.Request) -> web.Response:
         path = "/v1/models"

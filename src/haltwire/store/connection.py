@@ -20,6 +20,7 @@ class StoreDown(Refused):
             f"haltwire cannot use its ledger ({cause}), and forwards nothing that it cannot "
             "record. Try again once that is fixed.",
         )
+        self.cause = cause
         self.connection_lost = connection_lost
 
 

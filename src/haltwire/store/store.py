@@ -1,6 +1,7 @@
 """The database as an event loop sees it: one writer thread, a few reader threads."""
 
 import asyncio
+import logging
 import threading
 from collections import deque
 from collections.abc import Callable
@@ -12,11 +13,14 @@ from haltwire.kernel.commands import Command
 from haltwire.store.connection import Connect, Connection, StoreDown
 from haltwire.store.transaction import Clock, Writer
 
+log = logging.getLogger(__name__)
+
 Result = TypeVar("Result")
 Arguments = ParamSpec("Arguments")
 Job = tuple[Command[Any], "asyncio.Future[Any]"]
 
 MAX_BATCH = 256
+STALL_S = 8
 READERS = 4
 
 
@@ -33,16 +37,26 @@ class Store:
         self._loop = asyncio.get_running_loop()
         self._queue: deque[Job] = deque()
         self._newest: asyncio.Future[Any] | None = None
+        self._batch: list[Job] = []
         self._writing = False
-        self._batches: SimpleQueue[list[Job] | None] = SimpleQueue()
+        self._is_down = False
+        self._checks_without_answer = 0
+        self._watchdog = self._loop.call_later(1, self._check_writer)
+        self._batches: SimpleQueue[list[Command[Any]] | None] = SimpleQueue()
         self._thread = threading.Thread(target=self._write, name="haltwire-writer", daemon=True)
         self._thread.start()
         self._readers = ThreadPoolExecutor(READERS, thread_name_prefix="haltwire-reader")
         self._idle_readers: SimpleQueue[Connection] = SimpleQueue()
 
     def submit(self, command: Command[Result]) -> "asyncio.Future[Result]":
-        """Resolves once the command is durable. It runs whether or not anyone awaits it."""
+        """Resolves once the command is durable. It runs whether or not anyone awaits it.
+
+        If it fails with `StoreDown`, it may or may not have been committed.
+        """
         self._newest = future = self._loop.create_future()
+        if self._is_stalled:
+            future.set_exception(_stalled())
+            return future
         self._queue.append((command, future))
         if not self._writing:
             self._writing = True
@@ -60,45 +74,72 @@ class Store:
         *args: Arguments.args,
         **kwargs: Arguments.kwargs,
     ) -> Result:
-        return await self._loop.run_in_executor(
-            self._readers, self._read, lambda db: query(db, *args, **kwargs)
-        )
+        try:
+            async with asyncio.timeout(STALL_S):
+                return await self._loop.run_in_executor(
+                    self._readers, self._read, lambda db: query(db, *args, **kwargs)
+                )
+        except TimeoutError:
+            raise _stalled() from None
 
     async def close(self) -> None:
-        while self._writing:
+        while self._writing and not self._is_stalled:
             await asyncio.sleep(0.005)
+        self._watchdog.cancel()
         self._batches.put(None)
-        self._thread.join()
-        self._readers.shutdown()
+        self._thread.join(0 if self._is_stalled else None)
+        self._readers.shutdown(wait=not self._is_stalled, cancel_futures=True)
         while not self._idle_readers.empty():
             self._idle_readers.get().close()
 
     def _dispatch(self) -> None:
-        size = min(len(self._queue), MAX_BATCH)
-        self._writing = size > 0
-        if size:
-            self._batches.put([self._queue.popleft() for _ in range(size)])
+        self._batch = [self._queue.popleft() for _ in range(min(len(self._queue), MAX_BATCH))]
+        self._writing = bool(self._batch)
+        if self._batch:
+            self._batches.put([command for command, _ in self._batch])
 
     def _write(self) -> None:
         writer = Writer(self._connect, self.clock)
-        while batch := self._batches.get():
-            results = writer.run([command for command, _ in batch])
-            self._loop.call_soon_threadsafe(self._answer, batch, results)
+        while commands := self._batches.get():
+            self._loop.call_soon_threadsafe(self._answer, writer.run(commands))
         writer.close()
 
-    def _answer(self, batch: list[Job], results: list[Any]) -> None:
-        if isinstance(results[-1], StoreDown):  # Spare the queue a wait for the same fault.
-            batch += self._queue
-            results += [results[-1]] * len(self._queue)
-            self._queue.clear()
-        for (_, future), result in zip(batch, results, strict=True):
-            if future.cancelled():
+    def _answer(self, results: list[Any]) -> None:
+        self._checks_without_answer = 0
+        if isinstance(results[-1], StoreDown):
+            self._fail_waiting(results[-1])
+        elif self._is_down:
+            self._is_down = False
+            log.warning("The ledger is back.")
+        for (_, future), result in zip(self._batch, results, strict=True):
+            if future.done():
                 continue
             if isinstance(result, Exception):
                 future.set_exception(result)
             else:
                 future.set_result(result)
         self._loop.call_soon(self._dispatch)
+
+    def _fail_waiting(self, down: StoreDown) -> None:
+        """Spare everyone a wait for the same fault."""
+        if not self._is_down:
+            self._is_down = True
+            log.error("%s", down)
+        for _, future in (*self._batch, *self._queue):
+            if not future.done():
+                future.set_exception(StoreDown(down.cause))
+        self._queue.clear()
+
+    def _check_writer(self) -> None:
+        """A frozen server or disk raises nothing, so its silence is counted, in seconds."""
+        self._watchdog = self._loop.call_later(1, self._check_writer)
+        self._checks_without_answer += self._writing
+        if self._is_stalled:
+            self._fail_waiting(_stalled())
+
+    @property
+    def _is_stalled(self) -> bool:
+        return self._checks_without_answer > STALL_S
 
     def _read(self, query: Callable[[Connection], Result]) -> Result:
         while True:
@@ -115,3 +156,7 @@ class Store:
             else:
                 self._idle_readers.put(db)
                 return result
+
+
+def _stalled() -> StoreDown:
+    return StoreDown(f"the database has not answered for {STALL_S} s")

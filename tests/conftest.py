@@ -1,0 +1,129 @@
+"""Every test that takes `ledger`, or a fixture built on it, runs on both databases."""
+
+import json
+import os
+import shutil
+from contextlib import AsyncExitStack, ExitStack
+from datetime import UTC, datetime
+
+import aiohttp
+import pytest
+
+from haltwire.runtime.database import wall_clock
+from haltwire.runtime.environment import Environment
+from haltwire.runtime.prices.catalog import CATALOG_FILE, load_catalog
+from haltwire.runtime.settings import load_settings
+from haltwire.server.app import serving
+from haltwire.server.listeners import listen, url_of
+from haltwire.testing import Daemon, ScriptedProvider
+from tests.support.books import audit, connect
+from tests.support.client import Client
+from tests.support.postgres import PostgresServer
+
+
+class Clock:
+    """Runs at the real pace, from noon or from wherever a test moves it."""
+
+    def __init__(self):
+        self.move_to(datetime.now(UTC).replace(hour=12))
+
+    def __call__(self):
+        return wall_clock() + self._offset_us
+
+    def move_to(self, moment):
+        self._offset_us = int(moment.timestamp() * 1e6) - wall_clock()
+
+    def advance(self, seconds):
+        self._offset_us += int(seconds * 1e6)
+
+
+@pytest.fixture
+def clock():
+    return Clock()
+
+
+@pytest.fixture(scope="session")
+def catalog_file(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("catalog")
+    load_catalog(folder)
+    return folder / CATALOG_FILE
+
+
+@pytest.fixture
+def data_dir(tmp_path, catalog_file):
+    (tmp_path / "data").mkdir()
+    shutil.copy(catalog_file, tmp_path / "data")
+    return tmp_path / "data"
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with PostgresServer() as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def ledger(request, data_dir):
+    """The environment variables that name a new, empty ledger."""
+    environment = {"HALTWIRE_DATA_DIR": str(data_dir)}
+    if request.param == "postgres":
+        server = request.getfixturevalue("postgres")
+        environment["HALTWIRE_DATABASE_URL"] = server.url(server.new_database())
+    return environment
+
+
+@pytest.fixture
+def provider():
+    with ScriptedProvider() as provider:
+        yield provider
+
+
+@pytest.fixture
+async def session():
+    connector = aiohttp.TCPConnector(limit=0)
+    async with aiohttp.ClientSession(connector=connector) as session:
+        yield session
+
+
+@pytest.fixture
+async def start(ledger, provider, data_dir, clock, session):
+    """Start haltwire inside the test's process. Afterwards, the books must balance."""
+    async with AsyncExitStack() as servers:
+
+        async def start(prices=None, **settings):
+            provider.prices = {**provider.prices, **(prices or {})}
+            (data_dir / "prices.json").write_text(json.dumps(provider.prices))
+            environment = {
+                "HALTWIRE_OPENAI_BASE_URL": provider.url,
+                "HALTWIRE_ANTHROPIC_BASE_URL": provider.url,
+                "OPENAI_API_KEY": "made-up-openai-key",
+                "ANTHROPIC_API_KEY": "made-up-anthropic-key",
+                **ledger,
+                **settings,
+            }
+            (listener,) = listen("127.0.0.1", 0)
+            servers.enter_context(listener)
+            client = Client(session, url_of(listener))
+            server = await servers.enter_async_context(AsyncExitStack())
+            client.governor = await server.enter_async_context(
+                serving(load_settings(Environment(environment)), listener, clock)
+            )
+            client.stop = server.aclose
+            return client
+
+        yield start
+    with connect(ledger) as db:
+        audit(db)
+
+
+@pytest.fixture
+async def haltwire(start):
+    return await start()
+
+
+@pytest.fixture
+def spawn(provider):
+    """Start a real daemon process with these settings, such as those of `ledger`."""
+    measuring = {name: value for name, value in os.environ.items() if name.startswith("COVERAGE_")}
+    with ExitStack() as daemons:
+        yield lambda **settings: daemons.enter_context(Daemon(provider, measuring | settings))

@@ -1,0 +1,80 @@
+"""A small async client of haltwire, which reads dollars as exact decimals."""
+
+import asyncio
+import inspect
+import json
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from urllib.parse import quote
+
+
+@dataclass
+class Answer:
+    status: int
+    headers: Mapping[str, str]
+    body: bytes
+
+    @property
+    def json(self):
+        return json.loads(self.body, parse_float=Decimal)
+
+    @property
+    def code(self):
+        return self.json["code"]
+
+    @property
+    def message(self):
+        return self.json.get("error", self.json)["message"]
+
+
+class Client:
+    def __init__(self, session, url):
+        self.session = session
+        self.url = url
+
+    async def request(self, method, path, **options):
+        async with self.session.request(method, self.url + path, **options) as reply:
+            return Answer(reply.status, reply.headers, await reply.read())
+
+    async def call(self, wire, run=None, *, headers=None, query="", **fields):
+        headers = ({"X-Haltwire-Run-Id": run} if run else {}) | (headers or {})
+        return await self.request(
+            "POST", wire.path + query, json=wire.body(**fields), headers=headers
+        )
+
+    def stream(self, wire, run, **fields):
+        """The open response, for a test that reads it by degrees."""
+        body = wire.body(stream=True, **fields)
+        return self.session.post(
+            self.url + wire.path, json=body, headers={"X-Haltwire-Run-Id": run}
+        )
+
+    async def new_run(self, **budget):
+        answer = await self.request("POST", "/v1/runs", json={"budget": budget or {"dollars": 1}})
+        assert answer.status == 201, answer.body
+        return answer.json["id"]
+
+    async def run(self, run):
+        return (await self.request("GET", f"/v1/runs/{quote(run, safe='')}")).json
+
+    async def usage(self, run):
+        return (await self.run(run))["usage"]
+
+    async def ledger(self, run):
+        return (await self.request("GET", f"/v1/runs/{quote(run, safe='')}/ledger")).json
+
+    async def cancel(self, run):
+        return await self.request("POST", f"/v1/runs/{run}/cancel")
+
+
+async def until(condition, seconds=30):
+    """Wait for a function, plain or async, to give something true, and give that."""
+    give_up = time.monotonic() + seconds
+    while True:
+        value = condition()
+        if value := (await value if inspect.isawaitable(value) else value):
+            return value
+        assert time.monotonic() < give_up, "the condition never came true"
+        await asyncio.sleep(0.01)
