@@ -21,6 +21,8 @@ class Bodies:
 
     async def read(self, request: web.Request) -> bytes:
         """The body, inflated by aiohttp if it came compressed. The limit is on both sizes."""
+        if not request.body_exists:
+            return b""
         encoding = request.headers.get("Content-Encoding", "identity")
         if encoding.lower() not in ENCODINGS:
             problem = f"haltwire cannot read the encoding {encoding!r}. Send plain JSON or gzip."
