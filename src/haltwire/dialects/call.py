@@ -78,7 +78,8 @@ class Call(ABC):
             for field in self.limit_fields
             if isinstance(value := getattr(request, field), int)
         }
-        self.limit = max(self._limits.values(), default=None)
+        self._is_limited = bool(self._limits.keys() - {"n_predict"})
+        self.limit = max(self._limits.values()) if self._is_limited else None
 
     @abstractmethod
     def _read(self, body: bytes) -> Request:
@@ -104,7 +105,7 @@ class Call(ABC):
         changes = self._changes(limit, uses)
         if limit:
             changes |= {field: limit for field, value in self._limits.items() if value > limit}
-            if not self._limits.keys() - {"n_predict"}:
+            if not self._is_limited:
                 named = limit_field in self.limit_fields
                 changes[limit_field if named else self.limit_fields[0]] = limit
         return self._with(changes) if changes else self.body

@@ -1,0 +1,154 @@
+"""Agents work unchanged, and what cannot be metered goes nowhere. K15 is another gateway's fault."""
+
+import gzip
+import json
+
+import pytest
+
+from haltwire.testing import RawReply
+from tests.support.wires import CHAT, MESSAGES, RESPONSES, every_wire
+
+
+@every_wire
+async def test_k15_what_haltwire_does_not_know_passes_both_ways(haltwire, provider, wire):
+    limited = b'{"error":{"type":"rate_limit_error"},"future":1}'
+    provider.script = RawReply(limited, 429, {"retry-after": "7", "x-request-id": "req_1"})
+    marker = {"type": "ephemeral"}
+    result = {"type": "tool_result", "content": [{"type": "new_kind"}], "cache_control": marker}
+    turns = [{"role": "system", "content": [result], "output_config": {}}]
+    fields = wire.body(turns, cache_control=marker, future_field={"a": 1})
+    body = json.dumps(fields, indent=3).replace('"a": 1', '"a": 1.000e0').encode()
+    flags = "alpha-2026-01-01,beta-2026-02-02"
+
+    answer = await haltwire.request(
+        "POST", f"/r/run{wire.path}?beta=true&q=a%2Bb", data=body, headers={"anthropic-beta": flags}
+    )
+
+    (call,) = provider.calls
+    assert (call.path, call.query, call.body) == (wire.path, "beta=true&q=a%2Bb", body)
+    assert call.headers["anthropic-beta"] == flags
+    assert (answer.status, answer.body) == (429, limited)
+    assert (answer.headers["retry-after"], answer.headers["x-request-id"]) == ("7", "req_1")
+    assert (await haltwire.usage("run"))["dollars"] == 0
+
+
+@every_wire
+async def test_a_gzipped_request_is_read(haltwire, provider, wire):
+    body = json.dumps(wire.body("Long. " * 100_000)).encode()
+
+    answer = await haltwire.request(
+        "POST", wire.path, data=gzip.compress(body), headers={"Content-Encoding": "gzip"}
+    )
+
+    assert answer.status == 200
+    assert provider.calls[0].body == body
+    assert "Content-Encoding" not in provider.calls[0].headers
+
+
+async def test_token_counts_and_model_lists_are_relayed_and_free(haltwire, provider):
+    run = await haltwire.new_run()
+    counts = [
+        await haltwire.request("POST", f"/r/{run}{path}", json=wire.body(limit=None))
+        for wire, path in (
+            (MESSAGES, "/v1/messages/count_tokens?beta=true"),
+            (RESPONSES, "/v1/responses/input_tokens"),
+        )
+    ]
+    listed = await haltwire.request("GET", "/v1/models", headers={"anthropic-version": "1"})
+    one = await haltwire.request("GET", "/v1/models/test-chat")
+
+    assert [count.json["input_tokens"] for count in counts] == [9, 9]
+    assert (len(listed.json["data"]), one.json["id"]) == (3, "test-chat")
+    assert provider.free_requests[2].headers["x-api-key"] == "made-up-anthropic-key"
+    assert provider.free_requests[3].headers["authorization"] == "Bearer made-up-openai-key"
+    assert (await haltwire.usage(run))["loops"] == 0
+
+
+async def test_routes_that_cannot_be_metered_reach_no_provider(haltwire, provider):
+    for method, path, status in (
+        ("POST", "/v1/images/generations", 404),
+        ("POST", "/v1/messages/batches", 404),
+        ("POST", "/r/run/v1/responses/compact", 404),
+        ("POST", "/v1/models", 405),
+        ("GET", "/v1/models/a%2F..%2F..%2Ffiles", 400),
+        ("GET", "/v1/responses", 426),
+    ):
+        answer = await haltwire.request(method, path, json={"model": "test-chat"})
+        assert (path, answer.status) == (path, status)
+        assert answer.message
+    assert not provider.calls and not provider.free_requests
+
+
+async def test_a_redirect_is_not_passed_on_for_the_client_to_follow(haltwire, provider):
+    provider.script = RawReply(status=307, headers={"Location": f"{provider.url}{CHAT.path}"})
+
+    answer = await haltwire.call(CHAT, "run")
+
+    assert (answer.status, len(provider.calls)) == (502, 1)
+    assert "HALTWIRE_OPENAI_BASE_URL" in answer.message
+
+
+async def test_a_model_is_never_sent_to_a_provider_that_is_not_its_own(start, provider):
+    haltwire = await start(HALTWIRE_DEFAULT_PROVIDER="anthropic")
+
+    known = await haltwire.call(MESSAGES, model="gpt-4o")
+    by_default = await haltwire.call(CHAT)
+
+    assert (known.code, by_default.code) == ("unknown_provider", "unknown_provider")
+    assert not provider.calls
+
+
+@every_wire
+async def test_bad_bodies_get_a_named_cause_and_reach_no_provider(haltwire, provider, wire):
+    good = json.dumps(wire.body()).encode()
+    nested = good[:-1] + b', "x": ' + b"[" * 200_000 + b"]" * 200_000 + b"}"
+    for body, cause in (
+        (b"", "must be JSON"),
+        (good[:-5], "must be JSON"),
+        (good + b"{}", "must be JSON"),
+        (b"[]", "Expected `object`"),
+        (nested, "nested too deeply"),
+        (good.replace(b"1000", b"-1"), wire.limit_field),
+        (good.replace(b"1000", b'"many"'), wire.limit_field),
+        (good.replace(b"1000", b"9" * 30), wire.limit_field),
+        (good.replace(b'"model"', b'"modle"'), "`model`"),
+        (good.replace(b"test-", b"\\u0000"), "control character"),
+        (good.replace(b"test-", b"\xff"), "UTF-8"),
+    ):
+        answer = await haltwire.request("POST", f"/r/run{wire.path}", data=body)
+        assert (answer.status, answer.code) == (400, "bad_request")
+        assert cause in answer.message
+    assert not provider.calls
+    assert (await haltwire.run("run"))["code"] == "not_found"
+
+
+@pytest.mark.filterwarnings("ignore:Sending a large body")
+async def test_bodies_that_are_too_large_or_badly_encoded_are_refused(haltwire, provider):
+    large = b" " * (64 * 2**20) + json.dumps(CHAT.body()).encode()
+
+    async def in_chunks():
+        yield large
+
+    for data, encoding, status in (
+        (large, "identity", 413),
+        (in_chunks(), "identity", 413),
+        (gzip.compress(large, 1), "gzip", 413),
+        (b"not gzip", "gzip", 400),
+        (b"{}", "compress", 415),
+    ):
+        headers = {"Content-Encoding": encoding, "Connection": "close"}
+        answer = await haltwire.request("POST", CHAT.path, data=data, headers=headers)
+        assert (encoding, answer.status) == (encoding, status)
+        assert ("64 MiB" if status == 413 else encoding) in answer.message
+    assert not provider.calls
+    assert (await haltwire.call(CHAT)).status == 200
+
+
+async def test_codex_is_refused_in_the_one_way_that_stops_its_retries(haltwire):
+    run = await haltwire.new_run()
+    await haltwire.cancel(run)
+
+    answer = await haltwire.call(RESPONSES, run, headers={"originator": "codex_exec"})
+
+    assert (answer.status, answer.code) == (400, "cancelled")
+    assert answer.json["error"]["code"] == "invalid_prompt"

@@ -1,0 +1,188 @@
+"""Requests that can cost more, or far less, than their bytes suggest."""
+
+from decimal import Decimal
+
+import pytest
+
+from haltwire.testing import RawReply, Reply
+from tests.support.wires import CHAT, MESSAGES, RESPONSES, every_wire, reply_with, usage
+
+PIXELS = "A" * 2_000_000
+IMAGES = {
+    CHAT: {"type": "image_url", "image_url": {"url": f"data:image/png;base64,{PIXELS}"}},
+    RESPONSES: {"type": "input_image", "image_url": f"data:image/png;base64,{PIXELS}"},
+    MESSAGES: {
+        "type": "image",
+        "source": {"type": "base64", "media_type": "image/png", "data": PIXELS},
+    },
+}
+SEARCH = {"type": "web_search_20250305", "name": "web_search"}
+
+
+def user(content):
+    return {"role": "user", "content": content}
+
+
+@every_wire
+async def test_an_image_is_held_for_as_an_image_and_not_as_its_bytes(haltwire, provider, wire):
+    run = await haltwire.new_run(dollars=0.1)
+
+    answer = await haltwire.call(wire, run, prompt=[user([IMAGES[wire]])])
+
+    assert answer.status == 200
+    assert provider.calls[0].json == wire.body([user([IMAGES[wire]])])
+    assert (await haltwire.ledger(run))[0]["heldDollars"] > provider.bill
+
+
+@pytest.mark.parametrize("wire", [RESPONSES, MESSAGES], ids=lambda wire: wire.name)
+async def test_the_provider_counts_only_what_would_otherwise_not_fit(haltwire, provider, wire):
+    prompt = "Four to a token. " * 6000
+    await haltwire.call(wire, await haltwire.new_run(dollars=5), prompt=prompt)
+    assert not provider.free_requests
+
+    answer = await haltwire.call(wire, await haltwire.new_run(dollars=0.1), prompt=prompt)
+
+    assert (answer.status, provider.calls[1].output_limit) == (200, 1000)
+    (count,) = provider.free_requests
+    assert count.json == wire.body(prompt, limit=None)
+
+
+@every_wire
+async def test_an_earlier_count_does_not_vouch_for_a_different_conversation(
+    haltwire, provider, wire
+):
+    provider.script = Reply(input_tokens=100)
+    run = await haltwire.new_run(dollars=0.2)
+    known = [user("a" * 40_000)]
+    await haltwire.call(wire, run, prompt=known)
+
+    extended = await haltwire.call(wire, run, prompt=[*known, user("b" * 40_000)])
+    repeated = await haltwire.call(wire, run, prompt=known * 20)
+    different = await haltwire.call(wire, run, prompt=[user("c" * 800_000)])
+
+    assert [answer.status for answer in (extended, repeated, different)] == [200, 402, 402]
+
+
+async def test_a_stored_reply_is_held_for_by_its_totals_or_else_a_whole_context(haltwire, provider):
+    provider.script = Reply(input_tokens=50_000)
+    run = await haltwire.new_run(dollars=50)
+    first = await haltwire.call(RESPONSES, run)
+
+    await haltwire.call(RESPONSES, run, previous_response_id=first.json["id"])
+    await haltwire.call(RESPONSES, run, previous_response_id="resp_unseen")
+
+    _, seen, unseen = await haltwire.ledger(run)
+    assert seen["dollars"] < seen["heldDollars"] < Decimal("0.15")
+    assert unseen["heldDollars"] > RESPONSES.cost(1_000_000, 0)
+
+
+async def test_every_choice_is_held_for(haltwire, provider):
+    await haltwire.call(CHAT, await haltwire.new_run(dollars=0.05), n=10)
+
+    assert 450 < provider.calls[0].output_limit < 500
+
+
+async def test_thinking_is_lowered_with_the_limit_and_refused_below_its_minimum(haltwire, provider):
+    fields = {"limit": 32_000, "thinking": {"type": "enabled", "budget_tokens": 31_999}}
+
+    await haltwire.call(MESSAGES, await haltwire.new_run(dollars=0.1), **fields)
+    refused = await haltwire.call(MESSAGES, await haltwire.new_run(dollars=0.015), **fields)
+
+    (call,) = provider.calls
+    assert call.json["thinking"] == {"type": "enabled", "budget_tokens": 4096}
+    assert 4096 < call.output_limit < 6667
+    assert refused.status == 402
+
+
+async def test_a_hosted_search_gets_the_use_limit_that_fits_and_its_fee(haltwire, provider):
+    reported = usage(MESSAGES, 1000, 100) | {"server_tool_use": {"web_search_requests": 2}}
+    provider.script = RawReply(reply_with(MESSAGES, reported))
+    tight, rich = await haltwire.new_run(dollars=0.5), await haltwire.new_run(dollars=50)
+    own_tool = {"name": "f", "input_schema": {}}
+
+    await haltwire.call(MESSAGES, tight, tools=[own_tool, SEARCH | {"max_uses": 8}])
+    await haltwire.call(MESSAGES, rich, tools=[SEARCH | {"max_uses": 20}])
+    await haltwire.call(MESSAGES, rich, tools=[SEARCH])
+
+    assert provider.calls[0].json["tools"] == [own_tool, SEARCH | {"max_uses": 3}]
+    assert [call.json["tools"][0]["max_uses"] for call in provider.calls[1:]] == [20, 8]
+    (row,) = await haltwire.ledger(tight)
+    assert (row["hostedTools"], row["searches"], row["dollars"]) == (True, 2, Decimal("0.0245"))
+
+
+async def test_responses_tools_are_limited_and_their_fees_charged(haltwire, provider):
+    extra = {
+        "tool_usage": {"web_search": {"num_requests": 1}},
+        "output": [{"type": "web_search_call"}] * 3 + [{"type": "file_search_call"}] * 2,
+    }
+    provider.script = RawReply(reply_with(RESPONSES, usage(RESPONSES, 1000, 100), **extra))
+    run = await haltwire.new_run(dollars=0.2)
+    tools = {"type": "additional_tools", "tools": [{"type": "web_search"}, {"type": "file_search"}]}
+
+    await haltwire.call(RESPONSES, run, prompt=[tools, user("hi")])
+
+    assert provider.calls[0].json["max_tool_calls"] == 2
+    assert (await haltwire.usage(run))["dollars"] == Decimal("0.003") + Decimal("0.015")
+
+
+async def test_what_has_no_worst_case_is_refused(haltwire, provider):
+    for wire, fields, named in (
+        (RESPONSES, {"background": True}, "background"),
+        (RESPONSES, {"reasoning": {"mode": "pro"}}, "reasoning.mode"),
+        (RESPONSES, {"tools": [{"type": "code_interpreter"}]}, "code_interpreter"),
+        (RESPONSES, {"tools": [{"type": "shell", "environment": {"type": "container"}}]}, "shell"),
+        (MESSAGES, {"tools": [{"type": "advisor_20260301"}]}, "advisor"),
+        (MESSAGES, {"mcp_servers": [{"name": "remote"}]}, "mcp_servers"),
+        (MESSAGES, {"fallbacks": "default"}, "fallbacks"),
+    ):
+        answer = await haltwire.call(wire, **fields)
+        assert (answer.status, answer.code) == (400, "unbounded_cost")
+        assert named in answer.message
+    assert not provider.calls
+
+
+async def test_tools_that_the_client_runs_pass_untouched(haltwire, provider):
+    for wire, tools in (
+        (RESPONSES, [{"type": "shell"}, {"type": "tool_search", "execution": "client"}]),
+        (MESSAGES, [{"type": "bash_20250124", "name": "bash"}]),
+    ):
+        assert (await haltwire.call(wire, tools=tools)).status == 200
+        assert provider.calls[-1].json == wire.body(tools=tools)
+
+
+async def test_a_tier_needs_a_price_of_its_own(start, provider):
+    provider.script = Reply(input_tokens=1000, output_tokens=100)
+    haltwire = await start({"test-chat+priority": {"inputPerM": 4, "outputPerM": 20}})
+
+    await haltwire.call(CHAT, "run", service_tier="priority")
+    unknown_tier = await haltwire.call(CHAT, "run", service_tier="ultrafast")
+    unknown_region = await haltwire.call(MESSAGES, "run", model="claude-opus-5", inference_geo="eu")
+
+    (row,) = await haltwire.ledger("run")
+    assert (row["variant"], row["dollars"]) == ("priority", Decimal("0.006"))
+    assert "prices set test-chat+ultrafast" in unknown_tier.message
+    assert "prices set claude-opus-5+eu" in unknown_region.message
+
+
+@pytest.mark.parametrize(("served", "rate"), [("priority", 20), ("default", 10)])
+async def test_a_tier_that_the_account_applies_unasked_cannot_pass_the_hold(
+    start, provider, served, rate
+):
+    provider.script = RawReply(reply_with(CHAT, usage(CHAT, 10, 1000), service_tier=served))
+    haltwire = await start({"test-chat+priority": {"inputPerM": 4, "outputPerM": 20}})
+
+    for _ in range(2):
+        await haltwire.call(CHAT, "run")
+
+    first, second = await haltwire.ledger("run")
+    assert first["dollars"] < first["heldDollars"] > Decimal("0.02")
+    assert Decimal(rate) / 1000 < second["dollars"] < second["heldDollars"] < Decimal(rate) / 800
+
+
+async def test_a_tier_with_no_price_that_is_served_anyway_is_marked_estimated(haltwire, provider):
+    provider.script = RawReply(reply_with(CHAT, usage(CHAT, 10, 100), service_tier="scale"))
+
+    await haltwire.call(CHAT, "run")
+
+    (row,) = await haltwire.ledger("run")
+    assert (row["variant"], row["estimated"], row["dollars"]) == ("scale", True, CHAT.cost(10, 100))
