@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 import uvloop
 
+from bench.cancel import measure_cancels
 from bench.cpu import compare
 from bench.failure import Failure
 from bench.memory import measure_memory
@@ -49,6 +50,10 @@ async def _measure(options: Options, report: Report) -> None:
                 with _noting_failure(report, target, "startup"):
                     startup = await measure_startup(target, upstream, options.plan.rounds)
                     report.startup.append(startup)
+            if options.cancel:
+                _announce(f"cancels across two of {target.name}")
+                with _noting_failure(report, target, "cancel"):
+                    report.cancels.append(await measure_cancels(target, upstream))
             if options.memory:
                 _announce(f"memory of {target.name}")
                 with _noting_failure(report, target, "memory"):

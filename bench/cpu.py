@@ -112,11 +112,11 @@ async def _round(contestant: _Contestant, seconds: float) -> Figures:
     return Figures(
         cpu_us=cpu_s / len(latencies_s) * 1e6,
         requests_per_s=len(latencies_s) / elapsed_s,
-        p50_ms=_percentile(latencies_s, 0.50) * 1000,
-        p99_ms=_percentile(latencies_s, 0.99) * 1000,
+        p50_ms=percentile(latencies_s, 0.50) * 1000,
+        p99_ms=percentile(latencies_s, 0.99) * 1000,
         rss_mb=server.rss_mb(),
     )
 
 
-def _percentile(ordered: Sequence[float], share: float) -> float:
+def percentile(ordered: Sequence[float], share: float) -> float:
     return ordered[math.ceil(share * len(ordered)) - 1]

@@ -16,11 +16,12 @@ from bench.targets.tensorzero import TensorZero
 from bench.workloads import COMPARED, HALTWIRE_ONLY, WORKLOADS, Workload
 
 _COMMANDS = """
-commands (with none, all four run):
+commands (with none, all run):
   cpu      server CPU per request, haltwire beside its peers
   extra    the same for haltwire alone, on other formats and sizes
   startup  time to the first proxied reply, and idle memory
   memory   10,000 streams must leak no memory, socket, thread or hold
+  cancel   time from a cancel through one daemon to the end of a stream on another
 
 The exit status is 1 if haltwire failed. A peer's failure is only reported.
 """
@@ -35,6 +36,7 @@ class Options:
     workloads: list[Workload]
     startup: bool
     memory: bool
+    cancel: bool
     plan: Plan
     json: Path | None
 
@@ -56,7 +58,7 @@ def _parser() -> argparse.ArgumentParser:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add = parser.add_argument
-    add("command", nargs="?", choices=("cpu", "extra", "startup", "memory"))
+    add("command", nargs="?", choices=("cpu", "extra", "startup", "memory", "cancel"))
     peers = ", ".join(peer.name for peer in _PEERS)
     add("--targets", nargs="+", help=f"haltwire, {peers}; or direct, for the mock alone")
     add("--workloads", nargs="+", help=", ".join(WORKLOADS))
@@ -103,6 +105,7 @@ def _resolve(given: argparse.Namespace) -> Options:
         workloads=list(workloads),
         startup=everything or given.command == "startup",
         memory=everything or given.command == "memory",
+        cancel=everything or given.command == "cancel",
         plan=Plan(given.rounds, given.seconds, warmup_s),
         json=given.json,
     )

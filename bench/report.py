@@ -10,6 +10,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from bench.cancel import CANCELS, STREAMS_AT_ONCE, Cancels
 from bench.cpu import Plan, Result
 from bench.memory import ALL_CALLS, EARLY_CALLS, Memory
 from bench.startup import Startup
@@ -37,6 +38,7 @@ class Report:
     cpu: list[Result] = field(default_factory=list)
     startup: list[Startup] = field(default_factory=list)
     memory: list[Memory] = field(default_factory=list)
+    cancels: list[Cancels] = field(default_factory=list)
     failures: list[tuple[str, str]] = field(default_factory=list)
     """A target's name, and what went wrong with it."""
 
@@ -48,7 +50,8 @@ class Report:
         console.width = max(console.width, _LEAST_WIDTH)
         console.print(self.machine)
         console.print("; ".join(f"{name}: {version}" for name, version in self.versions.items()))
-        for table in (self._cpu_table(), self._ratios(), self._startups(), self._memories()):
+        tables = self._cpu_table, self._ratios, self._startups, self._cancels, self._memories
+        for table in (make() for make in tables):
             if table.row_count:
                 console.print("", table)
         for target, reason in self.failures:
@@ -96,6 +99,16 @@ class Report:
         for each in self.startup:
             for label, start in (("fresh", each.fresh), ("second start", each.second)):
                 table.add_row(each.target, label, *(f"{value:,.0f}" for value in astuple(start)))
+        return table
+
+    def _cancels(self) -> Table:
+        table = _table(
+            f"Cancel through another daemon: {CANCELS:,} streams, {STREAMS_AT_ONCE} at a time",
+            ("Target",),
+            ("p50 ms", "p99 ms", "Longest ms"),
+        )
+        for each in self.cancels:
+            table.add_row(each.target, *(f"{ms:.0f}" for ms in astuple(each)[1:]))
         return table
 
     def _memories(self) -> Table:

@@ -120,3 +120,13 @@ def test_the_reply_names_the_variant_and_silence_keeps_the_requests():
     assert variant() == "fast"
     assert variant(inference_geo="us") == "fast+us"
     assert variant(speed="standard", inference_geo="global") == ""
+
+
+@every_wire
+@pytest.mark.parametrize("oddity", [rb'"half \ud83d"', b"-Infinity", b'"caf\xe9"'])
+def test_usage_is_read_from_a_reply_that_is_not_quite_json(wire, oddity):
+    meter = meter_for(wire)
+
+    meter.read(reply_with(wire, usage(wire, 100, 20), id=7, odd=None).replace(b"null", oddity))
+
+    assert (meter.usage, meter.response_id) == (Usage(input=100, output=20), "7")

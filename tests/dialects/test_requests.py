@@ -39,6 +39,7 @@ def source(kind, **fields):
         (call(Responses, {"type": "reasoning", "id": "r", "encrypted_content": None}), 50),
         (call(Responses, {"type": "reasoning", "encrypted_content": "A" * 3000}), 3),
         (call(Responses, {"id": "msg_1"}), 1000),
+        (call(Chat, {"id": "msg_1", "role": "assistant", "tool_calls": []}), 0),
         (call(Responses, {"type": "item_reference", "id": "msg_1"}), 1000),
         (call(Responses, user({"type": "input_file", "file_url": "https://a/b.pdf"})), 1000),
         (call(Responses, conversation="conv_1"), 1000),

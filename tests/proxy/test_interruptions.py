@@ -1,13 +1,14 @@
 """Calls that do not end well. K4 and K5 are faults of other gateways."""
 
 import asyncio
+import json
 import socket
 
 import pytest
 
 from haltwire.testing import RawReply, Reply
 from tests.support.client import until
-from tests.support.wires import CHAT, MESSAGES, RESPONSES, event, every_wire
+from tests.support.wires import CHAT, MESSAGES, RESPONSES, event, every_wire, reply_with, usage
 
 ENDLESS = Reply(output_tokens=16_000, input_tokens=10, gap_s=0.02)
 
@@ -202,3 +203,30 @@ async def test_a_provider_that_cannot_be_reached_costs_nothing(start):
     assert [(row["outcome"], row["dollars"]) for row in await haltwire.ledger("run")] == [
         ("unsent", 0)
     ]
+
+
+async def test_a_client_that_leaves_at_the_finish_reason_is_charged_exactly(haltwire, provider):
+    provider.script = RawReply(reply_with(CHAT, usage(CHAT, 10, 5), stream=True), gap_s=0.3)
+
+    async with haltwire.stream(CHAT, "run") as reply:
+        await reply.content.readuntil(b"\n\n")
+
+    (row,) = await until(lambda: haltwire.ledger("run"))
+    assert (row["dollars"], row["estimated"]) == (CHAT.cost(10, 5), False)
+
+
+async def test_a_body_that_cannot_be_taken_apart_spoils_no_other_call(haltwire, provider):
+    good = json.dumps(CHAT.body("Long. " * 2000, stream=True)).encode()
+    good = good.replace(b'"stream"', b'"stream_options": {"include_usage": true}, "stream"')
+    odd = good.replace(b'"model"', b'"caf\xe9": 1, "model"')
+    run = await haltwire.new_run(dollars=5)
+    provider.script = [
+        RawReply(reply_with(CHAT, usage(CHAT, 3000, 5), stream=True)),
+        RawReply([event({"choices": [{"delta": {"content": "cut"}}]})]),
+    ]
+
+    for body in (odd, odd, odd, good):
+        answer = await haltwire.request("POST", f"/r/{run}{CHAT.path}", data=body)
+        assert answer.status == 200
+
+    assert [row["outcome"] for row in await haltwire.ledger(run)] == ["ok", "failed"] * 2

@@ -1,6 +1,7 @@
-"""Agents work unchanged, and what cannot be metered goes nowhere. K15 is another gateway's fault."""
+"""Agents work unchanged, and what cannot be metered goes nowhere. K15 is a fault of others."""
 
 import gzip
+import io
 import json
 
 import pytest
@@ -114,6 +115,8 @@ async def test_bad_bodies_get_a_named_cause_and_reach_no_provider(haltwire, prov
         (good.replace(b'"model"', b'"modle"'), "`model`"),
         (good.replace(b"test-", b"\\u0000"), "control character"),
         (good.replace(b"test-", b"\xff"), "UTF-8"),
+        (good.replace(b'"hi"', b'[{"type": "caf\xe9"}]'), "UTF-8"),
+        (good.replace(b'"hi"', rb'"\ud83d"'), "surrogate"),
     ):
         answer = await haltwire.request("POST", f"/r/run{wire.path}", data=body)
         assert (answer.status, answer.code) == (400, "bad_request")
@@ -152,3 +155,20 @@ async def test_codex_is_refused_in_the_one_way_that_stops_its_retries(haltwire):
 
     assert (answer.status, answer.code) == (400, "cancelled")
     assert answer.json["error"]["code"] == "invalid_prompt"
+
+
+async def test_claude_code_is_given_the_readable_cause_where_it_looks(haltwire):
+    run = await haltwire.new_run()
+    await haltwire.cancel(run)
+
+    answer = await haltwire.call(MESSAGES, run, headers={"User-Agent": "claude-cli/2.1.358"})
+
+    assert (answer.status, answer.json["message"]) == (402, answer.json["error"]["message"])
+
+
+async def test_a_body_of_countless_objects_is_refused_before_it_is_decoded(haltwire):
+    body = b'{"model":"test-chat","messages":[%b{}]}' % (b"{}," * 1_000_000)
+
+    answer = await haltwire.request("POST", CHAT.path, data=io.BytesIO(body))
+
+    assert (answer.status, answer.code) == (413, "request_too_large")

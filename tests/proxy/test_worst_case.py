@@ -97,7 +97,7 @@ async def test_thinking_is_lowered_with_the_limit_and_refused_below_its_minimum(
 async def test_a_hosted_search_gets_the_use_limit_that_fits_and_its_fee(haltwire, provider):
     reported = usage(MESSAGES, 1000, 100) | {"server_tool_use": {"web_search_requests": 2}}
     provider.script = RawReply(reply_with(MESSAGES, reported))
-    tight, rich = await haltwire.new_run(dollars=0.5), await haltwire.new_run(dollars=50)
+    tight, rich = await haltwire.new_run(dollars=1.25), await haltwire.new_run(dollars=50)
     own_tool = {"name": "f", "input_schema": {}}
 
     await haltwire.call(MESSAGES, tight, tools=[own_tool, SEARCH | {"max_uses": 8}])
@@ -116,7 +116,7 @@ async def test_responses_tools_are_limited_and_their_fees_charged(haltwire, prov
         "output": [{"type": "web_search_call"}] * 3 + [{"type": "file_search_call"}] * 2,
     }
     provider.script = RawReply(reply_with(RESPONSES, usage(RESPONSES, 1000, 100), **extra))
-    run = await haltwire.new_run(dollars=0.2)
+    run = await haltwire.new_run(dollars=0.5)
     tools = {"type": "additional_tools", "tools": [{"type": "web_search"}, {"type": "file_search"}]}
 
     await haltwire.call(RESPONSES, run, prompt=[tools, user("hi")])
@@ -186,3 +186,52 @@ async def test_a_tier_with_no_price_that_is_served_anyway_is_marked_estimated(ha
 
     (row,) = await haltwire.ledger("run")
     assert (row["variant"], row["estimated"], row["dollars"]) == ("scale", True, CHAT.cost(10, 100))
+
+
+async def test_a_call_that_only_a_guessed_tier_would_refuse_is_pinned_to_the_standard(
+    start, provider
+):
+    haltwire = await start({"test-chat+priority": {"inputPerM": 40, "outputPerM": 200}})
+
+    for _ in range(2):
+        assert (await haltwire.call(CHAT, await haltwire.new_run(dollars=0.02))).status == 200
+
+    assert [call.json for call in provider.calls] == [CHAT.body(service_tier="default")] * 2
+
+
+@pytest.mark.parametrize("dollars", [0.5, 50], ids=["tight", "loose"])
+async def test_other_calls_do_not_push_a_long_conversation_out_of_memory(start, provider, dollars):
+    haltwire = await start()
+    provider.script = Reply(input_tokens=100)
+    run, long = await haltwire.new_run(dollars=dollars), [user("a" * 160_000)]
+    await haltwire.call(CHAT, run, prompt=long)
+    for number in range(20):
+        await haltwire.call(CHAT, run, prompt=f"Subagent {number}. " * 200)
+    await haltwire.call(CHAT, "other", prompt=[user([IMAGES[CHAT]] * 20)])
+    provider.script = Reply(input_tokens=int((dollars - 0.1) * 500_000))
+    await haltwire.call(CHAT, run)
+
+    assert (await haltwire.call(CHAT, run, prompt=[*long, user("Go on.")])).status == 200
+
+
+async def test_a_count_that_fails_for_now_is_a_503_and_halts_nothing(haltwire, provider):
+    provider.script = Reply(input_tokens=300_000)
+    run, prompt = await haltwire.new_run(dollars=1), "Four to a token. " * 6000
+    await haltwire.call(MESSAGES, run)
+    provider.script, provider.count_status = Reply(), 429
+
+    answer = await haltwire.call(MESSAGES, run, prompt=prompt)
+    assert (answer.status, answer.code) == (503, "count_unavailable")
+
+    provider.count_status = 200
+    assert (await haltwire.call(MESSAGES, run, prompt=prompt)).status == 200
+    provider.count_status = 404
+    assert (await haltwire.call(MESSAGES, run, prompt="x" * 100_000)).status == 402
+
+
+async def test_a_window_that_a_beta_flag_can_widen_does_not_bound_the_input(haltwire, provider):
+    run = await haltwire.new_run(dollars=1)
+
+    answer = await haltwire.call(MESSAGES, run, model="claude-sonnet-4-5", prompt="x" * 3_200_000)
+
+    assert (answer.status, provider.calls) == (402, [])

@@ -2,23 +2,22 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar, TypeVar
+from typing import Annotated, Any, ClassVar
 
-from msgspec import UNSET, DecodeError, Meta, Raw, Struct, UnsetType, ValidationError, json
+from msgspec import UNSET, Meta, Struct, UnsetType, json
 
+from haltwire.dialects.decoding import UNREADABLE, fields_of, unreadable
 from haltwire.dialects.hosted import Hosted
 from haltwire.dialects.meter import Meter
 from haltwire.dialects.prompt import TEMPLATE_TOKENS, Prompt
 from haltwire.kernel.admission import USEFUL_LIMIT
 from haltwire.kernel.errors import Refused
 
-Decoded = TypeVar("Decoded")
-
+MAX_OBJECTS = 1_000_000
+"""Each takes some fifty times the memory of its two bytes once it is decoded."""
 MAX_LIMIT = 10**9
 Limit = Annotated[int, Meta(ge=1, le=MAX_LIMIT)] | UnsetType | None
 Name = Annotated[str, Meta(min_length=1, max_length=512)]
-
-_FIELDS = json.Decoder(dict[str, Raw])
 
 
 class Request(Struct, gc=False):
@@ -52,6 +51,9 @@ class Call(ABC):
     """The tier, speed or region asked for, where it changes the price."""
     account_may_pick = ""
     """The dearer variant that a setting at the provider can apply without being asked."""
+    pin: Mapping[str, object] = {}
+    """The fields that would prevent that, if any may be sent on the client's behalf."""
+    _pinned: Mapping[str, object] = {}
     keeps_replies = False
     """Whether a later request can continue from the reply."""
     continues = ""
@@ -64,10 +66,13 @@ class Call(ABC):
     def __init__(self, body: bytes) -> None:
         self.body = body
         self.prompt = Prompt(len(body) + TEMPLATE_TOKENS)
+        if len(body) > 2 * MAX_OBJECTS and body.count(b"{") > MAX_OBJECTS:
+            problem = f"The body holds over {MAX_OBJECTS:,} objects or braces. Send less."
+            raise Refused("request_too_large", problem)
         try:
             self.request = request = self._read(body)
-        except RecursionError:
-            raise _too_deep() from None
+        except UNREADABLE as error:
+            raise unreadable(error) from None
         if not request.model.isprintable():
             raise Refused("bad_request", "`model` holds a control character. Check its name.")
         self.model = request.model
@@ -102,7 +107,7 @@ class Call(ABC):
 
         `limit_field` is for a server that knows the limit by another of `limit_fields`.
         """
-        changes = self._changes(limit, uses)
+        changes = {**self._pinned, **self._changes(limit, uses)}
         if limit:
             changes |= {field: limit for field, value in self._limits.items() if value > limit}
             if not self._is_limited:
@@ -110,12 +115,16 @@ class Call(ABC):
                 changes[limit_field if named else self.limit_fields[0]] = limit
         return self._with(changes) if changes else self.body
 
+    def pin_variant(self) -> None:
+        """Have the request name its variant, so that no account setting can pick a dearer one."""
+        self._pinned = self.pin
+        self.account_may_pick = ""
+
     def count_body(self) -> bytes:
         """The request as the provider's count endpoint takes it."""
-        return json.encode({k: v for k, v in self.fields().items() if k in self.count_fields})
-
-    def fields(self) -> dict[str, Raw]:
-        return _FIELDS.decode(self.body)
+        return json.encode(
+            {k: v for k, v in fields_of(self.body).items() if k in self.count_fields}
+        )
 
     def _changes(self, limit: int, uses: int) -> dict[str, object]:
         """Edits other than the output limit itself."""
@@ -125,19 +134,4 @@ class Call(ABC):
         if all(getattr(self.request, field) is UNSET for field in changes):
             members = memoryview(self.body)[: self.body.rindex(b"}")]
             return b"".join((members, b",", json.encode(changes)[1:]))
-        return json.encode({**self.fields(), **changes})
-
-
-def decode(decoder: "json.Decoder[Decoded]", body: bytes | Raw) -> Decoded:
-    try:
-        return decoder.decode(body)
-    except ValidationError as error:
-        raise Refused("bad_request", f"The request is not valid: {error}.") from None
-    except (DecodeError, UnicodeDecodeError) as error:
-        raise Refused("bad_request", f"The body must be JSON in UTF-8: {error}.") from None
-    except RecursionError:
-        raise _too_deep() from None
-
-
-def _too_deep() -> Refused:
-    return Refused("bad_request", "The body's JSON is nested too deeply. Flatten it.")
+        return json.encode({**fields_of(self.body), **changes})

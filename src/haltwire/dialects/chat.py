@@ -4,7 +4,8 @@ from typing import Annotated, Any
 
 from msgspec import UNSET, Meta, Raw, Struct, UnsetType, json
 
-from haltwire.dialects.call import Limit, decode
+from haltwire.dialects.call import Limit
+from haltwire.dialects.decoding import decode_reply
 from haltwire.dialects.hosted import SEARCH_TOKENS, Hosted
 from haltwire.dialects.meter import Meter
 from haltwire.dialects.openai import (
@@ -30,7 +31,7 @@ class _Request(OpenAIRequest, kw_only=True):
     web_search_options: Any = None
 
 
-_REQUEST = json.Decoder(_Request)
+_REQUEST = json.Decoder(_Request, strict=False)
 
 
 class Chat(OpenAICall):
@@ -39,7 +40,7 @@ class Chat(OpenAICall):
     limit_fields = ("max_completion_tokens", "max_tokens", "n_predict")
 
     def _read(self, body: bytes) -> _Request:
-        request = decode(_REQUEST, body)
+        request = _REQUEST.decode(body)
         self._read_rates(request)
         self.prompt.walk(request.messages)
         # Rejected predictions are billed as output, on top of the reply.
@@ -79,7 +80,7 @@ class _Choice(Struct, gc=False):
 
 
 class _Reply(Struct, gc=False):
-    id: str | None = None
+    id: str | int | None = None
     model: str | None = None
     service_tier: str | None = None
     choices: list[_Choice] | None = None
@@ -102,7 +103,7 @@ class _Meter(Meter):
             self.ended = True
             self.exact = self.usage is not None
             return False
-        reply = _REPLY.decode(data)
+        reply = decode_reply(_REPLY, data)
         for choice in reply.choices or ():
             self.began, self.exact = True, False
             if delta := choice.delta:
@@ -118,7 +119,7 @@ class _Meter(Meter):
             self.failed = self.ended = True
         if reply.usage or not self.model:
             self.model = reply.model or self.model
-            self.response_id = reply.id or self.response_id
+            self.response_id = str(reply.id or self.response_id)
             if reply.service_tier:
                 self.variant = variant_of(reply.service_tier)
         if not reply.usage:

@@ -2,7 +2,8 @@
 
 from msgspec import Struct, json
 
-from haltwire.dialects.call import Request, decode
+from haltwire.dialects.call import Request
+from haltwire.dialects.decoding import decode_reply
 from haltwire.dialects.meter import Meter
 from haltwire.dialects.openai import OpenAICall, OpenAIUsage
 from haltwire.kernel.pricing import Usage
@@ -17,7 +18,7 @@ class Embeddings(OpenAICall):
     copies = 0
 
     def _read(self, body: bytes) -> Request:
-        return decode(_REQUEST, body)
+        return _REQUEST.decode(body)
 
     def meter(self) -> Meter:
         return _Meter()
@@ -33,7 +34,7 @@ _REPLY = json.Decoder(_Reply, strict=False)
 
 class _Meter(Meter):
     def _reply(self, body: bytes) -> None:
-        reply = _REPLY.decode(body)
+        reply = decode_reply(_REPLY, body)
         self.model = reply.model or ""
         if reply.usage:
             self._report(Usage(input=reply.usage.prompt_tokens or reply.usage.total_tokens or 0))

@@ -4,7 +4,8 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Raw, Struct, json
 
-from haltwire.dialects.call import MAX_LIMIT, Call, Name, Request, decode
+from haltwire.dialects.call import MAX_LIMIT, Call, Name, Request
+from haltwire.dialects.decoding import fields_of
 from haltwire.dialects.hosted import DEFAULT_USES, FETCH_TOKENS, SEARCH_TOKENS, Hosted
 from haltwire.dialects.messages_meter import MessagesMeter, variant_of
 from haltwire.dialects.meter import Meter
@@ -74,7 +75,7 @@ class _Request(Request, kw_only=True):
     fallbacks: Any = None
 
 
-_REQUEST = json.Decoder(_Request)
+_REQUEST = json.Decoder(_Request, strict=False)
 
 
 class Messages(Call):
@@ -89,7 +90,7 @@ class Messages(Call):
     )
 
     def _read(self, body: bytes) -> _Request:
-        request = decode(_REQUEST, body)
+        request = _REQUEST.decode(body)
         prompt = self.prompt
         prompt.descend(request.system)
         prompt.walk(
@@ -152,7 +153,7 @@ class Messages(Call):
                 if tool.hosted_tokens and (tool.max_uses is None or tool.max_uses > uses)
             ]
         ):
-            tools: list[Any] = json.decode(self.fields()["tools"], type=list[Raw])
+            tools: list[Any] = json.decode(fields_of(self.body)["tools"], type=list[Raw])
             for index in over:
                 tools[index] = json.decode(tools[index], type=dict[str, Raw]) | {"max_uses": uses}
             changes["tools"] = tools

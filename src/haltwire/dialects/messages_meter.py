@@ -5,6 +5,7 @@ from operator import add
 from msgspec import Raw, Struct, json
 from msgspec.structs import astuple
 
+from haltwire.dialects.decoding import decode_reply
 from haltwire.dialects.meter import Count, Meter
 from haltwire.dialects.prompt import NO_VALUE
 from haltwire.kernel.pricing import Usage
@@ -60,7 +61,7 @@ class _Usage(Struct, gc=False):
 
 
 class _Message(Struct, gc=False):
-    id: str | None = None
+    id: str | int | None = None
     model: str | None = None
     stop_reason: str | None = None
     usage: _Usage | None = None
@@ -96,10 +97,10 @@ class MessagesMeter(Meter):
         self._totals = _Usage(speed=speed, inference_geo=region)
 
     def _reply(self, body: bytes) -> None:
-        self._take(_MESSAGE.decode(body))
+        self._take(decode_reply(_MESSAGE, body))
 
     def _event(self, data: bytes) -> None:
-        event = _EVENT.decode(data)
+        event = decode_reply(_EVENT, data)
         if delta := event.delta:
             self.output_bytes += len(delta.text or delta.partial_json or delta.thinking)
             if delta.stop_reason:
@@ -119,7 +120,7 @@ class MessagesMeter(Meter):
 
     def _take(self, message: _Message) -> None:
         self.model = message.model or ""
-        self.response_id = message.id or ""
+        self.response_id = str(message.id or "")
         self.at_limit = message.stop_reason == "max_tokens"
         if message.usage:
             self._count(message.usage)

@@ -10,7 +10,7 @@ from haltwire.kernel.pricing import Usage
 Count = Annotated[int, Meta(ge=0, le=10**9)] | None
 """A reported count. One out of range spoils its event, and the call is charged by estimate."""
 
-_UNREADABLE = (DecodeError, UnicodeDecodeError, RecursionError)
+_UNREADABLE = (DecodeError, ValueError, RecursionError)
 _EVENT_ENDS = (b"\n\n", b"\n\r\n", b"\r\r")
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
 from haltwire.dialects.call import Call, Name, Request
 from haltwire.dialects.meter import Count
@@ -13,7 +13,7 @@ TOOL_TOKENS = 256
 
 
 class OpenAIRequest(Request):
-    service_tier: Name | None = None
+    service_tier: Name | UnsetType | None = UNSET
     prompt_cache_options: Any = None
 
 
@@ -28,9 +28,10 @@ class OpenAICall(Call):
 
     def _read_rates(self, request: OpenAIRequest) -> None:
         self.prompt.mark_cache(request.prompt_cache_options)  # Writes need no marker here.
-        self.variant = variant_of(request.service_tier)
-        if request.service_tier in (None, "auto"):
-            self.account_may_pick = "priority"
+        tier = request.service_tier or "auto"
+        self.variant = variant_of(tier)
+        if tier == "auto":
+            self.account_may_pick, self.pin = "priority", {"service_tier": "default"}
 
 
 def variant_of(service_tier: str | None) -> str:

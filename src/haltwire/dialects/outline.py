@@ -5,12 +5,13 @@ piece rather than by prefix survives clients that move cache markers or drop old
 """
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
-from msgspec import Raw, ValidationError, json
+from msgspec import Raw, json
 from xxhash import xxh3_128_intdigest
 
 from haltwire.dialects.call import Call
+from haltwire.dialects.decoding import UNREADABLE, fields_of, unreadable
 from haltwire.dialects.prompt import TEMPLATE_TOKENS, Prompt
 
 Key = tuple[str, int, int]
@@ -26,26 +27,30 @@ _RENDERING_FIELDS = frozenset(
 class Outline:
     """The hashes of a request's pieces. It keeps none of the text."""
 
-    def __init__(self, keys: Iterable[Key]) -> None:
-        self.keys = Counter(keys)
+    def __init__(self, pieces: Iterable[tuple[Key, Raw]]) -> None:
+        self.keys = Counter(key for key, _ in pieces)
         self.rendering = {key for key in self.keys if key[0] in _RENDERING_FIELDS}
+
+
+def take_apart(body: bytes, conversation_field: str) -> list[tuple[Key, Raw]]:
+    fields = fields_of(body)
+    conversation = fields.pop(conversation_field, None)
+    pieces = list(fields.items())
+    if conversation:
+        try:
+            items = _ITEMS.decode(conversation)
+        except UNREADABLE:  # A plain string is one piece.
+            items = [conversation]
+        pieces += [(conversation_field, item) for item in items]
+    return [((field, len(raw), xxh3_128_intdigest(raw)), raw) for field, raw in pieces]
 
 
 class Pieces:
     def __init__(self, call: Call) -> None:
         self._call = call
-        fields = call.fields()
-        pieces = [(field, raw) for field, raw in fields.items() if field != call.conversation_field]
-        if conversation := fields.get(call.conversation_field):
-            try:
-                items = _ITEMS.decode(conversation)
-            except ValidationError:
-                items = [conversation]
-            pieces += [(call.conversation_field, item) for item in items]
-        keys = [(field, len(raw), xxh3_128_intdigest(raw)) for field, raw in pieces]
-        self._text = {key: raw for key, (_, raw) in zip(keys, pieces, strict=True)}
-        self._tool_bytes = len(fields.get("tools", b""))
-        self.outline = Outline(keys)
+        pieces = take_apart(call.body, call.conversation_field)
+        self._text = dict(pieces)
+        self.outline = Outline(pieces)
 
     def beyond(self, earlier: Outline) -> dict[Key, int] | None:
         """The pieces that `earlier` lacks; None if its count is no guide to this request's."""
@@ -56,16 +61,18 @@ class Pieces:
 
     def prompt_of(self, new: dict[Key, int]) -> Prompt:
         prompt = Prompt(size_of(new) + TEMPLATE_TOKENS)
-        for key, copies in new.items():
-            if key[0] == self._call.conversation_field:
-                for _ in range(copies):
+        try:
+            for key in Counter(new).elements():
+                if key[0] == self._call.conversation_field:
                     prompt.descend(self._text[key])
+        except UNREADABLE as error:
+            raise unreadable(error) from None
         if prompt.inline_tools or any(key[0] != self._call.conversation_field for key in new):
             prompt.text_tokens += self._call.tool_tokens
         if prompt.loads_tools:  # A deferred tool was in the earlier body but not in its count.
-            prompt.text_tokens += self._tool_bytes
+            prompt.text_tokens += sum(size for field, size, _ in self._text if field == "tools")
         return prompt
 
 
-def size_of(pieces: dict[Key, int]) -> int:
+def size_of(pieces: Mapping[Key, int]) -> int:
     return sum(size * copies for (_, size, _), copies in pieces.items())

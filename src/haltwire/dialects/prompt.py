@@ -33,6 +33,7 @@ class Part(Struct, gc=False):
     input_audio: Raw = NO_VALUE
     file_url: Any = None
     id: Raw = NO_VALUE
+    role: Raw = NO_VALUE
     encrypted_content: Raw = NO_VALUE
     audio: Any = None
     tools: Raw = NO_VALUE
@@ -47,7 +48,13 @@ class ModelLimits(Struct, frozen=True):
 
 
 _PARTS = json.Decoder(list[Part | str | None] | Part)
-_TEXT_TYPES = frozenset({"text", "input_text", "output_text", "tool_use", "function_call"})
+_PLAIN_TYPES = frozenset(
+    {
+        *("text", "input_text", "output_text", "message", "thinking"),
+        *("tool_use", "tool_result", "function_call", "function_call_output"),
+    }
+)
+"""The commonest parts. Their bytes bound them, apart from any parts that they contain."""
 _IMAGE_TYPES = frozenset({"image", "image_url", "input_image", "computer_screenshot"})
 _FILE_TYPES = frozenset(
     {"file", "input_file", "container_upload", "item_reference", "image_generation_call"}
@@ -68,7 +75,7 @@ class Prompt(Struct, gc=False):
     """That something can change unseen, so an earlier count of it says nothing."""
     caching: Caching = Caching.NONE
     loads_tools: bool = False
-    inline_tools: tuple[Raw, ...] = ()
+    inline_tools: list[Raw] = []
 
     def bound(self, limits: ModelLimits) -> int:
         if self.opaque:
@@ -83,14 +90,14 @@ class Prompt(Struct, gc=False):
             if part.cache_control or part.prompt_cache_breakpoint:
                 self.mark_cache(part.cache_control or part.prompt_cache_breakpoint)
             if isinstance(part.type, str):
-                if part.type not in _TEXT_TYPES:
+                if part.type not in _PLAIN_TYPES:
                     self._weigh(part, depth)
             elif part.audio:
                 self.audio = True
                 self.stored_replies += 1
-            elif part.id and not part.content:  # A bare id is a reference to a stored item.
+            elif part.id and not part.role:  # A bare id is a reference to a stored item.
                 self.opaque = True
-            if inner := part.content or part.output:
+            if (inner := part.content or part.output) and memoryview(inner)[0] in _NESTED:
                 self.descend(inner, depth)
 
     def descend(self, value: Raw, depth: int = 0) -> None:
@@ -133,4 +140,4 @@ class Prompt(Struct, gc=False):
         elif kind in ("tool_reference", "tool_addition"):
             self.loads_tools = True
         elif part.tools and kind != "mcp_list_tools":
-            self.inline_tools += (part.tools,)
+            self.inline_tools.append(part.tools)

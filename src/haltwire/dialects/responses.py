@@ -4,7 +4,8 @@ from typing import Annotated, Any
 
 from msgspec import UNSET, Meta, Raw, Struct, UnsetType, json
 
-from haltwire.dialects.call import MAX_LIMIT, Limit, decode
+from haltwire.dialects.call import MAX_LIMIT, Limit
+from haltwire.dialects.decoding import decode_reply
 from haltwire.dialects.hosted import DEFAULT_USES, SEARCH_TOKENS, Hosted
 from haltwire.dialects.meter import Count, Meter
 from haltwire.dialects.openai import (
@@ -51,7 +52,7 @@ class _Request(OpenAIRequest):
     context_management: Any = None
 
 
-_REQUEST = json.Decoder(_Request)
+_REQUEST = json.Decoder(_Request, strict=False)
 _TOOLS = json.Decoder(list[_Tool] | None)
 
 
@@ -68,7 +69,7 @@ class Responses(OpenAICall):
     _use_limit: int | None = None
 
     def _read(self, body: bytes) -> _Request:
-        request = decode(_REQUEST, body)
+        request = _REQUEST.decode(body)
         self._read_rates(request)
         if isinstance(request.input, list):
             self.prompt.walk(request.input)
@@ -83,7 +84,7 @@ class Responses(OpenAICall):
             self.unbounded = "`reasoning.mode`"
         if isinstance(request.max_tool_calls, int):
             self._use_limit = request.max_tool_calls
-        for tools in (request.tools, *(decode(_TOOLS, raw) for raw in self.prompt.inline_tools)):
+        for tools in (request.tools, *map(_TOOLS.decode, self.prompt.inline_tools)):
             for tool in tools or ():
                 self.tool_tokens = self.tool_tokens or TOOL_TOKENS
                 if tool.type not in _DEFINED_TOOLS:
@@ -135,7 +136,7 @@ class _Incomplete(Struct, gc=False):
 
 
 class _Response(Struct, gc=False):
-    id: str | None = None
+    id: str | int | None = None
     model: str | None = None
     service_tier: str | None = None
     incomplete_details: _Incomplete | None = None
@@ -156,10 +157,10 @@ _LAST_EVENTS = frozenset({"response.completed", "response.incomplete", "response
 
 class _Meter(Meter):
     def _reply(self, body: bytes) -> None:
-        self._take(_RESPONSE.decode(body))
+        self._take(decode_reply(_RESPONSE, body))
 
     def _event(self, data: bytes) -> None:
-        event = _EVENT.decode(data)
+        event = decode_reply(_EVENT, data)
         if event.response:
             self._take(event.response)
         elif event.type != "error":
@@ -174,7 +175,7 @@ class _Meter(Meter):
 
     def _take(self, response: _Response) -> None:
         self.model = response.model or self.model
-        self.response_id = response.id or self.response_id
+        self.response_id = str(response.id or self.response_id)
         if response.service_tier not in (None, "auto"):
             self.variant = variant_of(response.service_tier)
         if details := response.incomplete_details:

@@ -38,6 +38,7 @@ class Ask(Struct, gc=False, kw_only=True):
     wanted: int
     """The client's limit, or the model's maximum if it sent none."""
     chosen: bool = False
+    """Whether the request stays within `wanted` without being edited."""
     most_accepted: int = UNLIMITED
     floor: int = USEFUL_LIMIT
     uses: int = 0
@@ -45,6 +46,8 @@ class Ask(Struct, gc=False, kw_only=True):
     use_tokens: int = 0
     use_nanos: int = 0
     slack: Slack = Slack.NONE
+    final: bool = True
+    """False while the caller has a last resort, so that a shortfall halts nothing yet."""
 
     @property
     def costs_nothing(self) -> bool:
@@ -146,14 +149,15 @@ def _share(ask: Ask, fits: int, roomy: int) -> int:
 
 
 def _uses(ask: Ask, limit: int, accounts: Sequence[Account]) -> int:
+    """Further uses get a quarter of what the call leaves free, for the same reason."""
     held = ask.worst_case(limit)
     further = ask.uses - 1
     for account in accounts:
         free = account.free()
         further = min(
             further,
-            (free.nanos - held.nanos) // max(ask.use_nanos, 1),
-            (free.tokens - held.tokens) // max(ask.use_tokens, 1),
+            (free.nanos - held.nanos) // 4 // max(ask.use_nanos, 1),
+            (free.tokens - held.tokens) // 4 // max(ask.use_tokens, 1),
         )
     return 1 + further
 

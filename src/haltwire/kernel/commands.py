@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from haltwire.kernel.accounts import Account, Budget, Halt, Hold, Run
 from haltwire.kernel.admission import Allowance, Ask, Shortfall, Tighten, Wait, decide
 from haltwire.kernel.books import Books
-from haltwire.kernel.events import Call, Charge, Kind, Outcome
+from haltwire.kernel.events import Charge, Entry, Kind, Outcome
 from haltwire.kernel.pricing import Usage
 
 Result_co = TypeVar("Result_co", covariant=True)
@@ -121,7 +121,7 @@ class Admit(Struct, gc=False, kw_only=True):
         decision = decide(self.ask, (run, period), self.queued)
         if isinstance(decision, Allowance):
             return Granted(self._hold(books, run, decision), run.deadline_us)
-        if isinstance(decision, Shortfall):
+        if isinstance(decision, Shortfall) and self.ask.final:
             amounts = {"needed": decision.needed, "unspent": decision.unspent}
             if decision.account_id != run.id:
                 self._refuse(books, run, "daily_budget_exceeded", **amounts)
@@ -244,7 +244,7 @@ def _book(books: Books, hold: Hold, charge: Charge) -> None:
     books.note(
         run,
         Kind.CORRECTION if hold.expired else Kind.CHARGE,
-        Call(hold.id, hold.step, hold.nanos, charge, hold.output_limit, hold.hosted_uses),
+        Entry(hold.id, hold.step, hold.nanos, charge, hold.output_limit, hold.hosted_uses),
         hold.provider,
         charge.model or hold.model,
         (input_tokens, output_tokens, nanos),

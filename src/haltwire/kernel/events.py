@@ -2,7 +2,7 @@
 
 An event's hash is the SHA-256, in hex, of the compact JSON array that holds the previous hash
 ("" for the first) and then the event's other fields in order. Stored events are never rewritten,
-so the fields of `Event` and of `Call` are a stored format.
+so the fields of `Event` and of `Entry` are a stored format.
 """
 
 from collections.abc import Iterable
@@ -78,7 +78,7 @@ class Charge(Struct, gc=False, omit_defaults=True):
     response_id: str = ""
 
 
-class Call(Struct, gc=False, omit_defaults=True):
+class Entry(Struct, gc=False, omit_defaults=True):
     """The detail of a charge or a correction."""
 
     id: str

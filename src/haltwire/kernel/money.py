@@ -4,8 +4,6 @@ from decimal import ROUND_CEILING, Decimal
 
 NANOS_PER_DOLLAR = 10**9
 PICOS_PER_NANO = 1000
-MAX_DOLLARS = 10**9
-"""The largest budget: in nanos it leaves a 64-bit column room to spare."""
 
 
 def usd(dollars: str | float | Decimal) -> int:

@@ -11,6 +11,8 @@ from itertools import count
 from haltwire.kernel.events import Outcome
 from haltwire.runtime.flight import Flight
 
+USAGE_WAIT_S = 5
+
 
 class Flights:
     def __init__(self, wait_s: float, silence_s: float) -> None:
@@ -54,6 +56,13 @@ class Flights:
                 flight.interrupt(Outcome.DEADLINE)
             elif now_s - flight.quiet_since_s > patience_s:
                 flight.interrupt(Outcome.TIMED_OUT)
-            # A plain call is left to finish without its client, so that it is charged exactly.
-            elif (flight.is_waiting or flight.call.stream) and flight.is_gone():
+            elif flight.is_gone() and not _is_worth_finishing(flight, now_s):
                 flight.interrupt(Outcome.DISCONNECTED)
+
+
+def _is_worth_finishing(flight: Flight, now_s: float) -> bool:
+    """With the client gone: whether to read on, so that the call is charged exactly."""
+    if flight.is_waiting:
+        return False
+    usage_is_next = flight.meter.answered and now_s - flight.quiet_since_s < USAGE_WAIT_S
+    return usage_is_next or not flight.call.stream

@@ -1,15 +1,17 @@
 """Hold, call, settle. No call leaves without a durable hold, and no hold is left open."""
 
 import asyncio
+import logging
 import secrets
 from collections.abc import Callable
+from contextlib import suppress
 
 from multidict import MultiMapping
 
 from haltwire.dialects.call import Call
 from haltwire.kernel.accounts import Budget, Run
 from haltwire.kernel.admission import Shortfall, Slack, Tighten, Wait
-from haltwire.kernel.commands import Admit, Cancel, Granted, Settle, Stopped
+from haltwire.kernel.commands import Admit, Cancel, Granted, Settle, Stopped, whole_hold
 from haltwire.kernel.errors import Refused
 from haltwire.kernel.events import Charge, Outcome
 from haltwire.runtime import refusals
@@ -25,6 +27,8 @@ from haltwire.runtime.runs import DAY_RUN_PREFIX, run_for, utc_day
 from haltwire.runtime.settings import Settings
 from haltwire.store.connection import StoreDown
 from haltwire.store.store import Store
+
+log = logging.getLogger(__name__)
 
 _NO_LIMITS = Budget()
 
@@ -94,7 +98,11 @@ class Governor:
     def settle(self, flight: Flight, outcome: Outcome) -> "asyncio.Future[str]":
         """Start to replace the hold by the call's charge. Only the first outcome counts."""
         if flight.settlement is None:
-            flight.charge = flight.charge_for(outcome)
+            try:
+                flight.charge = flight.charge_for(outcome)
+            except Exception:  # Whatever a reply held, its hold must not stay open.
+                log.exception("A call could not be priced, and is charged its whole hold.")
+                flight.charge = whole_hold(flight.hold, outcome)
             flight.settlement = self.store.submit(flight.settle_command())
         return flight.settlement
 
@@ -106,9 +114,10 @@ class Governor:
         """
         try:
             if flight.lacks_input_count(outcome):
-                flight.quote.tighten_from_history()
-                if flight.quote.is_whole_context and flight.quote.slack and not self.closing:
-                    await self._count(flight)
+                with suppress(Refused):  # The looser bound will do.
+                    flight.quote.tighten_from_history()
+                    if flight.quote.slack and not self.closing:
+                        await self._count(flight)
             return await self.settle(flight, outcome)
         except StoreDown:
             self.owed.append(flight.settle_command())
@@ -149,8 +158,12 @@ class Governor:
                         place.turn.clear()
                     case Stopped():
                         raise refusals.stopped(flight.run_id, answer)
+                    case Shortfall() if flight.quote.can_pin:
+                        flight.quote.pin()
+                    case Shortfall() if flight.quote.count_failed:
+                        raise refusals.uncounted()
                     case Shortfall():
-                        raise refusals.short(flight.run_id, answer)
+                        raise refusals.short(flight.run_id, answer, flight.call)
                     case _:
                         raise refusals.unpriceable(flight.call)
         finally:
@@ -179,4 +192,5 @@ class Governor:
         )
 
     async def _count(self, flight: Flight) -> None:
-        flight.quote.tighten_to(await self.providers.count_input(flight.route, flight.call))
+        counted, failed = await self.providers.count_input(flight.route, flight.call)
+        flight.quote.tighten_to(counted, failed=failed)

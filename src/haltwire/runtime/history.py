@@ -5,20 +5,22 @@ None of it is stored, and all of it is bounded. Forgetting only ever makes a hol
 
 from collections import OrderedDict
 from collections.abc import Hashable
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from haltwire.dialects.call import Call
-from haltwire.dialects.outline import Outline, Pieces, size_of
+from haltwire.dialects.outline import Outline, Pieces, size_of, take_apart
 from haltwire.dialects.prompt import ModelLimits
+from haltwire.kernel.errors import Refused
 
 Value = TypeVar("Value")
 
 SMALL_INPUT_TOKENS = 512
 """Below this a bound is not worth tightening."""
-THREADS_PER_RUN = 8
+THREADS_PER_RUN = 32
 """Requests kept for a run and model, since subagents hold separate conversations."""
-MAX_REQUEST_BYTES = 16 * 2**20
-BYTES_PER_PIECE = 256
+MAX_REQUEST_BYTES = 32 * 2**20
+MAX_WHOLE_BODY_BYTES = 2**20
+BYTES_PER_PIECE = 200
 MAX_FACTS = 2000
 
 
@@ -26,7 +28,7 @@ class Recent(Generic[Value]):
     """A map that forgets its oldest entries beyond a total weight."""
 
     def __init__(self, capacity: int) -> None:
-        self._room = capacity
+        self._capacity = self._room = capacity
         self._entries: OrderedDict[Hashable, tuple[Value, int]] = OrderedDict()
 
     def get(self, key: Hashable) -> Value | None:
@@ -36,60 +38,92 @@ class Recent(Generic[Value]):
     def put(self, key: Hashable, value: Value, weight: int = 1) -> None:
         if replaced := self._entries.pop(key, None):
             self._room += replaced[1]
+        if weight > self._capacity // 4:
+            return  # It would push out too much else.
         self._entries[key] = value, weight
         self._room -= weight
         while self._room < 0:
             self._room += self._entries.popitem(last=False)[1][1]
 
 
-class _Counted:
-    """A request and its reported input. It is taken apart only once money is tight."""
+class Counted:
+    """A request and its reported input.
 
-    def __init__(self, request: Call | Outline, input_tokens: int) -> None:
-        self._request = request
+    Taking a request apart costs more than reading it did, so its body is kept in place of its
+    outline until money is tight.
+    """
+
+    def __init__(self, call: Call, outline: Outline | None, input_tokens: int) -> None:
         self.input_tokens = input_tokens
-        if isinstance(request, Call):
-            self.weight = 2 * len(request.body)  # The body, and what was decoded of it.
-        else:
-            self.weight = BYTES_PER_PIECE * len(request.keys)
+        self.size_class = len(call.body).bit_length()
+        self.body = b"" if outline else call.body
+        self._outline = outline
+        self._field = call.conversation_field
+        if len(self.body) > MAX_WHOLE_BODY_BYTES:
+            self.outline()
+
+    @property
+    def weight(self) -> int:
+        return BYTES_PER_PIECE * len(self._outline.keys) if self._outline else len(self.body)
 
     def outline(self) -> Outline:
-        if isinstance(self._request, Call):
-            self._request = Pieces(self._request).outline
-        return self._request
+        if self._outline is None:
+            try:
+                self._outline = Outline(take_apart(self.body, self._field))
+            except Refused:
+                self._outline = Outline(())
+            self.body = b""
+        return self._outline
+
+
+class Comparison(NamedTuple):
+    outline: Outline
+    input_tokens: int
+    continued: Counted | None
+    """The earlier request that this one carries on from, and so replaces."""
 
 
 class History:
     def __init__(self) -> None:
-        self._requests: Recent[list[_Counted]] = Recent(MAX_REQUEST_BYTES)
+        self._requests: Recent[list[Counted]] = Recent(MAX_REQUEST_BYTES)
         self.reply_tokens: Recent[int] = Recent(MAX_FACTS)
         """By reply id: its input and output, which a request that continues it pays again."""
         self.served_as: Recent[tuple[str, str]] = Recent(MAX_FACTS)
         """The model and variant that a provider account answers a requested one with."""
 
-    def remember(self, run_id: str, call: Call, outline: Outline | None, input_tokens: int) -> None:
-        if _is_comparable(call):
-            key = run_id, call.path, call.model
-            earlier = (self._requests.get(key) or [])[1 - THREADS_PER_RUN :]
-            kept = [*earlier, _Counted(outline or call, input_tokens)]
-            while len(kept) > 1 and sum(c.weight for c in kept) > MAX_REQUEST_BYTES // 4:
-                del kept[0]
-            self._requests.put(key, kept, sum(counted.weight for counted in kept))
-
     def knows(self, run_id: str, call: Call) -> bool:
         return _is_comparable(call) and bool(self._requests.get((run_id, call.path, call.model)))
 
-    def bound(self, run_id: str, call: Call, pieces: Pieces, limits: ModelLimits) -> int:
-        """The reported input of the most alike earlier request, plus a bound on what is new."""
+    def compare(self, run_id: str, call: Call, limits: ModelLimits) -> Comparison:
+        """Bound the input by that of the most alike earlier request, plus what is new."""
+        pieces = Pieces(call)
         options = [
-            (counted.input_tokens, new)
+            (counted, new)
             for counted in self._requests.get((run_id, call.path, call.model)) or ()
             if (new := pieces.beyond(counted.outline())) is not None
         ]
         if not options:
-            return limits.context_tokens
-        known, new = min(options, key=lambda option: option[0] + size_of(option[1]))
-        return known + pieces.prompt_of(new).bound(limits)
+            return Comparison(pieces.outline, limits.context_tokens, None)
+        alike, new = min(options, key=lambda option: option[0].input_tokens + size_of(option[1]))
+        shared = size_of(pieces.outline.keys) - size_of(new)
+        continues = shared >= 0.9 * size_of(alike.outline().keys)
+        bound = alike.input_tokens + pieces.prompt_of(new).bound(limits)
+        return Comparison(pieces.outline, bound, alike if continues else None)
+
+    def remember(
+        self, run_id: str, call: Call, compared: Comparison | None, input_tokens: int
+    ) -> None:
+        if not _is_comparable(call):
+            return
+        key = run_id, call.path, call.model
+        earlier = self._requests.get(key) or []
+        newest = Counted(call, compared.outline if compared else None, input_tokens)
+        if compared:
+            outdated = [compared.continued] if compared.continued else []
+        else:  # Size is all that tells threads apart: small calls must not push out a long one.
+            outdated = [c for c in earlier if c.body and c.size_class == newest.size_class][:-1]
+        kept = [*(c for c in earlier if c not in outdated), newest][-THREADS_PER_RUN:]
+        self._requests.put(key, kept, sum(counted.weight for counted in kept))
 
 
 def _is_comparable(call: Call) -> bool:

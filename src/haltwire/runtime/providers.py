@@ -5,11 +5,12 @@ import urllib.request
 from typing import Annotated
 
 import aiohttp
-from msgspec import DecodeError, Meta, Struct, json
+from msgspec import Meta, Struct, json
 from multidict import CIMultiDict, MultiMapping
 from yarl import URL
 
 from haltwire.dialects.call import Call
+from haltwire.dialects.decoding import UNREADABLE
 from haltwire.kernel.errors import Refused
 from haltwire.runtime.access import PROVIDER_CREDENTIALS, Caller
 from haltwire.runtime.settings import Provider, Settings, is_loopback
@@ -32,6 +33,7 @@ _NOT_SENT = _PER_LEG | {
 _NOT_RELAYED = _PER_LEG | {
     *("set-cookie", "alt-svc", "strict-transport-security", "access-control-allow-origin")
 }
+_PASSING_FAULTS = (408, 429, 500, 502, 503, 504, 529)
 _ACCOUNT_HEADERS = ("OpenAI-Organization", "OpenAI-Project", "Anthropic-Workspace-Id")
 
 
@@ -96,16 +98,21 @@ class Providers:
             proxy=self._proxies[route.provider.name],
         )
 
-    async def count_input(self, route: Route, call: Call) -> int | None:
-        """The provider's own count with a margin, since it calls it an estimate; None if none."""
+    async def count_input(self, route: Route, call: Call) -> tuple[int | None, bool]:
+        """The provider's own count, if it gives one, and whether it merely failed to for now."""
         try:
-            async with asyncio.timeout(COUNT_TIMEOUT_S):
-                async with await self.send(route, call.count_path, call.count_body()) as reply:
-                    reply.raise_for_status()
-                    counted = json.decode(await reply.read(), type=_Count).input_tokens
-        except (aiohttp.ClientError, TimeoutError, DecodeError):
-            return None
-        return counted + counted // 100 + 32
+            async with (
+                asyncio.timeout(COUNT_TIMEOUT_S),
+                await self.send(route, call.count_path, call.count_body()) as reply,
+            ):
+                if reply.status != 200:
+                    return None, reply.status in _PASSING_FAULTS
+                counted = json.decode(await reply.read(), type=_Count).input_tokens
+        except (aiohttp.ClientError, TimeoutError):
+            return None, True
+        except UNREADABLE:
+            return None, False
+        return counted + counted // 100 + 32, False  # Providers call the count an estimate.
 
     async def close(self) -> None:
         await self._session.close()

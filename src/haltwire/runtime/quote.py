@@ -1,17 +1,18 @@
 """Put a price on one call: its worst case before it goes, and its charge after."""
 
+from collections.abc import Hashable
+
 from msgspec.structs import replace
 
 from haltwire.dialects.call import Call
 from haltwire.dialects.hosted import ROUND_OUTPUT_TOKENS
 from haltwire.dialects.meter import Meter
-from haltwire.dialects.outline import Outline, Pieces
 from haltwire.kernel.accounts import UNLIMITED, Hold
 from haltwire.kernel.admission import ROOMY_LIMIT, Ask, Slack
 from haltwire.kernel.events import Charge, Outcome
 from haltwire.kernel.money import to_nanos
 from haltwire.kernel.pricing import Rates, Tariff, Usage
-from haltwire.runtime.history import SMALL_INPUT_TOKENS, History
+from haltwire.runtime.history import SMALL_INPUT_TOKENS, Comparison, History
 from haltwire.runtime.prices.book import PriceBook
 
 HIDDEN_TOKENS_PER_S = 200
@@ -31,14 +32,15 @@ class Quote:
         self._prices = prices
         self._history = history
         self._model = model = prices.model(call.model)
-        self._outline: Outline | None = None
+        self._compared: Comparison | None = None
+        self.count_failed = False
         self.priced = call.variant in model.tariffs
         self._asked_tariff = self._held_tariff = model.tariffs.get(call.variant, _NO_PRICE)
 
         # An account setting or an alias can make the provider serve something dearer than was
         # asked for. Assume the worst until one of its replies has shown what it does.
-        self._request_key = account, call.model, call.variant, call.account_may_pick
-        self._served_as = history.served_as.get(self._request_key)
+        self._account = account
+        self._served_as = history.served_as.get(self._request_key())
         name, variant = self._served_as or (call.model, call.account_may_pick or call.variant)
         served = prices.model(name).tariffs.get(variant)
         if served and served != self._asked_tariff:
@@ -83,23 +85,29 @@ class Quote:
             use_tokens=use_tokens,
             use_nanos=to_nanos(use_picos),
             slack=self.slack,
+            final=not (self.count_failed or self.can_pin),
         )
 
     def tighten_from_history(self) -> None:
         if self.slack is Slack.CHEAP:
-            pieces = Pieces(self.call)
-            self._outline = pieces.outline
-            bound = self._history.bound(self._run_id, self.call, pieces, self._model.limits)
-            self.input_tokens = min(self.input_tokens, bound)
+            self._compared = self._history.compare(self._run_id, self.call, self._model.limits)
+            self.input_tokens = min(self.input_tokens, self._compared.input_tokens)
             self.slack = self._countable()
 
-    def tighten_to(self, counted: int | None) -> None:
+    def tighten_to(self, counted: int | None, *, failed: bool) -> None:
         self.input_tokens = counted or self.input_tokens
+        self.count_failed = failed
         self.slack = Slack.NONE
 
     @property
-    def is_whole_context(self) -> bool:
-        return self.input_tokens >= self._model.limits.context_tokens
+    def can_pin(self) -> bool:
+        """Whether the hold rests on a guess at the tier, which the request could settle."""
+        is_guess = self._served_as is None and self._held_tariff is not self._asked_tariff
+        return is_guess and bool(self.call.pin)
+
+    def pin(self) -> None:
+        self.call.pin_variant()
+        self._held_tariff = self._asked_tariff
 
     def exact(self, hold: Hold, meter: Meter, usage: Usage, outcome: Outcome) -> Charge:
         """The charge for the usage that the provider reported, even if it passes the hold."""
@@ -128,11 +136,13 @@ class Quote:
         output = min(
             max(output, meter.usage.output_tokens if meter.usage else 0), hold.output_tokens
         )
-        rates = self._held_tariff.rates(self.input_tokens)
+        named = self._served(meter)[2] if meter.variant is not None else None
+        tariff = named or self._held_tariff
+        rates = tariff.rates(self.input_tokens)
         picos = output * rates.dearest_output(call.audio_output)
         if meter.usage and meter.usage.input_tokens:
             usage = replace(meter.usage, output=0, audio_output=0)
-            nanos = self._held_tariff.cost_nanos(usage)
+            nanos = tariff.cost_nanos(usage)
         else:
             usage, nanos = Usage(input=self.input_tokens), 0
             picos += usage.input * rates.dearest_input(call.prompt.caching, call.prompt.audio)
@@ -145,6 +155,9 @@ class Quote:
             cut_short=hold.output_limit > 0 and meter.at_limit,
             response_id=meter.response_id[:256],
         )
+
+    def _request_key(self) -> Hashable:
+        return self._account, self.call.model, self.call.variant, self.call.account_may_pick
 
     def _quick_bound(self) -> int:
         call, limits = self.call, self._model.limits
@@ -173,8 +186,8 @@ class Quote:
         call, history = self.call, self._history
         # A provider under load serves the standard tier now and then, which proves nothing.
         if self._served_as is None or served_as != (call.model, call.variant):
-            history.served_as.put(self._request_key, served_as)
+            history.served_as.put(self._request_key(), served_as)
         if call.keeps_replies and meter.response_id:
             history.reply_tokens.put(meter.response_id, usage.input_tokens + usage.output_tokens)
         if usage.input_tokens:
-            history.remember(self._run_id, call, self._outline, usage.input_tokens)
+            history.remember(self._run_id, call, self._compared, usage.input_tokens)

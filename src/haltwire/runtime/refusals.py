@@ -26,17 +26,28 @@ def stopped(run_id: str, stop: Stopped) -> Refused:
     return Refused(stop.reason, message, halted=True)
 
 
-def short(run_id: str, shortfall: Shortfall) -> Refused:
+def short(run_id: str, shortfall: Shortfall, call: Call) -> Refused:
     if shortfall.account_id == run_id:
+        remedy = "send less input, or use a cheaper model"
+        if call.prompt.opaque:
+            remedy = "send its file as text, since a file can be as long as the model's context"
         return Refused(
             shortfall.reason,
             f"Run {run_id} has {_amounts(shortfall)}. haltwire did not send it. The run goes on: "
-            "send less input, or use a cheaper model.",
+            f"{remedy}.",
         )
     return Refused(
         "daily_budget_exceeded",
         f"This key's budget for today has {_amounts(shortfall)}. haltwire did not send it. "
         "The budget starts again at 00:00 UTC.",
+    )
+
+
+def uncounted() -> Refused:
+    return Refused(
+        "count_unavailable",
+        "This call fits the budget only if the provider counts its input, and the provider did "
+        "not just now. It was not sent. Try again shortly.",
     )
 
 

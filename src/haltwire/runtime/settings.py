@@ -11,12 +11,11 @@ from platformdirs import user_data_path
 
 from haltwire.kernel.accounts import Budget
 from haltwire.kernel.errors import SetupError
-from haltwire.kernel.money import MAX_DOLLARS, usd
+from haltwire.kernel.money import usd
 from haltwire.runtime.environment import Environment
+from haltwire.wire import MAX_COUNT, MAX_DOLLARS, MAX_TOKENS
 
 DEFAULT_BUDGET = Budget(nanos=usd(5), loops=100, seconds=3600)
-MAX_COUNT = 2**31 - 1
-MAX_TOKENS = 10**15
 HOMES = {"openai": "https://api.openai.com", "anthropic": "https://api.anthropic.com"}
 
 

@@ -6,17 +6,17 @@ from msgspec import json
 
 from haltwire import wire
 from haltwire.kernel.accounts import Halt, Run
-from haltwire.kernel.events import Call, Event, Kind
+from haltwire.kernel.events import Entry, Event, Kind
 from haltwire.kernel.money import to_dollars
 
 LEDGER_KINDS = (Kind.CHARGE, Kind.CORRECTION)
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
-_CALL = json.Decoder(Call)
+_ENTRY = json.Decoder(Entry)
 
 
-def call_of(event: Event) -> Call:
-    return _CALL.decode(event.detail_json)
+def call_of(event: Event) -> Entry:
+    return _ENTRY.decode(event.detail_json)
 
 
 def show_run(run: Run, now_us: int) -> wire.Run:

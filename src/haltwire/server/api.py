@@ -8,7 +8,7 @@ from aiohttp import web
 from msgspec import json
 
 from haltwire import __version__, wire
-from haltwire.dialects.call import decode
+from haltwire.dialects.decoding import UNREADABLE, unreadable
 from haltwire.kernel.accounts import Budget, Run
 from haltwire.kernel.commands import OpenRun, RenewLease
 from haltwire.kernel.errors import Refused
@@ -128,13 +128,13 @@ def _no_such_run(run_id: str) -> Refused:
 
 def _parse(body: bytes, shape: type[Body]) -> Body:
     """Field names match in any letter case, and null is the same as leaving a field out."""
-    fields = _tidy(decode(_OBJECT, body))
-    if isinstance(budget := fields.get("budget"), dict):
-        fields["budget"] = _tidy(budget)
     try:
+        fields = _tidy(_OBJECT.decode(body))
+        if isinstance(budget := fields.get("budget"), dict):
+            fields["budget"] = _tidy(budget)
         return msgspec.convert(fields, shape)
-    except msgspec.ValidationError as error:
-        raise Refused("bad_request", f"The request is not valid: {error}.") from None
+    except UNREADABLE as error:
+        raise unreadable(error) from None
 
 
 def _tidy(fields: dict[str, object]) -> dict[str, object]:

@@ -22,7 +22,7 @@ _STATUSES = {
     426: ("upgrade_not_supported",),
     500: ("internal_error",),
     502: ("provider_error",),
-    503: ("budget_busy", "overloaded", "shutting_down", "store_unavailable"),
+    503: ("budget_busy", "count_unavailable", "overloaded", "shutting_down", "store_unavailable"),
     504: ("provider_timeout",),
 }
 STATUS = {code: status for status, codes in _STATUSES.items() for code in codes}
@@ -33,14 +33,21 @@ def json_response(value: object, status: int = 200) -> web.Response:
 
 
 def error_response(
-    refused: Refused, dialect: type[Call] | None = None, *, for_codex: bool = False
+    refused: Refused, dialect: type[Call] | None = None, client: str = ""
 ) -> web.Response:
-    """On a model route the body has two shapes: the flat one, and the dialect's `error`."""
+    """On a model route the body has two shapes: the flat one, and the dialect's `error`.
+
+    `client` is the caller's name for itself, in lower case.
+    """
     status, shown_code = STATUS[refused.code], refused.code
-    if for_codex and status == 402:  # It retries a 402 six times, and stops only at this.
+    if (
+        client.startswith("codex") and status == 402
+    ):  # It retries a 402 six times, and stops only at this.
         status, shown_code = 400, "invalid_prompt"
-    # RiskKernel's SDK reads the reason back out of this exact text.
-    message = f"run halted: {refused.code}" if refused.halted else refused.message
+    message = refused.message
+    # RiskKernel's SDK reads the reason out of this exact text. Claude Code shows it to a person.
+    if refused.halted and not client.startswith("claude-cli"):
+        message = f"run halted: {refused.code}"
     body = {"code": refused.code, "message": message}
     if dialect:
         body |= dialect.error(status, shown_code, refused.message)

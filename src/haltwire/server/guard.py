@@ -50,8 +50,8 @@ def guard(access: Access, *, on_loopback: bool) -> Middleware:
                 raise
             log.exception("%s %r failed", request.method, request.path)
             refused = Refused("internal_error", "haltwire met a fault of its own; see its log.")
-        for_codex = request.headers.get("Originator", "").lower().startswith("codex")
-        return error_response(refused, _dialect(request), for_codex=for_codex)
+        client = request.headers.get("Originator") or request.headers.get("User-Agent", "")
+        return error_response(refused, _dialect(request), client.lower())
 
     return middleware
 

@@ -40,6 +40,8 @@ class ScriptedProvider:
     def __init__(self, script: Script = _OK, prices: Prices = PRICES) -> None:
         self.script = script
         self.prices = prices
+        self.count_status = 200
+        """The status that token counts are answered with."""
         self.calls: list[Received] = []
         """The model calls, in order of arrival."""
         self.free_requests: list[Received] = []
@@ -96,7 +98,9 @@ class ScriptedProvider:
 
     def _answer_free(self, received: Received) -> web.Response:
         if received.path in _COUNT_PATHS:
-            return web.json_response({"input_tokens": received.input_tokens})
+            return web.json_response(
+                {"input_tokens": received.input_tokens}, status=self.count_status
+            )
         models = [{"id": name, "object": "model", "type": "model"} for name in self.prices]
         if received.path == "/v1/models":
             return web.json_response({"object": "list", "data": models, "has_more": False})

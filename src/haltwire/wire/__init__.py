@@ -5,15 +5,20 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
+MAX_DOLLARS = 10**9
+"""In nanos, this leaves a 64-bit column room to spare."""
+MAX_TOKENS = 10**15
+MAX_COUNT = 2**31 - 1
+
 Text = Annotated[str, Meta(max_length=1024, pattern=r"^[^\x00]*$")]
-Count = Annotated[int, Meta(ge=0, le=2**31 - 1)]
+Count = Annotated[int, Meta(ge=0, le=MAX_COUNT)]
 
 
 class Budget(Struct, forbid_unknown_fields=True):
     """A misspelt limit would be no limit, so unknown fields are refused."""
 
-    tokens: Annotated[int, Meta(ge=0, le=10**15)] = 0
-    dollars: Annotated[float, Meta(ge=0, le=10**9)] = 0
+    tokens: Annotated[int, Meta(ge=0, le=MAX_TOKENS)] = 0
+    dollars: Annotated[float, Meta(ge=0, le=MAX_DOLLARS)] = 0
     loops: Count = 0
     seconds: Count = 0
 

@@ -88,6 +88,8 @@ class PriceBook:
         bare = name.lower().rpartition("/")[2]
         context = limits.context_tokens(bare) or (listing.context_tokens if listing else None)
         most = limits.max_output_tokens(bare)
+        if context and any(above >= context for t in tariffs.values() for above, _ in t.above):
+            context = None  # A price beyond the window means that a beta flag can widen it.
         if own:
             context, most = own.context_tokens or context, own.max_output_tokens or most
         if context and context <= (most or ROOMY_LIMIT):
