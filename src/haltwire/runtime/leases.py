@@ -9,7 +9,7 @@ import asyncio
 import logging
 
 from haltwire.kernel.accounts import MICROS_PER_SECOND
-from haltwire.kernel.commands import Expire
+from haltwire.kernel.commands import Expire, RenewLease
 from haltwire.store import queries
 from haltwire.store.store import Store
 
@@ -31,6 +31,10 @@ class Reaper:
     async def look(self, now_s: float) -> None:
         signs = await self._store.read(queries.signs_of_life)
         signs.pop(self._own_holder, None)
+        if any(sign in self._unchanged for sign in signs.items()):
+            # Silence counts only while a holder could have renewed, and a store that is locked
+            # or full can still be read. If this write fails or drags, the watch starts again.
+            await self._store.submit(RenewLease(self._own_holder))
         if now_s - self._last_look_s > LONGEST_BLINK_S:
             self._unchanged.clear()
         self._last_look_s = now_s

@@ -16,8 +16,9 @@ from haltwire.runtime.providers import Providers
 from haltwire.runtime.runs import utc_day
 from haltwire.runtime.settings import Settings
 from haltwire.store import queries
-from haltwire.store.connection import StoreDown
+from haltwire.store.connection import Connect, StoreDown
 from haltwire.store.store import Store
+from haltwire.store.tables import RUNS
 from haltwire.store.transaction import Clock
 
 log = logging.getLogger(__name__)
@@ -31,10 +32,11 @@ LANDING_S = 5
 
 @asynccontextmanager
 async def running_governor(
-    settings: Settings, clock: Clock = wall_clock
+    settings: Settings, clock: Clock = wall_clock, connect: Connect | None = None
 ) -> AsyncIterator[Governor]:
+    """Given `connect`, to a ledger that is migrated already, it starts even in an outage."""
     async with AsyncExitStack() as stack:
-        connect = open_database(settings)
+        connect = connect or open_database(settings)
         prices = PriceBook(settings, utc_day(clock()))
         store = Store(connect, clock)
         stack.push_async_callback(store.close)
@@ -77,6 +79,7 @@ class Upkeep:
             for chore, period_s, only_in_flight in (
                 (self._sweep, SWEEP_S, True),
                 (self._watch_others, SWEEP_S, True),
+                (self._recheck_runs, CHORE_S, True),
                 (self._keep_lease, CHORE_S, False),
                 (self._reap, CHORE_S, False),
                 (self._tidy, CHORE_S, False),
@@ -106,9 +109,15 @@ class Upkeep:
         self._governor.flights.sweep(time.monotonic(), self._store.clock())
 
     async def _watch_others(self) -> None:
+        self._governor.lines.nudge_all()  # First, so that waiters learn of a store that is down.
         if cancelled := await self._store.read(queries.runs_to_interrupt):
             self._governor.flights.cancel(set(cancelled))
-        self._governor.lines.nudge_all()
+
+    async def _recheck_runs(self) -> None:
+        """The quick watch misses a run with no open hold, as when ours expired while we froze."""
+        flights = self._governor.flights
+        runs = await self._store.read(RUNS.load, {flight.run_id for flight in flights})
+        flights.cancel({run.id for run in runs if run.cancelled_us})
 
     async def _keep_lease(self) -> None:
         governor = self._governor

@@ -15,6 +15,7 @@ from haltwire.server.api import Api
 from haltwire.server.guard import guard
 from haltwire.server.listeners import BACKLOG
 from haltwire.server.proxy import Proxy
+from haltwire.store.connection import Connect
 from haltwire.store.transaction import Clock
 
 READ_BUFFER_BYTES = 2**20
@@ -22,11 +23,14 @@ READ_BUFFER_BYTES = 2**20
 
 @asynccontextmanager
 async def serving(
-    settings: Settings, listener: socket.socket, clock: Clock = wall_clock
+    settings: Settings,
+    listener: socket.socket,
+    clock: Clock = wall_clock,
+    connect: Connect | None = None,
 ) -> AsyncIterator[Governor]:
     """Serve until the block ends, then drain and settle."""
     access = Access(settings)
-    async with running_governor(settings, clock) as governor:
+    async with running_governor(settings, clock, connect) as governor:
         app = web.Application(middlewares=[guard(access, on_loopback=is_loopback(settings.host))])
         Proxy(governor).add_routes(app.router)
         Api(governor).add_routes(app.router)

@@ -21,8 +21,12 @@ from haltwire.runtime.settings import Settings
 from haltwire.server.app import serving
 from haltwire.server.listeners import listen, url_of
 from haltwire.server.workers import supervise
+from haltwire.store.connection import Connect
 
 log = logging.getLogger("haltwire")
+
+EXIT_S = 20
+"""How long a worker may take after its drain, to settle and to give up on a silent database."""
 
 
 def serve(settings: Settings) -> None:
@@ -32,33 +36,40 @@ def serve(settings: Settings) -> None:
     if settings.workers == 1:
         _run(settings, listeners[0])
         return
-    open_database(settings)
+    # Workers do not open the ledger themselves, so that one replaced during an outage still
+    # starts, and answers the connections that are queued for it.
+    connect = open_database(settings)
     PriceBook(settings, utc_day(wall_clock()))
-    _announce(settings, listeners[0])
-    supervise([partial(_work, settings, listener) for listener in listeners], listeners)
+    supervise(
+        [partial(_work, settings, listener, connect) for listener in listeners],
+        listeners,
+        on_start=partial(_announce, settings, listeners[0]),
+        stop_within_s=settings.drain_s + EXIT_S,
+    )
 
 
-def _work(settings: Settings, listener: socket.socket) -> None:
+def _work(settings: Settings, listener: socket.socket, connect: Connect) -> None:
     _prepare_process(settings)
     try:
-        _run(settings, listener)
+        _run(settings, listener, connect)
     except (Refused, SetupError) as error:
         sys.exit(f"error: {error}")
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # It may be meant for a sibling's calls.
 
 
-def _run(settings: Settings, listener: socket.socket) -> None:
+def _run(settings: Settings, listener: socket.socket, connect: Connect | None = None) -> None:
     with listener, asyncio.Runner(loop_factory=_new_loop) as runner:
-        runner.run(_serve(settings, listener))
+        runner.run(_serve(settings, listener, connect))
 
 
-async def _serve(settings: Settings, listener: socket.socket) -> None:
+async def _serve(settings: Settings, listener: socket.socket, connect: Connect | None) -> None:
     loop, stop = asyncio.get_running_loop(), asyncio.Event()
     loop.add_signal_handler(signal.SIGTERM, stop.set)
     loop.add_signal_handler(signal.SIGINT, stop.set)
     parent = multiprocessing.parent_process()
     if parent:  # A worker does not outlive its supervisor.
         loop.add_reader(parent.sentinel, stop.set)
-    async with serving(settings, listener) as governor:
+    async with serving(settings, listener, connect=connect) as governor:
         gc.freeze()  # What start-up made lives for ever, so the collector need not visit it.
         if not parent:
             _announce(settings, listener)

@@ -8,6 +8,9 @@ from haltwire.kernel.errors import Refused
 LOCK_TIMEOUT_S = 3
 """How long a transaction waits for another process before the store counts as down."""
 
+MIGRATION_LOCK = "\0migrations"
+"""No run can have this name. A transaction that holds it may take as long as it needs."""
+
 Row = tuple[Any, ...]
 
 

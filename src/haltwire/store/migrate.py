@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from haltwire.kernel.errors import SetupError
-from haltwire.store.connection import Connection
+from haltwire.store.connection import MIGRATION_LOCK, Connection
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 
@@ -13,7 +13,7 @@ def migrate(db: Connection, folder: Path = MIGRATIONS) -> None:
     scripts = sorted(folder.glob("*.sql"))
     if db.has_table("migrations") and _version(db) == len(scripts):
         return  # The usual case takes no lock, so a busy or full database can still be read.
-    db.begin(["migrations"])
+    db.begin([MIGRATION_LOCK])
     db.execute("CREATE TABLE IF NOT EXISTS migrations (version BIGINT PRIMARY KEY)")
     applied = _version(db)
     if applied > len(scripts):

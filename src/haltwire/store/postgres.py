@@ -1,19 +1,28 @@
 """PostgreSQL: one database, shared by any number of machines."""
 
+import math
 import re
+import time
 from collections.abc import Collection, Sequence
 from functools import lru_cache
 from itertools import count
+from typing import Any, TypeVar
 
 import psycopg
+from psycopg.abc import PQGen
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 from xxhash import xxh3_64_intdigest
 
 from haltwire.kernel.errors import SetupError
-from haltwire.store.connection import LOCK_TIMEOUT_S, Row, StoreDown
+from haltwire.store.connection import LOCK_TIMEOUT_S, MIGRATION_LOCK, Row, StoreDown
+
+Result = TypeVar("Result")
 
 SCHEMA = "haltwire"
 """A schema of its own lets haltwire share a database with tables of the same names."""
+
+ANSWER_TIMEOUT_S = 10
+"""A hung server or pooler keeps its sockets alive, so TCP's own timeouts never notice it."""
 
 # A connection string can override these.
 _DEFAULTS: dict[str, str | int | None] = {
@@ -36,6 +45,26 @@ _SESSION = f"""
 """
 
 
+class _Impatient(psycopg.Connection[Row]):
+    """psycopg waits for an answer for ever, which would cost a thread and block our exit."""
+
+    timeout_s: float = ANSWER_TIMEOUT_S
+
+    def wait(self, gen: PQGen[Result], *args: Any, **kwargs: Any) -> Result:
+        return super().wait(self._within_timeout(gen), *args, **kwargs)
+
+    def _within_timeout(self, exchange: PQGen[Result]) -> PQGen[Result]:
+        give_up = time.monotonic() + self.timeout_s
+        try:
+            awaited = next(exchange)
+            while (ready := (yield awaited)) or time.monotonic() < give_up:
+                awaited = exchange.send(ready)
+        except StopIteration as done:
+            result: Result = done.value
+            return result
+        raise psycopg.OperationalError(f"the server has not answered for {self.timeout_s} s")
+
+
 class Postgres:
     def __init__(self, url: str) -> None:
         try:
@@ -46,7 +75,7 @@ class Postgres:
                 "postgresql://user:password@host/database, with special characters escaped by %."
             ) from None
         try:
-            self._db = psycopg.connect(make_conninfo("", **options), autocommit=True)
+            self._db = _Impatient.connect(make_conninfo("", **options), autocommit=True)
         except psycopg.Error as error:
             raise _down(error) from error
         self._cursor = psycopg.RawCursor(self._db)
@@ -70,6 +99,7 @@ class Postgres:
             raise _down(error, connection_lost=self._db.closed) from error
 
     def begin(self, locks: Collection[str]) -> None:
+        self._db.timeout_s = math.inf if MIGRATION_LOCK in locks else ANSWER_TIMEOUT_S
         # Advisory locks also cover rows that do not exist yet. Taken in order, they cannot
         # deadlock, and each later statement sees all that their last holder committed.
         keys = sorted({xxh3_64_intdigest(name.encode()) >> 1 for name in locks})

@@ -26,10 +26,14 @@ class Sqlite:
             )
         except sqlite3.Error as error:
             raise StoreDown(f"{path.name}: {error}") from error
-        self.execute("PRAGMA journal_mode = WAL")
-        self.execute("PRAGMA synchronous = FULL")
-        self.execute("PRAGMA fullfsync = ON")  # On macOS a plain fsync stops at the drive's cache.
-        self.execute(f"PRAGMA wal_autocheckpoint = {CHECKPOINT_PAGES}")
+        try:
+            self.execute("PRAGMA journal_mode = WAL")
+            self.execute("PRAGMA synchronous = FULL")
+            self.execute("PRAGMA fullfsync = ON")  # macOS's plain fsync stops at the drive's cache.
+            self.execute(f"PRAGMA wal_autocheckpoint = {CHECKPOINT_PAGES}")
+        except StoreDown:
+            self.close()
+            raise
 
     def execute(self, sql: str, parameters: Sequence[object] = ()) -> list[Row]:
         give_up = 0.0

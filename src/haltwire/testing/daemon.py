@@ -49,12 +49,16 @@ class Daemon:
         }
 
     def __enter__(self) -> Self:
-        self.start()
+        try:
+            self.start()
+        except BaseException:
+            self._home.cleanup()
+            raise
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.stop()
-        self._home.cleanup()
+        with self._home:
+            self.stop()
 
     @property
     def log(self) -> str:
