@@ -9,7 +9,7 @@ demo: .venv/installed
 	@$(BIN)/haltwire demo
 
 test: .venv/installed-dev
-	$(BIN)/pytest --numprocesses 4 --cov $(ARGS)
+	$(BIN)/pytest --numprocesses 4 --dist worksteal --cov $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -213,3 +213,15 @@ async def test_nothing_is_forwarded_while_a_stranger_locks_the_database(
 
     cause = "lock timeout" if url else "database is locked"
     await rides_out(locked(), cause, await launch(), provider, ledger)
+
+
+@on_postgres
+async def test_a_long_outage_goes_on_naming_its_cause(launch, provider, ledger, postgres):
+    haltwire = await launch(HALTWIRE_MAX_CALLS="4")
+    run = await haltwire.new_run()
+
+    async with stopped(postgres):
+        for _ in range(8):
+            await refuses_for_its_store(haltwire, provider, run, "Connection refused")
+
+    await recovers(haltwire, provider, ledger, run)

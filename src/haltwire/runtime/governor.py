@@ -88,7 +88,7 @@ class Governor:
             raise refusals.shutting_down()
         if len(self.flights) + len(self.owed) >= self.settings.max_calls:
             if self.owed:
-                raise StoreDown("earlier calls are still waiting to be recorded")
+                raise StoreDown(self.store.fault or "earlier calls are still being recorded")
             raise Refused(
                 "overloaded",
                 f"haltwire is serving {len(self.flights)} calls, which is all that it takes at "

@@ -70,7 +70,9 @@ async def _serve(settings: Settings, listener: socket.socket, connect: Connect |
     if parent:  # A worker does not outlive its supervisor.
         loop.add_reader(parent.sentinel, stop.set)
     async with serving(settings, listener, connect=connect) as governor:
-        gc.freeze()  # What start-up made lives for ever, so the collector need not visit it.
+        # What start-up made lives for ever, and what a call makes is freed when it ends.
+        gc.freeze()
+        gc.set_threshold(10_000)
         if not parent:
             _announce(settings, listener)
         await stop.wait()

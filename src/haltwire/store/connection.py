@@ -30,6 +30,9 @@ class StoreDown(Refused):
 class Connection(Protocol):
     """One connection, used by one thread at a time. Driver faults surface as `StoreDown`."""
 
+    rows_as_json: str
+    """An expression that gives all rows as one JSON array of arrays, with %s for the columns."""
+
     def execute(self, sql: str, parameters: Sequence[object] = ()) -> list[Row]:
         """Run one statement, with `?` for each parameter."""
 

@@ -66,6 +66,8 @@ class _Impatient(psycopg.Connection[Row]):
 
 
 class Postgres:
+    rows_as_json = "json_agg(json_build_array(%s))::text"
+
     def __init__(self, url: str) -> None:
         try:
             options = _DEFAULTS | conninfo_to_dict(url) | {"client_encoding": "UTF8"}

@@ -12,6 +12,8 @@ CHECKPOINT_PAGES = 8000
 
 
 class Sqlite:
+    rows_as_json = "json_group_array(json_array(%s))"
+
     def __init__(self, path: Path) -> None:
         self._path = path
         try:

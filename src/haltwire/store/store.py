@@ -6,6 +6,7 @@ import threading
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from queue import Empty, SimpleQueue
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
@@ -39,7 +40,8 @@ class Store:
         self._newest: asyncio.Future[Any] | None = None
         self._batch: list[Job] = []
         self._writing = False
-        self._is_down = False
+        self.fault = ""
+        """Why the last write failed, until one succeeds."""
         self._checks_without_answer = 0
         self._watchdog = self._loop.call_later(1, self._check_writer)
         self._batches: SimpleQueue[list[Command[Any]] | None] = SimpleQueue()
@@ -89,8 +91,7 @@ class Store:
         self._batches.put(None)
         self._thread.join(0 if self._is_stalled else None)
         self._readers.shutdown(wait=not self._is_stalled, cancel_futures=True)
-        while not self._idle_readers.empty():
-            self._idle_readers.get().close()
+        self._close_idle_readers()
 
     def _dispatch(self) -> None:
         self._batch = [self._queue.popleft() for _ in range(min(len(self._queue), MAX_BATCH))]
@@ -108,8 +109,8 @@ class Store:
         self._checks_without_answer = 0
         if isinstance(results[-1], StoreDown):
             self._fail_waiting(results[-1])
-        elif self._is_down:
-            self._is_down = False
+        elif self.fault:
+            self.fault = ""
             log.warning("The ledger is back.")
         for (_, future), result in zip(self._batch, results, strict=True):
             if future.done():
@@ -122,9 +123,9 @@ class Store:
 
     def _fail_waiting(self, down: StoreDown) -> None:
         """Spare everyone a wait for the same fault."""
-        if not self._is_down:
-            self._is_down = True
+        if not self.fault:
             log.error("%s", down)
+        self.fault = down.cause
         for _, future in (*self._batch, *self._queue):
             if not future.done():
                 future.set_exception(StoreDown(down.cause))
@@ -142,20 +143,29 @@ class Store:
         return self._checks_without_answer > STALL_S
 
     def _read(self, query: Callable[[Connection], Result]) -> Result:
-        while True:
-            try:
-                db, reused = self._idle_readers.get_nowait(), True
-            except Empty:
-                db, reused = self._connect(), False
-            try:
-                result = query(db)
-            except Exception as error:
-                db.close()
-                if not (reused and isinstance(error, StoreDown) and error.connection_lost):
-                    raise
-            else:
-                self._idle_readers.put(db)
-                return result
+        try:
+            return self._read_through(self._idle_readers.get_nowait(), query)
+        except Empty:
+            pass
+        except StoreDown as down:
+            self._close_idle_readers()  # They went to the same server.
+            if not down.connection_lost:
+                raise
+        return self._read_through(self._connect(), query)
+
+    def _read_through(self, db: Connection, query: Callable[[Connection], Result]) -> Result:
+        try:
+            result = query(db)
+        except Exception:
+            db.close()
+            raise
+        self._idle_readers.put(db)
+        return result
+
+    def _close_idle_readers(self) -> None:
+        with suppress(Empty):
+            while True:
+                self._idle_readers.get_nowait().close()
 
 
 def _stalled() -> StoreDown:

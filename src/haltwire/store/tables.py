@@ -8,7 +8,7 @@ from collections.abc import Collection
 from itertools import chain, starmap
 from typing import Generic, TypeVar
 
-from msgspec import Struct
+from msgspec import Struct, json
 from msgspec.structs import astuple
 
 from haltwire.kernel.accounts import Account, Hold, Run
@@ -29,8 +29,9 @@ class Table(Generic[Value]):
         fields = struct.__struct_fields__
         self._name = name
         self._struct = struct
-        self._select = f"SELECT {', '.join(fields)} FROM {name} "
-        self._insert = f"INSERT INTO {name} ({', '.join(fields)}) VALUES "
+        self._columns = ", ".join(fields)
+        self._select = f"SELECT {self._columns} FROM {name} "
+        self._insert = f"INSERT INTO {name} ({self._columns}) VALUES "
         self._row = _marks(len(fields))
         self._update = ""
         if fixed is not None:
@@ -41,7 +42,12 @@ class Table(Generic[Value]):
         return list(starmap(self._struct, db.execute(self._select + clauses, parameters)))
 
     def load(self, db: Connection, ids: Collection[str]) -> list[Value]:
-        return self.select(db, f"WHERE id IN {_marks(len(ids))}", *ids) if ids else []
+        if not ids:
+            return []
+        # As one value, because sqlite3 gives up the interpreter lock for each that it fetches.
+        select = f"SELECT {db.rows_as_json % self._columns} FROM {self._name}"
+        ((rows,),) = db.execute(f"{select} WHERE id IN {_marks(len(ids))}", tuple(ids))
+        return list(starmap(self._struct, json.decode(rows or "[]")))
 
     def save(self, db: Connection, values: Collection[Value]) -> None:
         if values:
