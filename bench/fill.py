@@ -11,9 +11,10 @@ from uuid import uuid4
 
 from haltwire.kernel.accounts import Budget
 from haltwire.kernel.admission import Ask
-from haltwire.kernel.commands import Admit, Settle
 from haltwire.kernel.events import Charge, Outcome
+from haltwire.kernel.holding import Admit
 from haltwire.kernel.pricing import Usage
+from haltwire.kernel.settling import Settle
 from haltwire.runtime.database import open_database, wall_clock
 from haltwire.runtime.environment import Environment
 from haltwire.runtime.settings import load_settings

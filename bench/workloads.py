@@ -44,6 +44,7 @@ HALTWIRE_ONLY = (
         for other in (MESSAGES, RESPONSES)
         for workload in COMPARED
     ),
+    replace(SMALL, name="crowd", connections=512),
     Workload("2mb", CHAT, partial(agent_session, turn_count=537), connections=4),
     replace(AGENT, name="agent-no-limit", output_limit=None),
 )

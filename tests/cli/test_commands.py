@@ -3,6 +3,7 @@ import json
 import os
 import subprocess
 import sys
+from decimal import Decimal
 from importlib.resources import files
 
 import pytest
@@ -11,7 +12,7 @@ from aiohttp.test_utils import TestServer as LoopbackServer
 
 from haltwire import __version__
 from haltwire.cli import main
-from haltwire.testing import Reply
+from haltwire.testing import RawReply, Reply
 from tests.support.books import connect
 from tests.support.wires import CHAT
 
@@ -78,6 +79,21 @@ async def test_runs_are_listed_shown_and_cancelled(cli, haltwire, ledger, provid
     assert (await haltwire.call(CHAT, run)).code == "cancelled"
 
 
+async def test_a_corrected_estimate_gives_its_money_back(cli, haltwire, ledger, provider):
+    provider.script = RawReply(b"{}")
+    await haltwire.call(CHAT, "run")
+    assert "Estimated" in cli("runs", "show", "run", **ledger)
+
+    for dollars in ("0.002", "0.001"):
+        output = cli("runs", "correct", "run", "1", "--dollars", dollars, **ledger)
+
+    assert "was $0.002, and is now $0.001" in output
+    assert (await haltwire.usage("run"))["dollars"] == Decimal("0.001")
+    assert "Estimated" not in cli("runs", "show", "run", **ledger)
+    assert "has no charge" in cli("runs", "correct", "run", "2", "--dollars", "0", **ledger)
+    assert "must be from 0" in cli("runs", "correct", "run", "1", "--dollars", "nan", **ledger)
+
+
 async def test_a_receipt_shows_an_altered_record(cli, haltwire, ledger):
     for _ in range(2):
         await haltwire.call(CHAT, "run")
@@ -85,7 +101,11 @@ async def test_a_receipt_shows_an_altered_record(cli, haltwire, ledger):
         db.execute("UPDATE events SET detail_json = 'x' || detail_json WHERE seq = 2")
         receipt = cli("runs", "show", "run", **ledger)
         db.execute("UPDATE events SET detail_json = substr(detail_json, 2) WHERE seq = 2")
+        db.execute("UPDATE runs SET spent_nanos = spent_nanos - 1")
+        with_lower_total = cli("runs", "show", "run", **ledger)
+        db.execute("UPDATE runs SET spent_nanos = spent_nanos + 1")
 
+    assert "ALTERED: the run's total" in with_lower_total
     assert "ALTERED: the hash chain breaks at event 2" in receipt
 
 

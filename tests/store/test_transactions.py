@@ -10,10 +10,13 @@ import pytest
 
 from haltwire.kernel.accounts import Budget
 from haltwire.kernel.admission import Ask
-from haltwire.kernel.commands import Admit, Cancel, Expire, Granted, OpenRun, Settle
+from haltwire.kernel.commands import Cancel, OpenRun
 from haltwire.kernel.events import Charge, Outcome, first_broken
+from haltwire.kernel.holding import Admit, Granted
 from haltwire.kernel.money import usd
 from haltwire.kernel.pricing import Usage
+from haltwire.kernel.settling import Expire, Settle
+from haltwire.runtime.corrections import correction
 from haltwire.runtime.database import open_database
 from haltwire.runtime.environment import Environment
 from haltwire.runtime.settings import load_settings
@@ -115,6 +118,19 @@ def test_a_late_settle_corrects_an_expired_hold_once(writer, db):
     run = queries.run(db, "run")
     assert (run.spent_nanos, run.held_nanos) == (hold.nanos // 2, 0)
     assert [event.kind for event in queries.events(db, run)] == ["opened", "charge", "correction"]
+
+
+def test_a_correction_applies_once_and_a_late_settle_still_has_the_last_word(writer, db):
+    (granted,) = writer.run([admit("call")])
+    writer.run([Expire(granted.hold)])
+    command = correction(queries.events(db, queries.run(db, "run")), 1, 7, "the bill")
+
+    writer.run([command, command])
+    assert (queries.run(db, "run").spent_nanos, queries.run(db, "run").chain_length) == (7, 3)
+
+    writer.run([settle(granted.hold)])
+    assert queries.run(db, "run").spent_nanos == granted.hold.nanos // 2
+    audit(db)
 
 
 def test_one_bad_command_does_not_fail_its_batch(writer, db):

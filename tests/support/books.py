@@ -31,7 +31,8 @@ def audit(db, *, settled=True):
         own = [hold for hold in holds if hold.run_id == run.id]
         assert (run.open_holds, run.held_nanos) == (len(own), sum(hold.nanos for hold in own))
         assert run.held_tokens == sum(hold.input_tokens + hold.output_tokens for hold in own)
-        rows = Counter((event.kind, call_of(event).id) for event in ledger)
+        automatic = [event for event in ledger if call_of(event).charge.outcome != "corrected"]
+        rows = Counter((event.kind, call_of(event).id) for event in automatic)
         assert set(rows.values()) <= {1}, "a call was charged twice"
         steps = [call_of(event).step for event in ledger if event.kind == "charge"]
         assert sorted(steps + [hold.step for hold in own]) == list(range(1, run.loops + 1))

@@ -73,6 +73,8 @@ def _facts(receipt: Receipt, now_us: int) -> Iterator[tuple[str, Text | str]]:
         yield "Refused", plain(", ".join(receipt.refusals))
     if receipt.broken_at:
         yield "Record", Text(f"ALTERED: the hash chain breaks at event {receipt.broken_at}", "red")
+    elif run.spent_nanos != sum(total.nanos for total in receipt.models.values()):
+        yield "Record", Text("ALTERED: the run's total is not the sum of its charges", "red")
     else:
         yield "Record", f"{run.chain_length:,} events, hash chain intact ({run.chain_head[:12]})"
 

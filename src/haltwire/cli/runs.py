@@ -10,15 +10,16 @@ from haltwire import wire
 from haltwire.cli.context import settings
 from haltwire.cli.terminal import AsJson, console, plain, print_json, table
 from haltwire.kernel.accounts import Run
-from haltwire.kernel.commands import Cancel
+from haltwire.kernel.commands import Cancel, Command
 from haltwire.kernel.errors import Refused
-from haltwire.kernel.money import format_usd
+from haltwire.kernel.money import format_usd, usd
+from haltwire.runtime.corrections import correction
 from haltwire.runtime.database import open_database, wall_clock
 from haltwire.runtime.receipt import make_receipt
 from haltwire.runtime.runs import is_run_id
 from haltwire.runtime.views import LEDGER_KINDS, show_entry, show_run
 from haltwire.store import queries
-from haltwire.store.connection import Connection
+from haltwire.store.connection import Connect, Connection
 from haltwire.store.transaction import Writer
 
 app = typer.Typer(help="See and stop runs.", no_args_is_help=True)
@@ -71,14 +72,39 @@ def cancel(
     connect = open_database(settings())
     with closing(connect()) as db:
         run_id = _find(db, run_id).id
-    with closing(Writer(connect, wall_clock)) as writer:
-        (run,) = writer.run([Cancel(run_id, "operator", plain(reason))])
-    if isinstance(run, Exception):
-        raise run
+        _write(connect, Cancel(run_id, "operator", plain(reason)))
+        run = _find(db, run_id)
     if as_json:
         print_json(show_run(run, wall_clock()))
     else:
-        print(f"Cancelled run {run.id}, with {run.open_holds} in flight to end.")
+        print(f"Cancelled run {run.id}.")
+
+
+@app.command()
+def correct(
+    run_id: RunId,
+    step: Annotated[int, typer.Argument(help="The call's `stepIndex` in the ledger.")],
+    dollars: Annotated[float, typer.Option(help="What the call really cost.")],
+    reason: Annotated[str, typer.Option(help="Kept in the run's record.")] = "",
+) -> None:
+    """Append a correction to one call's charge, such as an estimate that the bill disproves."""
+    if not 0 <= dollars <= wire.MAX_DOLLARS:
+        raise Refused("bad_request", f"--dollars must be from 0 to {wire.MAX_DOLLARS:,}.")
+    connect = open_database(settings())
+    with closing(connect()) as db:
+        command = correction(
+            queries.events(db, _find(db, run_id)), step, usd(dollars), plain(reason)
+        )
+    _write(connect, command)
+    was, now = format_usd(command.charged.nanos), format_usd(command.nanos)
+    print(f"Call {step} of run {command.charged.run_id} was {was}, and is now {now}.")
+
+
+def _write(connect: Connect, command: Command[object]) -> None:
+    with closing(Writer(connect, wall_clock)) as writer:
+        (result,) = writer.run([command])
+    if isinstance(result, Exception):
+        raise result
 
 
 def _find(db: Connection, text: str) -> Run:

@@ -40,6 +40,8 @@ class Outcome(StrEnum):
     SHUTDOWN = "shutdown"
     LOST = "lost"
     """The process that made the call vanished."""
+    CORRECTED = "corrected"
+    """An operator has said what the call cost."""
 
 
 class Event(Struct, gc=False):
@@ -76,6 +78,8 @@ class Charge(Struct, gc=False, omit_defaults=True):
     """The reply ended at an output limit that haltwire set."""
     saved_nanos: int = 0
     response_id: str = ""
+    reason: str = ""
+    """An operator's, for a correction."""
 
 
 class Entry(Struct, gc=False, omit_defaults=True):
@@ -83,7 +87,9 @@ class Entry(Struct, gc=False, omit_defaults=True):
 
     id: str
     step: int
+    period_id: str
     held_nanos: int
+    """The hold; in a correction, the charge that it replaces."""
     charge: Charge
     output_limit: int = 0
     hosted_uses: int = 0

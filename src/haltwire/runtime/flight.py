@@ -7,8 +7,8 @@ from types import TracebackType
 
 from haltwire.dialects.call import Call
 from haltwire.kernel.accounts import UNLIMITED, Hold
-from haltwire.kernel.commands import Settle, whole_hold
 from haltwire.kernel.events import Charge, Outcome
+from haltwire.kernel.settling import Settle, whole_hold
 from haltwire.runtime.providers import Route
 from haltwire.runtime.quote import Quote
 

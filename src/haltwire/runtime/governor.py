@@ -11,9 +11,11 @@ from multidict import MultiMapping
 from haltwire.dialects.call import Call
 from haltwire.kernel.accounts import Budget, Run
 from haltwire.kernel.admission import Shortfall, Slack, Tighten, Wait
-from haltwire.kernel.commands import Admit, Cancel, Granted, Settle, Stopped, whole_hold
+from haltwire.kernel.commands import Cancel
 from haltwire.kernel.errors import Refused
 from haltwire.kernel.events import Charge, Outcome
+from haltwire.kernel.holding import Admit, Granted, Stopped
+from haltwire.kernel.settling import Settle, whole_hold
 from haltwire.runtime import refusals
 from haltwire.runtime.access import Caller
 from haltwire.runtime.flight import Flight, Interrupted

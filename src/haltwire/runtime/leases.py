@@ -9,7 +9,8 @@ import asyncio
 import logging
 
 from haltwire.kernel.accounts import MICROS_PER_SECOND
-from haltwire.kernel.commands import Expire, RenewLease
+from haltwire.kernel.commands import RenewLease
+from haltwire.kernel.settling import Expire
 from haltwire.store import queries
 from haltwire.store.store import Store
 

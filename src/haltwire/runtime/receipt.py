@@ -69,12 +69,12 @@ def _add(receipt: Receipt, event: Event) -> None:
     if event.kind == Kind.CHARGE:
         total.calls += 1
         receipt.limits_set += call.output_limit > 0
+        receipt.over_hold += charge.nanos > call.held_nanos
     receipt.estimates.pop(call.id, None)
     if charge.estimated:
         receipt.estimates[call.id] = charge.nanos
     receipt.saved_nanos += charge.saved_nanos
     receipt.cut_short += charge.cut_short
-    receipt.over_hold += charge.nanos > call.held_nanos
     receipt.unpriced += not charge.priced
 
 

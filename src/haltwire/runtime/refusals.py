@@ -5,9 +5,9 @@ import shlex
 from haltwire.dialects.call import Call
 from haltwire.kernel.accounts import Halt
 from haltwire.kernel.admission import Shortfall
-from haltwire.kernel.commands import Stopped
 from haltwire.kernel.errors import Refused
 from haltwire.kernel.events import Outcome
+from haltwire.kernel.holding import Stopped
 from haltwire.kernel.money import format_usd
 
 WHY_STOPPED: dict[str, str] = {
