@@ -2,7 +2,8 @@
 
 10,000 streamed chat calls of 50 text chunks, 20 at a time, each on a new run; one client in ten
 hangs up early. Resident memory after the last must be within 10% of its level after call 2,000,
-sockets, files and threads must return to their idle counts, and no hold may stay open.
+sockets must return to their idle count, files and threads may grow only by the store's fixed pool,
+and no hold may stay open.
 """
 
 import asyncio
@@ -17,6 +18,7 @@ from bench.script import Pace
 from bench.server import Handles, Server, fresh_home, serving
 from bench.targets.haltwire import RUN_HEADER, Haltwire, audit_run
 from bench.workloads import STREAM
+from haltwire.store.store import READERS
 
 EARLY_CALLS = 2_000
 ALL_CALLS = 10_000
@@ -52,11 +54,15 @@ async def measure_memory(target: Haltwire, upstream: str) -> Memory:
             await _stream(calls, run_ids[:first_wave])
             # Files and threads that open on first use count as idle; connections do not.
             idle = replace(server.handles(), connections=idle_connections)
+            # The store starts each of its readers when first needed: a thread and two files.
+            allowed = Handles(
+                idle.connections, idle.other_files + 2 * READERS, idle.threads + READERS
+            )
             await _stream(calls, run_ids[first_wave:EARLY_CALLS])
             early_rss_mb = server.rss_mb()
             await _stream(calls, run_ids[EARLY_CALLS:])
             final_rss_mb = server.rss_mb()
-            final = await _wait_for_idle(server, idle)
+            final = await _wait_for_idle(server, allowed)
             try:
                 with Client(server.port) as client:
                     for run_id in run_ids:
@@ -66,7 +72,7 @@ async def measure_memory(target: Haltwire, upstream: str) -> Memory:
     growth = final_rss_mb / early_rss_mb - 1
     if growth > ALLOWED_GROWTH:
         problems.append(f"resident memory grew by {growth:.1%}; {ALLOWED_GROWTH:.0%} is allowed")
-    if not final.within(idle):
+    if not final.within(allowed):
         problems.append(f"{_IDLE_TIMEOUT_S} s after the last call it has {final}; idle is {idle}")
     return Memory(target.name, early_rss_mb, final_rss_mb, idle, final, problems)
 

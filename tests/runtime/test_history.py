@@ -1,10 +1,43 @@
-from haltwire.runtime.history import Recent
+import json
+
+from haltwire.dialects.chat import Chat
+from haltwire.dialects.prompt import ModelLimits
+from haltwire.runtime.history import History, Recent
+
+LIMITS = ModelLimits(context_tokens=10**7, output_tokens=1000, image_tokens=1000)
 
 
-def test_the_oldest_entries_are_forgotten_beyond_the_capacity_and_a_huge_one_is_not_kept():
+def chat(*texts):
+    turns = [{"role": "user", "content": text} for text in texts]
+    return Chat(json.dumps({"model": "m", "messages": turns}).encode())
+
+
+def test_the_oldest_entries_are_forgotten_beyond_the_capacity():
     recent = Recent(8)
     for key in "abcade":
         recent.put(key, key.upper(), weight=2)
-    recent.put("huge", "H", weight=3)
 
-    assert [recent.get(key) for key in (*"abcde", "huge")] == ["A", None, "C", "D", "E", None]
+    assert [recent.get(key) for key in "abcde"] == ["A", None, "C", "D", "E"]
+
+
+def test_a_run_of_huge_requests_keeps_its_newest_and_spares_other_runs():
+    history = History()
+    history.remember("small", chat("a" * 5000), None, 100)
+
+    for number in range(6):
+        huge = chat(str(number), *["b"] * 20_000, "c" * 2_000_000)
+        history.remember("huge", huge, history.compare("huge", huge, LIMITS), 100)
+
+    assert history.compare("small", chat("a" * 5000), LIMITS).input_tokens < 300
+    assert history.compare("huge", huge, LIMITS).input_tokens < 300
+
+
+def test_a_long_conversation_keeps_one_place_and_leaves_the_others_to_its_siblings():
+    history, turns = History(), ["Main task. " * 500]
+    history.remember("run", chat("Sibling. " * 500), None, 100)
+
+    for number in range(50):
+        turns.append(f"Turn {number}.")
+        history.remember("run", chat(*turns), history.compare("run", chat(*turns), LIMITS), 100)
+
+    assert history.compare("run", chat("Sibling. " * 500), LIMITS).input_tokens < 300

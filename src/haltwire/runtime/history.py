@@ -19,7 +19,8 @@ SMALL_INPUT_TOKENS = 512
 THREADS_PER_RUN = 32
 """Requests kept for a run and model, since subagents hold separate conversations."""
 MAX_REQUEST_BYTES = 32 * 2**20
-MAX_WHOLE_BODY_BYTES = 2**20
+MAX_BYTES_PER_RUN = 8 * 2**20
+MAX_WHOLE_BODY_BYTES = 3 * 2**20
 BYTES_PER_PIECE = 200
 MAX_FACTS = 2000
 
@@ -28,7 +29,7 @@ class Recent(Generic[Value]):
     """A map that forgets its oldest entries beyond a total weight."""
 
     def __init__(self, capacity: int) -> None:
-        self._capacity = self._room = capacity
+        self._room = capacity
         self._entries: OrderedDict[Hashable, tuple[Value, int]] = OrderedDict()
 
     def get(self, key: Hashable) -> Value | None:
@@ -38,8 +39,6 @@ class Recent(Generic[Value]):
     def put(self, key: Hashable, value: Value, weight: int = 1) -> None:
         if replaced := self._entries.pop(key, None):
             self._room += replaced[1]
-        if weight > self._capacity // 4:
-            return  # It would push out too much else.
         self._entries[key] = value, weight
         self._room -= weight
         while self._room < 0:
@@ -123,6 +122,8 @@ class History:
         else:  # Size is all that tells threads apart: small calls must not push out a long one.
             outdated = [c for c in earlier if c.body and c.size_class == newest.size_class][:-1]
         kept = [*(c for c in earlier if c not in outdated), newest][-THREADS_PER_RUN:]
+        while sum(counted.weight for counted in kept) > MAX_BYTES_PER_RUN:
+            del kept[0]  # One run must not push out all the others.
         self._requests.put(key, kept, sum(counted.weight for counted in kept))
 
 
