@@ -162,6 +162,17 @@ async def test_a_wait_that_lasts_too_long_is_a_retryable_503(start, provider):
     assert (await haltwire.usage(run))["loops"] == 1
 
 
+async def test_a_call_that_gets_its_hold_just_as_its_wait_ends_is_served(start, ledger):
+    haltwire = await start(HALTWIRE_WAIT_SECONDS="1")
+
+    with connect(ledger) as other_process:
+        other_process.begin(["run"])
+        call = asyncio.create_task(haltwire.call(CHAT, "run"))
+        await until(lambda: any(flight.stop for flight in haltwire.governor.flights))
+
+    assert (await call).status == 200
+
+
 async def test_a_waiter_whose_client_has_left_is_never_sent(haltwire, provider):
     provider.script = Reply(output_tokens=10_000, gap_s=0.01)
     run = await haltwire.new_run(dollars=0.2)

@@ -8,6 +8,7 @@ from types import TracebackType
 from haltwire.dialects.call import Call
 from haltwire.kernel.accounts import UNLIMITED, Hold
 from haltwire.kernel.events import Charge, Outcome
+from haltwire.kernel.holding import Granted
 from haltwire.kernel.settling import Settle, whole_hold
 from haltwire.runtime.providers import Route
 from haltwire.runtime.quote import Quote
@@ -44,6 +45,12 @@ class Flight:
         self.is_gone = is_gone
         self.meter = call.meter()
         self.is_streaming = call.stream
+
+    def take(self, granted: Granted) -> None:
+        self.hold, self.deadline_us = granted.hold, granted.deadline_us
+        self.is_waiting, self.heard = False, True
+        if self.stop is Outcome.TIMED_OUT:  # The wait ran out while the hold was being committed.
+            self.stop = None
 
     def body(self) -> bytes:
         """The request as it must leave, to stay within its hold."""

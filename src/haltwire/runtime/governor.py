@@ -75,14 +75,12 @@ class Governor:
         flight = Flight(call, run_id, route, quote, is_gone)
         self.flights.add(flight)
         try:
-            granted = await self._place_hold(flight, caller.key)
+            flight.take(await self._place_hold(flight, caller.key))
         except BaseException as error:
             self.flights.remove(flight)
             if isinstance(error, Interrupted):
                 raise refusals.interrupted(run_id, error.outcome, waiting=True) from None
             raise
-        flight.hold, flight.deadline_us = granted.hold, granted.deadline_us
-        flight.is_waiting, flight.heard = False, True
         return flight
 
     def check_capacity(self) -> None:
