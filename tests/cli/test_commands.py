@@ -9,6 +9,7 @@ from importlib.resources import files
 import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestServer as LoopbackServer
+from rich.text import Text
 
 from haltwire import __version__
 from haltwire.cli import main
@@ -176,3 +177,32 @@ async def test_an_update_replaces_the_catalog_only_with_a_good_one(cli):
     assert all("stay" in output for output in outputs[1:])
     assert json.loads(cli("prices", "show", "gpt-99-y-2", "--json"))[0]["inputPerM"] == 7
     assert "has no price" in cli("prices", "show", "gpt-99-z")
+
+
+def test_a_narrow_terminal_loses_minor_columns_and_folds_nothing(cli, monkeypatch):
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+
+    output = cli("prices", "show", "gpt-6.3-astra", COLUMNS="80")
+
+    lines = Text.from_ansi(output).plain.splitlines()
+    assert max(map(len, lines)) <= 80 and "SOURCE" not in lines[0]
+    assert any(line.startswith("gpt-6.3-astra+priority ") for line in lines)
+
+
+def test_a_ledger_that_cannot_be_opened_names_its_settings(cli, data_dir):
+    (data_dir / "haltwire.db").mkdir()
+
+    assert "Check HALTWIRE_DATA_DIR" in cli("runs", "list")
+    malformed = cli("runs", "list", HALTWIRE_DATABASE_URL="secret nonsense")
+    assert "not a PostgreSQL connection string" in malformed and "secret" not in malformed
+
+
+def test_a_closed_pipe_is_no_fault():
+    reader, writer = os.pipe()
+    os.close(reader)
+
+    with open(writer, "wb") as closed:
+        command = [sys.executable, "-m", "haltwire", "version"]
+        done = subprocess.run(command, stdout=closed, stderr=subprocess.PIPE, env={})
+
+    assert done.stderr == b""

@@ -54,6 +54,12 @@ def test_a_call_waits_for_money_that_is_only_held():
     assert decide(ask(), [account("1"), account("1", held="0.9", id="day")]) == Wait("day")
 
 
+def test_a_call_does_not_wait_for_a_hold_of_nothing():
+    with_free_call = Account("run", usd("0.1"), open_holds=1)
+
+    assert decide(ask(), [with_free_call]) == Allowance(9000, imposed=True)
+
+
 def test_a_call_that_fits_still_waits_its_turn_unless_it_is_free():
     free = ask(10, input_dollars="0", output_picos=0)
 

@@ -229,7 +229,11 @@ async def test_a_server_that_knows_only_max_tokens_can_be_sent_that(start, provi
 
     await haltwire.call(CHAT, limit=None)
 
+    await haltwire.call(CHAT, limit=None, max_completion_tokens=500)
+    await haltwire.call(CHAT, limit=600)
+
     assert provider.calls[0].json == CHAT.body(limit=16_384)
+    assert [call.json["max_tokens"] for call in provider.calls[1:]] == [500, 600]
 
 
 @every_wire

@@ -6,7 +6,10 @@ import socket
 
 import pytest
 
+from haltwire.kernel.events import Event
+from haltwire.store.tables import EVENTS
 from haltwire.testing import RawReply, Reply
+from tests.support.books import connect
 from tests.support.client import until
 from tests.support.wires import CHAT, MESSAGES, RESPONSES, event, every_wire, reply_with, usage
 
@@ -230,3 +233,27 @@ async def test_a_body_that_cannot_be_taken_apart_spoils_no_other_call(haltwire, 
         assert answer.status == 200
 
     assert [row["outcome"] for row in await haltwire.ledger(run)] == ["ok", "failed"] * 2
+
+
+async def test_a_charge_that_the_store_rejects_loses_neither_reply_nor_hold(
+    haltwire, provider, ledger
+):
+    provider.script = Reply(delay_s=0.3)
+    call = asyncio.create_task(haltwire.call(CHAT, "run"))
+    await until(lambda: provider.calls)
+    with connect(ledger) as db:  # A row in the place of the charge makes its insert fail.
+        EVENTS.save(db, [Event("run", 2, 0, "in the way")])
+        assert (await call).status == 200
+        db.execute("DELETE FROM events WHERE kind = 'in the way'")
+
+    (row,) = await until(lambda: haltwire.ledger("run"))
+    assert row["dollars"] >= provider.bill
+
+
+async def test_usage_that_follows_the_last_event_is_still_charged(haltwire, provider):
+    text, reported, done = reply_with(CHAT, usage(CHAT, 10, 900), stream=True)
+    provider.script = RawReply([text, done, reported], gap_s=0.02)
+
+    await haltwire.call(CHAT, "run", stream=True)
+
+    assert (await haltwire.usage("run"))["dollars"] == CHAT.cost(10, 900)

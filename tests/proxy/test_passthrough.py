@@ -80,13 +80,21 @@ async def test_routes_that_cannot_be_metered_reach_no_provider(haltwire, provide
     assert not provider.calls and not provider.free_requests
 
 
-async def test_a_redirect_is_not_passed_on_for_the_client_to_follow(haltwire, provider):
-    provider.script = RawReply(status=307, headers={"Location": f"{provider.url}{CHAT.path}"})
+@pytest.mark.parametrize(
+    "reply",
+    [
+        RawReply(status=307, headers={"Location": CHAT.path}),
+        RawReply(b"<html>", headers={"Content-Type": "text/html; charset=utf-8"}),
+    ],
+)
+async def test_a_redirect_or_a_web_page_is_no_reply_and_costs_nothing(haltwire, provider, reply):
+    provider.script = reply
 
     answer = await haltwire.call(CHAT, "run")
 
     assert (answer.status, len(provider.calls)) == (502, 1)
     assert "HALTWIRE_OPENAI_BASE_URL" in answer.message
+    assert (await haltwire.usage("run"))["dollars"] == 0
 
 
 async def test_a_model_is_never_sent_to_a_provider_that_is_not_its_own(start, provider):

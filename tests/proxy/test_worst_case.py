@@ -1,5 +1,6 @@
 """Requests that can cost more, or far less, than their bytes suggest."""
 
+import asyncio
 from decimal import Decimal
 
 import pytest
@@ -235,3 +236,30 @@ async def test_a_window_that_a_beta_flag_can_widen_does_not_bound_the_input(halt
     answer = await haltwire.call(MESSAGES, run, model="claude-sonnet-4-5", prompt="x" * 3_200_000)
 
     assert (answer.status, provider.calls) == (402, [])
+
+
+async def test_another_process_can_bound_a_conversation_that_it_has_not_seen(start, provider):
+    first, second = await start(), await start()
+    run, turns = await first.new_run(dollars=0.6), []
+    for number in range(4):
+        turns.append(user(f"{number}" * 60_000))
+        assert (await first.call(CHAT, run, prompt=turns, limit=None)).status == 200
+    await first.call(CHAT, run, prompt="A subagent's question. " * 100, limit=None)
+
+    rewritten = await second.call(CHAT, run, prompt=[user("x" * 60_000), *turns[1:]])
+    continued = await second.call(CHAT, run, prompt=[*turns, user("Go on.")])
+
+    assert (rewritten.status, continued.status) == (402, 200)
+    assert provider.bill <= Decimal("0.6")
+
+
+async def test_text_that_a_summary_hid_is_not_taken_as_counted(haltwire, provider):
+    provider.script = Reply(input_tokens=29)
+    long, summary = user("a" * 400_000), {"role": "assistant", "content": [{"type": "compaction"}]}
+    run = await haltwire.new_run(dollars=0.5)
+    assert (await haltwire.call(MESSAGES, run, prompt=[long, summary, user("go")])).status == 200
+    provider.script = Reply(delay_s=0.1)
+
+    await asyncio.gather(*(haltwire.call(MESSAGES, run, prompt=[long]) for _ in range(8)))
+
+    assert Decimal("0.3") < provider.bill <= Decimal("0.5")

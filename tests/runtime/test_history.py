@@ -2,6 +2,7 @@ import json
 
 from haltwire.dialects.chat import Chat
 from haltwire.dialects.prompt import ModelLimits
+from haltwire.kernel.accounts import Bookmark
 from haltwire.runtime.history import History, Recent
 
 LIMITS = ModelLimits(context_tokens=10**7, output_tokens=1000, image_tokens=1000)
@@ -24,12 +25,12 @@ def test_a_run_of_huge_requests_keeps_its_newest_and_spares_other_runs():
     history = History()
     history.remember("small", chat("a" * 5000), None, 100)
 
-    for number in range(6):
-        huge = chat(str(number), *["b"] * 20_000, "c" * 2_000_000)
-        history.remember("huge", huge, history.compare("huge", huge, LIMITS), 100)
+    for number in range(12):
+        huge = chat(*(f"{number} {turn}" for turn in range(20_000)))
+        history.remember("huge", huge, history.compare("huge", huge, LIMITS, Bookmark()), 100)
 
-    assert history.compare("small", chat("a" * 5000), LIMITS).input_tokens < 300
-    assert history.compare("huge", huge, LIMITS).input_tokens < 300
+    assert history.compare("small", chat("a" * 5000), LIMITS, Bookmark()).input_tokens < 300
+    assert history.compare("huge", huge, LIMITS, Bookmark()).input_tokens < 300
 
 
 def test_a_long_conversation_keeps_one_place_and_leaves_the_others_to_its_siblings():
@@ -38,6 +39,8 @@ def test_a_long_conversation_keeps_one_place_and_leaves_the_others_to_its_siblin
 
     for number in range(50):
         turns.append(f"Turn {number}.")
-        history.remember("run", chat(*turns), history.compare("run", chat(*turns), LIMITS), 100)
+        history.remember(
+            "run", chat(*turns), history.compare("run", chat(*turns), LIMITS, Bookmark()), 100
+        )
 
-    assert history.compare("run", chat("Sibling. " * 500), LIMITS).input_tokens < 300
+    assert history.compare("run", chat("Sibling. " * 500), LIMITS, Bookmark()).input_tokens < 300

@@ -1,6 +1,7 @@
 """The command line: one module for each noun. Each imports its heavy parts only when it runs."""
 
 import sys
+from contextlib import suppress
 
 import typer
 
@@ -10,6 +11,7 @@ from haltwire.cli.demo import demo
 from haltwire.cli.serve import serve
 from haltwire.cli.terminal import plain
 from haltwire.kernel.errors import Refused, SetupError
+from haltwire.store.connection import StoreDown
 
 app = typer.Typer(
     help="Budgets that cannot be overshot, and a kill switch, for AI agents.",
@@ -34,6 +36,18 @@ def version() -> None:
 def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
     try:
-        app(["version"] if arguments in (["--version"], ["-v"]) else arguments, "haltwire")
+        try:
+            app(["version"] if arguments in (["--version"], ["-v"]) else arguments, "haltwire")
+        finally:
+            sys.stdout.flush()
+    except StoreDown as down:
+        sys.exit(
+            f"error: The ledger cannot be used ({plain(down.cause)}). Check HALTWIRE_DATA_DIR and "
+            "its permissions and free space, or HALTWIRE_DATABASE_URL if it is set."
+        )
     except (Refused, SetupError) as error:
         sys.exit(f"error: {plain(str(error))}")
+    except OSError as error:
+        with suppress(OSError):
+            sys.stdout.close()  # Or Python would try to flush it again, and complain.
+        sys.exit(1 if isinstance(error, BrokenPipeError) else f"error: {plain(str(error))}")

@@ -1,12 +1,13 @@
 """`haltwire prices`. A running daemon takes up each change within a second."""
 
+from difflib import get_close_matches
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 from msgspec import json
 
 from haltwire.cli.context import settings
-from haltwire.cli.terminal import AsJson, console, plain, print_json, table
+from haltwire.cli.terminal import AsJson, plain, print_json, print_table
 from haltwire.kernel.errors import Refused
 from haltwire.kernel.pricing import Rates
 from haltwire.runtime.database import wall_clock
@@ -51,12 +52,15 @@ def show(
                 tiers = ((0, tariff.base), *(tariff.above if model else ()))
                 rows += [_row(label, above, rates, found) for above, rates in tiers]
     if model and not rows:
-        raise Refused("unpriced_model", f"{model!r} has no price. See `haltwire prices set -h`.")
+        close = get_close_matches(model.lower(), book.names(), n=1)
+        hint = f"Did you mean {close[0]}? If not, see" if close else "See"
+        raise Refused("unpriced_model", f"{model!r} has no price. {hint} `haltwire prices set -h`.")
     if as_json:
         print_json(rows)
     else:
         cells = ([_cell(key, row[key]) for key in _COLUMNS] for row in rows)
-        console().print(table(list(_COLUMNS.values()), cells))
+        minor = ("SOURCE", ">MAX OUTPUT", ">LONG WRITE", ">WRITE")
+        print_table(list(_COLUMNS.values()), cells, minor)
 
 
 @app.command("set")
@@ -70,7 +74,7 @@ def set_price(
     context: Annotated[int | None, typer.Option(help="The context window, in tokens.")] = None,
     max_output: Annotated[int | None, typer.Option(help="The longest reply, in tokens.")] = None,
 ) -> None:
-    """Give a model a price in the price file, in place of any that it has."""
+    """Give a model a price, in place of any that it has."""
     name = model.strip().lower()
     fields = {
         "inputPerM": input,

@@ -56,7 +56,7 @@ def _facts(receipt: Receipt, now_us: int) -> Iterator[tuple[str, Text | str]]:
             f"{format_usd(receipt.needed)}, since a cache hit is never assumed",
         )
     tokens = run.input_tokens + run.output_tokens
-    yield "Used", f"{_of(run.loops, run.limit_loops)} loops, {_of(tokens, run.limit_tokens)} tokens"
+    yield "Used", f"loops {_of(run.loops, run.limit_loops)}, tokens {_of(tokens, run.limit_tokens)}"
     if receipt.saved_nanos:
         yield "Cache", f"reads saved {format_usd(receipt.saved_nanos)}"
     if receipt.limits_set:

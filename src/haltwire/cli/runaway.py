@@ -3,7 +3,7 @@
 import asyncio
 import itertools
 import random
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import Any
 
 import aiohttp
@@ -83,7 +83,10 @@ async def _agent(base_url: str, screen: Console) -> str:
             cost = float(reply.headers["X-RiskKernel-Cost-Usd"])
             cut = "  cut short to fit" if choice["finish_reason"] == "length" else ""
             line = f"{next(attempts):<30} ${cost:.4f}"
-            screen.print(Text.assemble((f"  subagent {number}  ", "dim"), line, (cut, "yellow")))
+            with suppress(SystemExit):  # Rich's answer to a closed pipe, which no task may raise.
+                screen.print(
+                    Text.assemble((f"  subagent {number}  ", "dim"), line, (cut, "yellow"))
+                )
 
     async with aiohttp.ClientSession() as session:
         await asyncio.gather(*(subagent(session, n + 1) for n in range(SUBAGENTS)))

@@ -8,7 +8,7 @@ from msgspec import to_builtins
 
 from haltwire import wire
 from haltwire.cli.context import settings
-from haltwire.cli.terminal import AsJson, console, plain, print_json, table
+from haltwire.cli.terminal import AsJson, plain, print_json, print_table
 from haltwire.kernel.accounts import Run
 from haltwire.kernel.commands import Cancel, Command
 from haltwire.kernel.errors import Refused
@@ -24,6 +24,8 @@ from haltwire.store.transaction import Writer
 
 app = typer.Typer(help="See and stop runs.", no_args_is_help=True)
 
+MAX_CORRECTION_DOLLARS = 100_000
+
 RunId = Annotated[str, typer.Argument(metavar="RUN", help="A run's id, or its first characters.")]
 
 
@@ -33,18 +35,18 @@ def list_runs(
     as_json: AsJson = False,
 ) -> None:
     """List runs, newest first."""
-    with closing(open_database(settings())()) as db:
+    current = settings()
+    with closing(open_database(current)()) as db:
         runs = queries.newest_runs(db, limit)
     shown = [show_run(run, wall_clock()) for run in runs]
     if as_json:
         print_json(shown)
     elif not runs:
-        print("No runs yet. Start `haltwire serve` and point an agent at it.")
+        print(f"No runs yet in {current.ledger_name}. Point an agent at `haltwire serve`.")
     else:
         columns = ("ID", "NAME", "STATUS", ">TOKENS", ">DOLLARS", ">LOOPS", "HALT", "CREATED")
-        screen = console()
-        screen.width = 400  # An id that is folded cannot be copied.
-        screen.print(table(columns, map(_row, runs, shown)))
+        minor = (">TOKENS", "CREATED", "HALT", ">LOOPS", "NAME")
+        print_table(columns, map(_row, runs, shown), minor)
 
 
 @app.command()
@@ -83,13 +85,18 @@ def cancel(
 @app.command()
 def correct(
     run_id: RunId,
-    step: Annotated[int, typer.Argument(help="The call's `stepIndex` in the ledger.")],
+    step: Annotated[
+        int, typer.Argument(metavar="STEP", help="The call's `stepIndex` in the ledger.")
+    ],
     dollars: Annotated[float, typer.Option(help="What the call really cost.")],
     reason: Annotated[str, typer.Option(help="Kept in the run's record.")] = "",
 ) -> None:
-    """Append a correction to one call's charge, such as an estimate that the bill disproves."""
-    if not 0 <= dollars <= wire.MAX_DOLLARS:
-        raise Refused("bad_request", f"--dollars must be from 0 to {wire.MAX_DOLLARS:,}.")
+    """Correct one call's charge.
+
+    Use it when the provider's bill shows an estimate to be off. The old row stays in the ledger.
+    """
+    if not 0 <= dollars <= MAX_CORRECTION_DOLLARS:
+        raise Refused("bad_request", f"--dollars must be from 0 to {MAX_CORRECTION_DOLLARS:,}.")
     connect = open_database(settings())
     with closing(connect()) as db:
         command = correction(

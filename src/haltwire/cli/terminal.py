@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from rich.console import Console
     from rich.table import Table
 
+UNFOLDED_WIDTH = 2000
+
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
 
 
@@ -39,6 +41,21 @@ def table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> "Table":
     for row in rows:
         result.add_row(*map(plain, row))
     return result
+
+
+def print_table(
+    columns: Sequence[str], rows: Iterable[Sequence[str]], minor: Sequence[str]
+) -> None:
+    """Never folds a cell. On a narrow terminal, the `minor` columns go, in that order."""
+    screen, cells = console(), [dict(zip(columns, row, strict=True)) for row in rows]
+    room = screen.width if sys.stdout.isatty() else UNFOLDED_WIDTH
+    screen.width = UNFOLDED_WIDTH
+    for dropped in range(len(minor) + 1):
+        kept = [column for column in columns if column not in minor[:dropped]]
+        fitted = table(kept, ([row[column] for column in kept] for row in cells))
+        if screen.measure(fitted).maximum <= room:
+            break
+    screen.print(fitted)
 
 
 def print_json(value: object) -> None:

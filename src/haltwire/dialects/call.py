@@ -105,14 +105,16 @@ class Call(ABC):
     def edited(self, limit: int, uses: int, limit_field: str = "") -> bytes:
         """The body to send. `limit` is 0 to leave the output limit alone.
 
-        `limit_field` is for a server that knows the limit by another of `limit_fields`.
+        `limit_field` is for a server that knows the limit by only that one of `limit_fields`.
         """
         changes = {**self._pinned, **self._changes(limit, uses)}
         if limit:
             changes |= {field: limit for field, value in self._limits.items() if value > limit}
-            if not self._is_limited:
-                named = limit_field in self.limit_fields
-                changes[limit_field if named else self.limit_fields[0]] = limit
+            if not self._is_limited and limit_field not in self.limit_fields:
+                changes[self.limit_fields[0]] = limit
+        if limit_field in self.limit_fields and limit_field not in self._limits:
+            if held := limit or self.limit:
+                changes[limit_field] = held
         return self._with(changes) if changes else self.body
 
     def pin_variant(self) -> None:

@@ -125,5 +125,5 @@ class _Meter(Meter):
         if not reply.usage:
             return False
         self._report(reply.usage.units(web_searches=self.hosted_uses))
-        self.exact = self.answered and self.usage is not None
+        self.exact = (self.answered or self.ended) and self.usage is not None
         return self.hides_usage and not reply.choices and not reply.error

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 
 from msgspec import Raw, json
-from xxhash import xxh3_128_intdigest
+from xxhash import xxh3_128_hexdigest, xxh3_128_intdigest
 
 from haltwire.dialects.call import Call
 from haltwire.dialects.decoding import UNREADABLE, fields_of, unreadable
@@ -22,6 +22,7 @@ _RENDERING_FIELDS = frozenset(
     {"context_management", "reasoning", "thinking", "tool_choice", "truncation"}
 )
 """These decide how much of the rest the model is shown."""
+_FRAME_FIELDS = _RENDERING_FIELDS | {"functions", "instructions", "system", "tools"}
 
 
 class Outline:
@@ -51,6 +52,21 @@ class Pieces:
         pieces = take_apart(call.body, call.conversation_field)
         self._text = dict(pieces)
         self.outline = Outline(pieces)
+        self._turns = [key for key, _ in pieces if key[0] == call.conversation_field]
+        self._frame = sorted(key for key, _ in pieces if key[0] in _FRAME_FIELDS)
+
+    def digest(self, turns: int | None = None) -> str:
+        """A short stand-in for the outline, which matches only requests that append to it."""
+        covered = self._turns[:turns]
+        what = self._call.path, self._call.model, self._frame, covered
+        return f"{len(covered)}:{xxh3_128_hexdigest(json.encode(what))}"
+
+    def after(self, digest: str) -> dict[Key, int] | None:
+        """The pieces that `digest` does not cover; None if this request does not append to it."""
+        turns = int(digest.partition(":")[0] or 0)
+        if digest != self.digest(turns):
+            return None
+        return self.outline.keys - Counter(self._frame + self._turns[:turns])
 
     def beyond(self, earlier: Outline) -> dict[Key, int] | None:
         """The pieces that `earlier` lacks; None if its count is no guide to this request's."""

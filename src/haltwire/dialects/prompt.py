@@ -73,6 +73,8 @@ class Prompt(Struct, gc=False):
     """Something is billed by what it expands to, which only the context window bounds."""
     changeable: bool = False
     """That something can change unseen, so an earlier count of it says nothing."""
+    compacted: bool = False
+    """A summary hides what precedes it, so the count leaves out some of the text."""
     caching: Caching = Caching.NONE
     loads_tools: bool = False
     inline_tools: list[Raw] = []
@@ -137,6 +139,8 @@ class Prompt(Struct, gc=False):
             self.opaque = True
         elif kind == "reasoning" and len(part.encrypted_content) <= len("null"):
             self.stored_replies += 1
+        elif kind == "compaction":
+            self.compacted = True
         elif kind in ("tool_reference", "tool_addition"):
             self.loads_tools = True
         elif part.tools and kind != "mcp_list_tools":

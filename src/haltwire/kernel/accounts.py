@@ -31,6 +31,13 @@ class Room(NamedTuple):
     tokens: int
 
 
+class Bookmark(Struct, frozen=True, gc=False):
+    """A digest of a run's main conversation and its reported input, for any process to go by."""
+
+    digest: str = ""
+    input_tokens: int = 0
+
+
 class Account(Struct, gc=False):
     """Something that pays for calls. On its own, a key's day; see `Run` for the other kind."""
 
@@ -81,6 +88,8 @@ class Run(Account):
     halt_reason: str = ""
     cancelled_us: int = 0
     last_refusal: str = ""
+    bookmark_digest: str = ""
+    bookmark_tokens: int = 0
     chain_length: int = 0
     chain_head: str = ""
 

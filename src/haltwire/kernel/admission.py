@@ -5,7 +5,7 @@ from enum import IntEnum
 
 from msgspec import Struct
 
-from haltwire.kernel.accounts import UNLIMITED, Account, Halt, Room
+from haltwire.kernel.accounts import UNLIMITED, Account, Bookmark, Halt, Room
 from haltwire.kernel.money import PICOS_PER_NANO, to_nanos
 
 USEFUL_LIMIT = 256
@@ -80,6 +80,8 @@ class Allowance(Struct, frozen=True, gc=False):
 class Tighten(Struct, frozen=True, gc=False):
     """Ask again with a better input bound."""
 
+    bookmark: Bookmark = Bookmark()
+
 
 class Wait(Struct, frozen=True, gc=False):
     account_id: str
@@ -119,12 +121,15 @@ def decide(
     wait: Wait | None = None
     for account in paying:
         fits_here = ask.limit_within(account.free())
+        is_only_held = False
         if fits_here < roomy:
             if ask.slack:
                 return Tighten()
-            if ask.limit_within(account.unspent()) < floor:
+            fits_once_settled = ask.limit_within(account.unspent())
+            if fits_once_settled < floor:
                 return _shortfall(ask, floor, account)
-        if account.id in queued or (fits_here < roomy and account.open_holds):
+            is_only_held = fits_once_settled > fits_here
+        if is_only_held or account.id in queued:
             wait = wait or Wait(account.id)
         fits = min(fits, fits_here)
     if wait:

@@ -4,7 +4,7 @@ from collections.abc import Container
 
 from msgspec import Struct
 
-from haltwire.kernel.accounts import Account, Budget, Halt, Hold, Run
+from haltwire.kernel.accounts import Account, Bookmark, Budget, Halt, Hold, Run
 from haltwire.kernel.admission import Allowance, Ask, Shortfall, Tighten, Wait, decide
 from haltwire.kernel.books import Books
 from haltwire.kernel.commands import Rows
@@ -69,6 +69,8 @@ class Admit(Struct, gc=False, kw_only=True):
         decision = decide(self.ask, (run, period), self.queued)
         if isinstance(decision, Allowance):
             return Granted(self._hold(books, run, decision), run.deadline_us)
+        if isinstance(decision, Tighten):
+            return Tighten(Bookmark(run.bookmark_digest, run.bookmark_tokens))
         if isinstance(decision, Shortfall) and self.ask.final:
             amounts = {"needed": decision.needed, "unspent": decision.unspent}
             if decision.account_id != run.id:

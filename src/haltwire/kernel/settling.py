@@ -3,7 +3,7 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
-from haltwire.kernel.accounts import Halt, Hold
+from haltwire.kernel.accounts import Bookmark, Halt, Hold
 from haltwire.kernel.books import Books
 from haltwire.kernel.commands import Rows
 from haltwire.kernel.events import Charge, Entry, Kind, Outcome
@@ -17,6 +17,7 @@ class Settle(Struct, gc=False):
     period_id: str
     hold_id: str
     charge: Charge
+    bookmark: Bookmark | None = None
 
     def rows(self) -> Rows:
         return self.run_id, self.period_id, self.hold_id
@@ -25,6 +26,10 @@ class Settle(Struct, gc=False):
         if hold := books.holds.get(self.hold_id):
             books.close(hold)
             _book(books, hold, self.charge)
+            own, mark = books.runs[hold.run_id], self.bookmark
+            # A subagent's short conversation does not take the place of the long one.
+            if mark and 2 * mark.input_tokens >= own.bookmark_tokens:
+                own.bookmark_digest, own.bookmark_tokens = mark.digest, mark.input_tokens
         run = books.runs.get(self.run_id)
         return run.halt_reason if run else ""
 

@@ -36,4 +36,4 @@ def write_whole(path: Path, content: bytes, *, replace: bool = True) -> None:
     except FileExistsError:
         return
     except OSError as error:
-        raise SetupError(f"{path} cannot be written: {error.strerror}.") from None
+        raise SetupError(f"{path} cannot be written: {error.strerror}. Check its folder.") from None

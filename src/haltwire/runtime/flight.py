@@ -75,7 +75,9 @@ class Flight:
         return unreported and not self._is_free(outcome)
 
     def settle_command(self) -> Settle:
-        return Settle(self.run_id, self.hold.period_id, self.hold.id, self.charge)
+        return Settle(
+            self.run_id, self.hold.period_id, self.hold.id, self.charge, self.quote.bookmark
+        )
 
     def _is_free(self, outcome: Outcome) -> bool:
         refused_in_stream = self.meter.failed and not (self.meter.began or self.meter.usage)

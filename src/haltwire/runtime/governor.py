@@ -9,7 +9,7 @@ from contextlib import suppress
 from multidict import MultiMapping
 
 from haltwire.dialects.call import Call
-from haltwire.kernel.accounts import Budget, Run
+from haltwire.kernel.accounts import Bookmark, Budget, Run
 from haltwire.kernel.admission import Shortfall, Slack, Tighten, Wait
 from haltwire.kernel.commands import Cancel
 from haltwire.kernel.errors import Refused
@@ -109,17 +109,19 @@ class Governor:
     async def land(self, flight: Flight, outcome: Outcome) -> str:
         """Settle, and give the reason for which the run is now halted, if it is.
 
-        It never raises for the store: the reply is paid for, and the hold stands until the store
-        is back.
+        It never raises: the reply is paid for, and the hold stands until the store takes a charge.
         """
         try:
             if flight.lacks_input_count(outcome):
                 with suppress(Refused):  # The looser bound will do.
-                    flight.quote.tighten_from_history()
+                    flight.quote.tighten_from_history(Bookmark())
                     if flight.quote.slack and not self.closing:
                         await self._count(flight)
             return await self.settle(flight, outcome)
-        except StoreDown:
+        except Exception as error:
+            if not isinstance(error, StoreDown):
+                log.exception("A call could not be settled, and is charged its whole hold.")
+                flight.charge = whole_hold(flight.hold, outcome)
             self.owed.append(flight.settle_command())
             return ""
         finally:
@@ -146,7 +148,7 @@ class Governor:
                     case Granted():
                         return answer
                     case Tighten() if flight.quote.slack is Slack.CHEAP:
-                        flight.quote.tighten_from_history()
+                        flight.quote.tighten_from_history(answer.bookmark)
                     case Tighten():
                         with flight:
                             await self._count(flight)

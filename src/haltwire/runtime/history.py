@@ -1,6 +1,7 @@
 """What this process has learnt from earlier replies, which makes later holds tighter and truer.
 
-None of it is stored, and all of it is bounded. Forgetting only ever makes a hold larger.
+It is bounded, and forgetting only ever makes a hold larger. Other processes, and this one after a
+restart, have only the run's `Bookmark` to go by.
 """
 
 from collections import OrderedDict
@@ -8,8 +9,9 @@ from collections.abc import Hashable
 from typing import Generic, NamedTuple, TypeVar
 
 from haltwire.dialects.call import Call
-from haltwire.dialects.outline import Outline, Pieces, size_of, take_apart
+from haltwire.dialects.outline import Key, Outline, Pieces, size_of, take_apart
 from haltwire.dialects.prompt import ModelLimits
+from haltwire.kernel.accounts import Bookmark
 from haltwire.kernel.errors import Refused
 
 Value = TypeVar("Value")
@@ -77,6 +79,7 @@ class Counted:
 
 class Comparison(NamedTuple):
     outline: Outline
+    digest: str
     input_tokens: int
     continued: Counted | None
     """The earlier request that this one carries on from, and so replaces."""
@@ -90,29 +93,31 @@ class History:
         self.served_as: Recent[tuple[str, str]] = Recent(MAX_FACTS)
         """The model and variant that a provider account answers a requested one with."""
 
-    def knows(self, run_id: str, call: Call) -> bool:
-        return _is_comparable(call) and bool(self._requests.get((run_id, call.path, call.model)))
-
-    def compare(self, run_id: str, call: Call, limits: ModelLimits) -> Comparison:
+    def compare(
+        self, run_id: str, call: Call, limits: ModelLimits, bookmark: Bookmark
+    ) -> Comparison:
         """Bound the input by that of the most alike earlier request, plus what is new."""
         pieces = Pieces(call)
-        options = [
-            (counted, new)
+        options: list[tuple[int, dict[Key, int], Counted | None]] = [
+            (counted.input_tokens, new, counted)
             for counted in self._requests.get((run_id, call.path, call.model)) or ()
             if (new := pieces.beyond(counted.outline())) is not None
         ]
+        if (new := pieces.after(bookmark.digest)) is not None:
+            options.append((bookmark.input_tokens, new, None))
         if not options:
-            return Comparison(pieces.outline, limits.context_tokens, None)
-        alike, new = min(options, key=lambda option: option[0].input_tokens + size_of(option[1]))
-        shared = size_of(pieces.outline.keys) - size_of(new)
-        continues = shared >= 0.9 * size_of(alike.outline().keys)
-        bound = alike.input_tokens + pieces.prompt_of(new).bound(limits)
-        return Comparison(pieces.outline, bound, alike if continues else None)
+            return Comparison(pieces.outline, pieces.digest(), limits.context_tokens, None)
+        known, new, alike = min(options, key=lambda option: option[0] + size_of(option[1]))
+        if alike:
+            shared = size_of(pieces.outline.keys) - size_of(new)
+            alike = alike if shared >= 0.9 * size_of(alike.outline().keys) else None
+        bound = known + pieces.prompt_of(new).bound(limits)
+        return Comparison(pieces.outline, pieces.digest(), bound, alike)
 
     def remember(
         self, run_id: str, call: Call, compared: Comparison | None, input_tokens: int
     ) -> None:
-        if not _is_comparable(call):
+        if not is_comparable(call):
             return
         key = run_id, call.path, call.model
         earlier = self._requests.get(key) or []
@@ -127,7 +132,7 @@ class History:
         self._requests.put(key, kept, sum(counted.weight for counted in kept))
 
 
-def _is_comparable(call: Call) -> bool:
+def is_comparable(call: Call) -> bool:
     prompt = call.prompt
     large = prompt.text_tokens > SMALL_INPUT_TOKENS or prompt.opaque or prompt.images > 0
-    return large and not (call.batched or call.continues or prompt.changeable)
+    return large and not (call.batched or call.continues or prompt.changeable or prompt.compacted)

@@ -7,12 +7,12 @@ from msgspec.structs import replace
 from haltwire.dialects.call import Call
 from haltwire.dialects.hosted import ROUND_OUTPUT_TOKENS
 from haltwire.dialects.meter import Meter
-from haltwire.kernel.accounts import UNLIMITED, Hold
+from haltwire.kernel.accounts import UNLIMITED, Bookmark, Hold
 from haltwire.kernel.admission import ROOMY_LIMIT, Ask, Slack
 from haltwire.kernel.events import Charge, Outcome
 from haltwire.kernel.money import to_nanos
 from haltwire.kernel.pricing import Rates, Tariff, Usage
-from haltwire.runtime.history import SMALL_INPUT_TOKENS, Comparison, History
+from haltwire.runtime.history import SMALL_INPUT_TOKENS, Comparison, History, is_comparable
 from haltwire.runtime.prices.book import PriceBook
 
 HIDDEN_TOKENS_PER_S = 200
@@ -34,6 +34,7 @@ class Quote:
         self._model = model = prices.model(call.model)
         self._compared: Comparison | None = None
         self.count_failed = False
+        self.bookmark: Bookmark | None = None
         self.priced = call.variant in model.tariffs
         self._asked_tariff = self._held_tariff = model.tariffs.get(call.variant, _NO_PRICE)
 
@@ -47,7 +48,7 @@ class Quote:
             self._held_tariff = self._asked_tariff.dearer(served)
 
         self.input_tokens = self._quick_bound()
-        self.slack = Slack.CHEAP if history.knows(run_id, call) else self._countable()
+        self.slack = Slack.CHEAP if is_comparable(call) else self._countable()
 
     def ask(self) -> Ask:
         call, model, hosted = self.call, self._model, self.call.hosted
@@ -88,9 +89,11 @@ class Quote:
             final=not (self.count_failed or self.can_pin),
         )
 
-    def tighten_from_history(self) -> None:
+    def tighten_from_history(self, bookmark: Bookmark) -> None:
         if self.slack is Slack.CHEAP:
-            self._compared = self._history.compare(self._run_id, self.call, self._model.limits)
+            self._compared = self._history.compare(
+                self._run_id, self.call, self._model.limits, bookmark
+            )
             self.input_tokens = min(self.input_tokens, self._compared.input_tokens)
             self.slack = self._countable()
 
@@ -191,3 +194,5 @@ class Quote:
             history.reply_tokens.put(meter.response_id, usage.input_tokens + usage.output_tokens)
         if usage.input_tokens:
             history.remember(self._run_id, call, self._compared, usage.input_tokens)
+            if self._compared:
+                self.bookmark = Bookmark(self._compared.digest, usage.input_tokens)

@@ -48,6 +48,10 @@ class Settings:
     api_token: str = field(repr=False)
     operator_token: str = field(repr=False)
 
+    @property
+    def ledger_name(self) -> str:
+        return "PostgreSQL" if self.database_url else str(self.data_dir)
+
 
 def load_settings(env: Environment) -> Settings:
     data_dir = env.get("DATA_DIR", _path, None) or user_data_path("haltwire", appauthor=False)

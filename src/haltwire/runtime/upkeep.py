@@ -127,7 +127,7 @@ class Upkeep:
             renewal = self._store.submit(RenewLease(governor.holder))
             *results, _ = await asyncio.gather(*settles, renewal, return_exceptions=True)
             pairs = zip(owed, results, strict=True)
-            governor.owed[: len(owed)] = [s for s, result in pairs if isinstance(result, StoreDown)]
+            governor.owed[: len(owed)] = [s for s, result in pairs if isinstance(result, Exception)]
 
     async def _reap(self) -> None:
         await self._reaper.look(time.monotonic())

@@ -100,7 +100,7 @@ def _prepare_process(settings: Settings) -> None:
 
 
 def _announce(settings: Settings, listener: socket.socket) -> None:
-    ledger = "PostgreSQL" if settings.database_url else settings.data_dir
+    ledger = settings.ledger_name
     ceiling = format_usd(settings.daily_nanos) if settings.daily_nanos else "none"
     log.info("listening on %s (ledger in %s; daily ceiling %s)", url_of(listener), ledger, ceiling)
     for provider in settings.providers.values():

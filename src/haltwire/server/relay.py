@@ -85,10 +85,10 @@ class Relay:
             flight.route, flight.call.path, body
         ) as reply:
             flight.heard = True
-            if reply.status >= 300:
+            kind = reply.headers.get("Content-Type", "")
+            if reply.status >= 300 or kind.startswith("text/html"):
                 self._outcome = Outcome.REJECTED
                 check_reply(flight.route, reply)
-            kind = reply.headers.get("Content-Type", "")
             flight.is_streaming = reply.status < 300 and (
                 "text/event-stream" in kind or (flight.call.stream and "json" not in kind)
             )
@@ -120,7 +120,7 @@ class Relay:
         while chunk := await read():
             flight.heard = True
             events = feed(chunk)
-            if meter.ended and not meter.failed:
+            if meter.ended and meter.exact and not meter.failed:
                 # Queued before the last event leaves, so whatever the client does next sees it.
                 self._outcome = Outcome.OK
                 self._governor.settle(flight, Outcome.OK)
@@ -168,12 +168,13 @@ class Relay:
 
 
 def check_reply(route: Route, reply: ClientResponse) -> None:
-    """A redirect is not passed on, since the client would follow it around the meter."""
-    if 300 <= reply.status < 400 and "Location" in reply.headers:
+    """Refuse what no model's API sends. A client would follow a redirect around the meter."""
+    is_redirect = 300 <= reply.status < 400 and "Location" in reply.headers
+    if is_redirect or (reply.status < 300 and reply.content_type == "text/html"):
         raise Refused(
             "provider_error",
-            f"{route.provider.base_url} answered with a redirect. Set "
-            f"HALTWIRE_{route.provider.name.upper()}_BASE_URL to the final address.",
+            f"{route.provider.base_url} answered with a {'redirect' if is_redirect else 'web page'}"
+            f". Set HALTWIRE_{route.provider.name.upper()}_BASE_URL to the address of its API.",
         )
 
 

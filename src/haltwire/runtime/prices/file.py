@@ -79,6 +79,8 @@ def write_prices(path: Path, entries: dict[str, Entry]) -> None:
 
 def check_entry(name: str, fields: object) -> Entry:
     """Raises `ValueError`, naming the model and the field."""
+    if not (name and name.isprintable()):
+        raise ValueError(f"{name!r} is not a model's name")
     if isinstance(fields, dict):
         fields = {_SPELLINGS.get(field.lower(), field): value for field, value in fields.items()}
     try:
