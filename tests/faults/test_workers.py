@@ -151,4 +151,4 @@ async def test_a_database_that_is_down_at_start_is_one_line_of_error(launch, rel
         launch, HALTWIRE_DATABASE_URL=relay.url, HALTWIRE_WORKERS=count
     )
 
-    assert line.startswith("error: haltwire cannot use its ledger (PostgreSQL: ")
+    assert line.startswith("error: The ledger cannot be used (PostgreSQL: ")
