@@ -3,14 +3,15 @@
 from abc import ABC, abstractmethod
 from typing import Annotated
 
-from msgspec import DecodeError, Meta
+from msgspec import Meta
 
+from haltwire.dialects.decoding import UNREADABLE
 from haltwire.kernel.pricing import Usage
 
 Count = Annotated[int, Meta(ge=0, le=10**9)] | None
 """A reported count. One out of range spoils its event, and the call is charged by estimate."""
 
-_UNREADABLE = (DecodeError, ValueError, RecursionError)
+_UNREADABLE = (*UNREADABLE, ValueError)  # The last is from the tolerant second reading.
 _EVENT_ENDS = (b"\n\n", b"\n\r\n", b"\r\r")
 
 

@@ -66,13 +66,16 @@ class Pieces:
         turns = int(digest.partition(":")[0] or 0)
         if digest != self.digest(turns):
             return None
-        return self.outline.keys - Counter(self._frame + self._turns[:turns])
+        return self._less(Counter(self._frame + self._turns[:turns]))
 
     def beyond(self, earlier: Outline) -> dict[Key, int] | None:
         """The pieces that `earlier` lacks; None if its count is no guide to this request's."""
         if earlier.rendering != self.outline.rendering:
             return None
-        had = earlier.keys.get
+        return self._less(earlier.keys)
+
+    def _less(self, known: Mapping[Key, int]) -> dict[Key, int]:
+        had = known.get
         return {key: new for key, n in self.outline.keys.items() if (new := n - had(key, 0)) > 0}
 
     def prompt_of(self, new: dict[Key, int]) -> Prompt:

@@ -42,10 +42,9 @@ class Admit(Struct, gc=False, kw_only=True):
     provider: str
     model: str
     ask: Ask
-    unpriced: str = ""
-    """The code of the refusal, if the call's dollars have no bound."""
+    priced: bool = True
     unbounded: bool = False
-    """Its tokens have none either."""
+    """Something in the call has no worst case, in dollars or in tokens."""
     queued: Container[str] = ()
 
     def rows(self) -> Rows:
@@ -60,10 +59,12 @@ class Admit(Struct, gc=False, kw_only=True):
 
         period = books.periods.setdefault(self.period_id, Account(self.period_id))
         period.limit_nanos = self.period_limit_nanos
-        if self.unpriced and (
-            run.limit_nanos or period.limit_nanos or (self.unbounded and run.limit_tokens)
-        ):
-            self._refuse(books, run, self.unpriced)
+        limits_dollars = run.limit_nanos or period.limit_nanos
+        if self.unbounded and (limits_dollars or run.limit_tokens):
+            self._refuse(books, run, "unbounded_cost")
+            return Unpriceable()
+        if not self.priced and limits_dollars:
+            self._refuse(books, run, "unpriced_model")
             return Unpriceable()
 
         decision = decide(self.ask, (run, period), self.queued)
@@ -94,7 +95,7 @@ class Admit(Struct, gc=False, kw_only=True):
     def _is_free_of(self, run: Run) -> bool:
         """Running out of dollars is no reason to stop a model that is priced at zero."""
         only_dollars = run.halt_reason == Halt.DOLLARS and not run.cancelled_us
-        return only_dollars and self.ask.costs_nothing and not self.unpriced
+        return only_dollars and self.ask.costs_nothing and self.priced and not self.unbounded
 
     def _refuse(self, books: Books, run: Run, code: str, **amounts: int) -> None:
         # An agent that spins on a refusal must not fill the disk, so a repeat is not recorded.

@@ -1,7 +1,9 @@
 """What a call used, and what that costs."""
 
+from collections.abc import Callable, Iterable
 from enum import IntEnum
 from operator import mul
+from typing import Self
 
 from msgspec import Struct
 from msgspec.structs import astuple
@@ -72,6 +74,11 @@ class Tariff(Struct, frozen=True):
     base: Rates
     above: tuple[tuple[int, Rates], ...] = ()
 
+    @classmethod
+    def stepped(cls, at: Callable[[int], Rates], thresholds: Iterable[int]) -> Self:
+        """From the rates at each size of input, which change only just past a threshold."""
+        return cls(at(0), tuple((start, at(start + 1)) for start in sorted(set(thresholds))))
+
     def rates(self, input_tokens: int) -> Rates:
         for threshold, rates in reversed(self.above):
             if input_tokens > threshold:
@@ -91,5 +98,4 @@ class Tariff(Struct, frozen=True):
         def at(tokens: int) -> Rates:
             return Rates(*map(max, astuple(self.rates(tokens)), astuple(other.rates(tokens))))
 
-        thresholds = sorted({threshold for threshold, _ in self.above + other.above})
-        return Tariff(at(0), tuple((threshold, at(threshold + 1)) for threshold in thresholds))
+        return Tariff.stepped(at, (threshold for threshold, _ in self.above + other.above))

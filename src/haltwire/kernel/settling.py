@@ -23,15 +23,16 @@ class Settle(Struct, gc=False):
         return self.run_id, self.period_id, self.hold_id
 
     def apply(self, books: Books) -> str:
+        run = books.runs.get(self.run_id)
+        if run is None:  # The release of a hold that was never placed.
+            return ""
         if hold := books.holds.get(self.hold_id):
             books.close(hold)
             _book(books, hold, self.charge)
-            own, mark = books.runs[hold.run_id], self.bookmark
             # A subagent's short conversation does not take the place of the long one.
-            if mark and 2 * mark.input_tokens >= own.bookmark_tokens:
-                own.bookmark_digest, own.bookmark_tokens = mark.digest, mark.input_tokens
-        run = books.runs.get(self.run_id)
-        return run.halt_reason if run else ""
+            if (mark := self.bookmark) and 2 * mark.input_tokens >= run.bookmark_tokens:
+                run.bookmark_digest, run.bookmark_tokens = mark.digest, mark.input_tokens
+        return run.halt_reason
 
 
 class Expire(Struct, gc=False):

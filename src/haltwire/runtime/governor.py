@@ -176,7 +176,6 @@ class Governor:
         call, run_id = flight.call, flight.run_id
         period_id = f"{DAY_RUN_PREFIX}{utc_day(self.store.clock())}:{key}"
         is_day_run = run_id.startswith(DAY_RUN_PREFIX)
-        unpriced = "" if flight.quote.priced else "unpriced_model"
         return Admit(
             hold_id=f"{self.holder}-{flight.ticket}",
             holder=self.holder,
@@ -188,7 +187,7 @@ class Governor:
             provider=flight.route.provider.name,
             model=call.model,
             ask=flight.quote.ask(),
-            unpriced="unbounded_cost" if call.unbounded else unpriced,
+            priced=flight.quote.priced,
             unbounded=bool(call.unbounded),
             queued=self.lines.ahead_of(flight.ticket, run_id, period_id),
         )

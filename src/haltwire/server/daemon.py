@@ -33,12 +33,12 @@ def serve(settings: Settings) -> None:
     Access(settings)  # Before the port opens: it refuses an open address that has no key.
     listeners = listen(settings.host, settings.port, settings.workers)
     _prepare_process(settings)
-    if settings.workers == 1:
-        _run(settings, listeners[0])
-        return
     # Workers do not open the ledger themselves, so that one replaced during an outage still
     # starts, and answers the connections that are queued for it.
     connect = open_database(settings)
+    if settings.workers == 1:
+        _run(settings, listeners[0], connect)
+        return
     PriceBook(settings, utc_day(wall_clock()))
     supervise(
         [partial(_work, settings, listener, connect) for listener in listeners],
@@ -57,12 +57,12 @@ def _work(settings: Settings, listener: socket.socket, connect: Connect) -> None
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # It may be meant for a sibling's calls.
 
 
-def _run(settings: Settings, listener: socket.socket, connect: Connect | None = None) -> None:
+def _run(settings: Settings, listener: socket.socket, connect: Connect) -> None:
     with listener, asyncio.Runner(loop_factory=_new_loop) as runner:
         runner.run(_serve(settings, listener, connect))
 
 
-async def _serve(settings: Settings, listener: socket.socket, connect: Connect | None) -> None:
+async def _serve(settings: Settings, listener: socket.socket, connect: Connect) -> None:
     loop, stop = asyncio.get_running_loop(), asyncio.Event()
     loop.add_signal_handler(signal.SIGTERM, stop.set)
     loop.add_signal_handler(signal.SIGINT, stop.set)

@@ -40,9 +40,8 @@ def error_response(
     `client` is the caller's name for itself, in lower case.
     """
     status, shown_code = STATUS[refused.code], refused.code
-    if (
-        client.startswith("codex") and status == 402
-    ):  # It retries a 402 six times, and stops only at this.
+    # Codex retries a 402 six times, and stops only at this.
+    if client.startswith("codex") and status == 402:
         status, shown_code = 400, "invalid_prompt"
     message = refused.message
     # RiskKernel's SDK reads the reason out of this exact text. Claude Code shows it to a person.

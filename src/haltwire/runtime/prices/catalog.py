@@ -37,7 +37,6 @@ class Listing(Struct):
 
 class Catalog(Struct):
     made_by: str
-    source: str
     listings: list[Listing]
 
 

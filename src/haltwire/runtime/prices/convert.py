@@ -22,14 +22,14 @@ SEARCH_PREVIEW_PER_K = Decimal(25)
 
 
 def bundled() -> Catalog:
-    return _convert(get_snapshot(), "bundled")
+    return _convert(get_snapshot())
 
 
 def download(url: str | None) -> Catalog:
     updater = UpdatePrices(url=url) if url else UpdatePrices()
     try:
         snapshot = updater.fetch()
-        catalog = _convert(snapshot, f"downloaded {date.today()}") if snapshot else None
+        catalog = _convert(snapshot) if snapshot else None
     except Exception as error:  # The package does not say what its fetch can raise.
         cause = str(error).partition("\n")[0] or type(error).__name__
         raise SetupError(
@@ -40,7 +40,7 @@ def download(url: str | None) -> Catalog:
     return catalog
 
 
-def _convert(snapshot: DataSnapshot, source: str) -> Catalog:
+def _convert(snapshot: DataSnapshot) -> Catalog:
     listings = [
         Listing(provider.id, model.id, _pattern(model.match), model.context_window, prices)
         for provider in snapshot.providers
@@ -48,7 +48,7 @@ def _convert(snapshot: DataSnapshot, source: str) -> Catalog:
         for model in provider.models
         if (prices := _prices(provider.id, model))
     ]
-    return Catalog(maker(), source, listings)
+    return Catalog(maker(), listings)
 
 
 def _pattern(clause: types.MatchLogic) -> str:
@@ -122,8 +122,7 @@ def _tariff(model_id: str, price: types.ModelPrice) -> Tariff:
         )
 
     tiered = [value for value in vars(price).values() if isinstance(value, types.TieredPrices)]
-    thresholds = sorted({tier.start for value in tiered for tier in value.tiers})
-    return Tariff(at(0), tuple((threshold, at(threshold + 1)) for threshold in thresholds))
+    return Tariff.stepped(at, (tier.start for value in tiered for tier in value.tiers))
 
 
 def _in_us(tariff: Tariff) -> Tariff:
