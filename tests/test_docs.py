@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from haltwire import wire
 from haltwire.kernel.events import Outcome
 from haltwire.runtime.environment import Environment
 from haltwire.runtime.prices.file import read_prices
 from haltwire.runtime.settings import load_settings
 from haltwire.server.errors import STATUS
+from haltwire.wire import runs as wire
 
 ROOT = Path(__file__).parent.parent
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]

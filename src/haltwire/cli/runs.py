@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 from msgspec import to_builtins
 
-from haltwire import wire
 from haltwire.cli.context import settings
 from haltwire.cli.terminal import AsJson, plain, print_json, print_table
 from haltwire.kernel.accounts import Run
@@ -21,6 +20,7 @@ from haltwire.runtime.views import LEDGER_KINDS, show_entry, show_run
 from haltwire.store import queries
 from haltwire.store.connection import Connect, Connection
 from haltwire.store.transaction import Writer
+from haltwire.wire import runs as wire
 
 app = typer.Typer(help="See and stop runs.", no_args_is_help=True)
 

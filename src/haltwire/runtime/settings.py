@@ -13,7 +13,7 @@ from haltwire.kernel.accounts import Budget
 from haltwire.kernel.errors import SetupError
 from haltwire.kernel.money import usd
 from haltwire.runtime.environment import Environment
-from haltwire.wire import MAX_COUNT, MAX_DOLLARS, MAX_TOKENS
+from haltwire.wire.fields import MAX_COUNT, MAX_DOLLARS, MAX_TOKENS
 
 DEFAULT_BUDGET = Budget(nanos=usd(5), loops=100, seconds=3600)
 HOMES = {"openai": "https://api.openai.com", "anthropic": "https://api.anthropic.com"}

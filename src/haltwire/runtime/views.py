@@ -4,10 +4,11 @@ from datetime import UTC, datetime, timedelta
 
 from msgspec import json
 
-from haltwire import wire
 from haltwire.kernel.accounts import Halt, Run
 from haltwire.kernel.events import Entry, Event, Kind
 from haltwire.kernel.money import to_dollars
+from haltwire.wire import runs as wire
+from haltwire.wire.fields import Budget
 
 LEDGER_KINDS = (Kind.CHARGE, Kind.CORRECTION)
 
@@ -26,7 +27,7 @@ def show_run(run: Run, now_us: int) -> wire.Run:
         name=run.name,
         status="cancelled" if reason == Halt.CANCELLED else "halted" if reason else "running",
         halt_reason=str(reason),
-        budget=wire.Budget(
+        budget=Budget(
             run.limit_tokens, to_dollars(run.limit_nanos), run.limit_loops, run.limit_seconds
         ),
         usage=wire.Usage(

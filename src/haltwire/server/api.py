@@ -7,7 +7,7 @@ import msgspec
 from aiohttp import web
 from msgspec import json
 
-from haltwire import __version__, wire
+from haltwire import __version__
 from haltwire.dialects.decoding import UNREADABLE, unreadable
 from haltwire.kernel.accounts import Budget, Run
 from haltwire.kernel.commands import OpenRun, RenewLease
@@ -20,6 +20,7 @@ from haltwire.server.bodies import MIB, Bodies
 from haltwire.server.errors import json_response
 from haltwire.server.guard import CALLER
 from haltwire.store import queries
+from haltwire.wire import runs as wire
 
 Body = TypeVar("Body")
 

@@ -1,0 +1,64 @@
+"""What policy is asked, and what it answers. Every door asks in these terms."""
+
+from collections.abc import Mapping
+from enum import IntEnum, StrEnum
+
+from msgspec import Struct
+
+
+class Stage(StrEnum):
+    PROMPT = "prompt"
+    CALL = "call"
+    RESULT = "result"
+
+
+class Effect(IntEnum):
+    """Weakest first, so the strictest of several is their `max`."""
+
+    ALLOW = 0
+    REDACT = 1
+    APPROVE = 2
+    BLOCK = 3
+    HALT = 4
+
+
+class Action(Struct, frozen=True, kw_only=True):
+    """A prompt on its way to a model, a tool call about to run, or a tool's result."""
+
+    stage: Stage = Stage.CALL
+    tool: str = ""
+    arguments: Mapping[str, object] = {}
+    side_effect: str = ""
+    model: str = ""
+    prompt: str = ""
+    result: str = ""
+    repeats: int = 0
+    """How many times running this very call has just been made, with one and the same result."""
+
+
+class Situation(Struct, frozen=True, kw_only=True):
+    """What a rule can see of the run, as `run`."""
+
+    id: str = ""
+    name: str = ""
+    key: str = ""
+    team: str = ""
+    metadata: Mapping[str, str] = {}
+    dollars: float = 0.0
+    tokens: int = 0
+    loops: int = 0
+    tools: Mapping[str, int] = {}
+    """How often each tool has been let through, in this run or any other of its family."""
+    marks: frozenset[str] = frozenset()
+    """What earlier rules have noted about the family, such as that it read customer files."""
+
+
+class Verdict(Struct, frozen=True, omit_defaults=True):
+    effect: Effect = Effect.ALLOW
+    policy: str = ""
+    rule: str = ""
+    reason: str = ""
+    marks: tuple[str, ...] = ()
+    """To add to the run's marks if the action goes ahead."""
+    watched: "Verdict | None" = None
+    """The stricter verdict that a watch-only bundle would have given."""
