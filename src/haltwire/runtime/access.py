@@ -29,13 +29,12 @@ class Access:
                 f"Binding to {settings.host} would let anyone who can reach it spend your money. "
                 "Set HALTWIRE_API_TOKEN to a long random secret, or bind to 127.0.0.1."
             )
-        operator_token = settings.operator_token or _stored_operator_token(settings)
-        if operator_token == settings.api_token:
+        if operator_token(settings) == settings.api_token:
             raise SetupError(
                 "HALTWIRE_API_TOKEN is the operator's token, so every agent would be the "
                 "operator. Give it a value of its own."
             )
-        self._keys = {_digest(operator_token): "operator"}
+        self._keys = {_digest(operator_token(settings)): "operator"}
         self._open_to_local = not settings.api_token
         if settings.api_token:
             self._keys[_digest(settings.api_token)] = "api"
@@ -72,7 +71,9 @@ def _digest(token: str) -> bytes:
     return sha256(token.encode(errors="surrogateescape")).digest()
 
 
-def _stored_operator_token(settings: Settings) -> str:
+def operator_token(settings: Settings) -> str:
+    if settings.operator_token:
+        return settings.operator_token
     path = settings.data_dir / OPERATOR_TOKEN_FILE
     if not path.exists():
         token = f"{TOKEN_PREFIX}op_{secrets.token_urlsafe(32)}\n"

@@ -7,7 +7,7 @@ from ipaddress import ip_address
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from platformdirs import user_data_path
+from platformdirs import user_config_path, user_data_path
 
 from haltwire.kernel.accounts import Budget
 from haltwire.kernel.errors import SetupError
@@ -37,10 +37,17 @@ class Settings:
     database_url: str = field(repr=False)
     pricing_file: Path
     pricing_file_is_named: bool
+    policy_file: Path
+    policy_file_is_named: bool
+    memory_dir: Path
     providers: dict[str, Provider]
     default_provider: str
     default_budget: Budget
     daily_nanos: int
+    monthly_nanos: int
+    default_safe: bool
+    approval_ttl_s: int
+    idle_s: int
     wait_s: int
     silence_s: int
     drain_s: int
@@ -56,6 +63,7 @@ class Settings:
 def load_settings(env: Environment) -> Settings:
     data_dir = env.get("DATA_DIR", _path, None) or user_data_path("haltwire", appauthor=False)
     pricing_file = env.get("PRICING_FILE", _path, None)
+    policy_file = env.get("POLICY_FILE", _path, None)
     return Settings(
         host=env.get("HOST", str, "127.0.0.1"),
         port=env.get("PORT", _whole(0, 65535), 7070),
@@ -64,10 +72,17 @@ def load_settings(env: Environment) -> Settings:
         database_url=_database_url(env),
         pricing_file=pricing_file or data_dir / "prices.json",
         pricing_file_is_named=pricing_file is not None,
+        policy_file=policy_file or user_config_path("haltwire", appauthor=False) / "haltwire.yaml",
+        policy_file_is_named=policy_file is not None,
+        memory_dir=env.get("MEMORY_DIR", _path, _path("memory")),
         providers={name: _provider(env, name) for name in HOMES},
         default_provider=env.get("DEFAULT_PROVIDER", _one_of(*HOMES), ""),
         default_budget=_default_budget(env),
         daily_nanos=env.get("DAILY_DOLLARS", _dollars, usd(100)),
+        monthly_nanos=env.get("MONTHLY_DOLLARS", _dollars, 0),
+        default_safe=env.get("APPROVAL_DEFAULT_SAFE", _switch, True),
+        approval_ttl_s=env.get("APPROVAL_TTL_SECONDS", _whole(1), 86_400),
+        idle_s=env.get("IDLE_SECONDS", _whole(1), 1800),
         wait_s=env.get("WAIT_SECONDS", _whole(1), 240),
         silence_s=env.get("SILENCE_SECONDS", _whole(1), 600),
         drain_s=env.get("DRAIN_SECONDS", _whole(0), 25),
@@ -150,6 +165,12 @@ def _one_of(*choices: str) -> Callable[[str], str]:
         return text.lower()
 
     return parse
+
+
+def _switch(text: str) -> bool:
+    if text.lower() not in ("true", "yes", "on", "1", "false", "no", "off", "0"):
+        raise ValueError(f"must be true or false, not {text!r}")
+    return text.lower() in ("true", "yes", "on", "1")
 
 
 def _path(text: str) -> Path:
