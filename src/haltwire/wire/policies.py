@@ -1,6 +1,7 @@
 """Policy bundles and teams, as the API and the YAML file both spell them."""
 
 from datetime import datetime
+from typing import Literal
 
 from msgspec import Struct, field
 
@@ -33,3 +34,11 @@ class Team(Struct, rename="camel", forbid_unknown_fields=True):
     name: Handle
     daily_dollars: Dollars = 0
     monthly_dollars: Dollars = 0
+
+
+class PolicyFile(Struct, rename="camel", forbid_unknown_fields=True):
+    """The operator's YAML file."""
+
+    schema_version: Literal[1]
+    policies: list[Policy] = []
+    teams: list[Team] = []
