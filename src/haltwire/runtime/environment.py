@@ -4,9 +4,8 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TypeVar
 
-from dotenv.parser import parse_stream
-
 from haltwire.kernel.errors import SetupError
+from haltwire.runtime.dotenv import Dotenv
 
 Value = TypeVar("Value")
 
@@ -16,7 +15,7 @@ PREFIXES = ("HALTWIRE_", "RISKKERNEL_")
 class Environment:
     def __init__(self, process: Mapping[str, str], dotenv: Path | None = None) -> None:
         self.process = _without_blanks(process)
-        self.file = _without_blanks(_read_dotenv(dotenv)) if dotenv and dotenv.is_file() else {}
+        self.file: Mapping[str, str] = Dotenv(dotenv) if dotenv and dotenv.is_file() else {}
 
     def get(self, name: str, parse: Callable[[str], Value], default: Value) -> Value:
         """The setting HALTWIRE_`name`. `parse` raises `ValueError` with what it expected."""
@@ -40,22 +39,3 @@ class Environment:
 
 def _without_blanks(values: Mapping[str, str]) -> dict[str, str]:
     return {name: value.strip() for name, value in values.items() if value.strip()}
-
-
-def _read_dotenv(path: Path) -> dict[str, str]:
-    try:
-        with path.open(encoding="utf-8-sig") as file:
-            bindings = list(parse_stream(file))
-    except UnicodeDecodeError:
-        raise SetupError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-    except OSError as error:
-        raise SetupError(f"{path} cannot be read: {error.strerror}.") from None
-    values = {}
-    for binding in bindings:
-        if binding.error or (binding.key and binding.value is None):
-            text, line = binding.original
-            line += text[: len(text) - len(text.lstrip())].count("\n")
-            raise SetupError(f"{path}, line {line}: write NAME=VALUE, or start the line with #.")
-        if binding.key:
-            values[binding.key.upper()] = binding.value or ""
-    return values
