@@ -6,32 +6,14 @@ import sys
 from decimal import Decimal
 from importlib.resources import files
 
-import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestServer as LoopbackServer
 from rich.text import Text
 
 from haltwire import __version__
-from haltwire.cli import main
 from haltwire.testing import RawReply, Reply
 from tests.support.books import connect
 from tests.support.wires import CHAT
-
-
-@pytest.fixture
-def cli(monkeypatch, capsys, tmp_path, data_dir):
-    """Run a command in an emptied environment; give its output, or its error if it failed."""
-    monkeypatch.chdir(tmp_path)
-
-    def cli(*arguments, **environment):
-        settings = {"HOME": str(tmp_path), "HALTWIRE_DATA_DIR": str(data_dir), **environment}
-        with monkeypatch.context() as patch, pytest.raises(SystemExit) as ended:
-            patch.setattr(os, "environ", settings)
-            main(list(arguments))
-        output = capsys.readouterr()
-        return output.out if ended.value.code == 0 else f"{ended.value.code}{output.err}"
-
-    return cli
 
 
 def test_version(cli):

@@ -6,7 +6,7 @@ from contextlib import suppress
 import typer
 
 from haltwire import __version__
-from haltwire.cli import prices, runs
+from haltwire.cli import memory, prices, runs
 from haltwire.cli.demo import demo
 from haltwire.cli.serve import serve
 from haltwire.cli.terminal import plain
@@ -25,6 +25,7 @@ app.command()(serve)
 app.command()(demo)
 app.add_typer(runs.app, name="runs")
 app.add_typer(prices.app, name="prices")
+app.add_typer(memory.app, name="memory")
 
 
 @app.command()

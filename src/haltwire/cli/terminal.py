@@ -1,5 +1,6 @@
 """Output. Names come from agents and providers, so they reach the terminal as text only."""
 
+import re
 import sys
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Annotated
@@ -13,12 +14,24 @@ if TYPE_CHECKING:
 
 UNFOLDED_WIDTH = 2000
 
+# The last two ranges reorder what is shown.
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
 
 
 def plain(text: str) -> str:
     """The text with each control character spelled out."""
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def write_text(text: str) -> None:
+    """A pipe gets it exactly. A terminal gets its lines and tabs, and no other control."""
+    if sys.stdout.isatty():
+        text = _CONTROLS.sub(lambda control: plain(control[0]), text)
+    sys.stdout.flush()
+    sys.stdout.buffer.write(text.encode(errors="replace"))
+    sys.stdout.buffer.flush()
 
 
 def console() -> "Console":

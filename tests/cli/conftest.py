@@ -1,0 +1,21 @@
+import os
+
+import pytest
+
+from haltwire.cli import main
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys, tmp_path, data_dir):
+    """Run a command in an emptied environment; give its output, or its error if it failed."""
+    monkeypatch.chdir(tmp_path)
+
+    def cli(*arguments, **environment):
+        settings = {"HOME": str(tmp_path), "HALTWIRE_DATA_DIR": str(data_dir), **environment}
+        with monkeypatch.context() as patch, pytest.raises(SystemExit) as ended:
+            patch.setattr(os, "environ", settings)
+            main(list(arguments))
+        output = capsys.readouterr()
+        return output.out if ended.value.code == 0 else f"{ended.value.code}{output.err}"
+
+    return cli
