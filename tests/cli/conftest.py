@@ -1,4 +1,5 @@
 import os
+import socket
 
 import pytest
 
@@ -19,3 +20,11 @@ def cli(monkeypatch, capsys, tmp_path, data_dir):
         return output.out if ended.value.code == 0 else f"{ended.value.code}{output.err}"
 
     return cli
+
+
+@pytest.fixture
+def closed_port():
+    """A loopback port that is ours, and refuses connections."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield held.getsockname()[1]

@@ -7,7 +7,11 @@ import typer
 
 from haltwire import __version__
 from haltwire.cli import memory, prices, runs
+from haltwire.cli.chat import chat
+from haltwire.cli.completion import completion, prepare_to_complete
 from haltwire.cli.demo import demo
+from haltwire.cli.healthcheck import healthcheck
+from haltwire.cli.init import init
 from haltwire.cli.serve import serve
 from haltwire.cli.terminal import plain
 from haltwire.kernel.errors import Refused, SetupError
@@ -23,6 +27,10 @@ app = typer.Typer(
 )
 app.command()(serve)
 app.command()(demo)
+app.command()(init)
+app.command()(chat)
+app.command()(healthcheck)
+app.command()(completion)
 app.add_typer(runs.app, name="runs")
 app.add_typer(prices.app, name="prices")
 app.add_typer(memory.app, name="memory")
@@ -34,8 +42,15 @@ def version() -> None:
     print(f"haltwire {__version__}")
 
 
+@app.command("help")
+def show_help(context: typer.Context) -> None:
+    """Print this message."""
+    print(context.find_root().get_help())
+
+
 def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
+    prepare_to_complete()
     try:
         try:
             app(["version"] if arguments in (["--version"], ["-v"]) else arguments, "haltwire")
