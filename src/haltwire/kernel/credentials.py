@@ -1,8 +1,4 @@
-"""The shapes of secrets.
-
-An approver reads commands with these masked, so no shape takes in a space, a quote or anything
-else that a shell acts on, and a path or a plain word is never taken for a key.
-"""
+"""The shapes of secrets, and the checks that tell them from variables, types and words."""
 
 import re
 from collections.abc import Iterator
@@ -25,13 +21,13 @@ _WORDS = re.compile(rb"[a-z]+[0-9]{0,3}(?:[_.-]+(?:[a-z]+[0-9]{0,3}|[0-9]{1,4}))
 _LONG_RUN = re.compile(rb"[a-z0-9]{20}")
 
 
-def _is_words(value: bytes) -> bool:
+def is_words(value: bytes) -> bool:
     """Whether this reads as a name, such as `hf_hub_download_with_retries`."""
     return len(value) < 100 and bool(_WORDS.fullmatch(value)) and not _LONG_RUN.search(value)
 
 
 def _prefixed(text: bytes, start: int, end: int) -> Iterator[Span]:
-    if not _is_words(text[start:end]):
+    if not is_words(text[start:end]):
         yield start, end
 
 
@@ -51,11 +47,13 @@ def _webhook(text: bytes, start: int, end: int) -> Iterator[Span]:
     yield text.rindex(b"/", start, end) + 1, end
 
 
-_URL_PASSWORD = r"://[\w.%+-]*:[\w.%+~!*=,:^@-]+@"
+_URL_PASSWORD = r"://[\w.%+-]*:[\w.%+~!*=:^@$&-]+@"
 
 
 def _url_password(text: bytes, start: int, end: int) -> Iterator[Span]:
-    yield text.index(b":", start + 1) + 1, end - 1
+    start = text.index(b":", start + 1) + 1
+    if not _NOT_A_VALUE.match(text[start : end - 1]):
+        yield start, end - 1
 
 
 _NAMES = (
@@ -63,9 +61,10 @@ _NAMES = (
     r"|(?:api|access|secret|private|account|signing|encryption|master)[_-]?key"
 )
 _VALUE = r"[\w.+/=~@%!#*^:?-]"
+_QUOTED = r"[!#-&(-\[\]-~]"
 _ASSIGNMENT = (
     rf"(?i:{_NAMES})(?:={_VALUE}{{4,}}|(?:\\?[\"'])?: {_VALUE}{{6,}}| = {_VALUE}{{16,}}"
-    rf"|(?:\\?[\"'])?\]?(?:=|: ?| :?= | => )\\?[\"']{_VALUE}{{4,}}\\?[\"'])"
+    rf"|(?:\\?[\"'])?\]?(?:=|: ?| :?= | => )\\?[\"']{_QUOTED}{{4,}}\\?[\"'])"
 )
 _PARTS = re.compile(rb"""([\w-]+)[\\"'\]]*(=|: ?| :?= | => )(\\?["'])?([^\\"']+)""")
 _SECRET_NAME = re.compile(rf"(?:{_NAMES})\Z".encode(), re.IGNORECASE)
@@ -75,25 +74,28 @@ _OTHER_TOKEN = re.compile(
     re.IGNORECASE,
 )
 _NOT_A_VALUE = re.compile(
-    rb"(?i:none|null|nil|true|false|undefined|string|required|optional)\Z|[*=.%#!?:@^-]+\Z"
-    rb"|[=%*!?:@#^]|\w+://"
+    rb"(?i:none|null|nil|true|false|undefined|string|required|optional)\Z|\W+\Z|\w+://"
+    rb"|[=%*?:^<{\[(,)`]|\$[{(]|\$[A-Za-z_]+\Z|[^{]*\{[\w.{]*\}|[^\[]*\[[A-Z_]+\]"
 )
 _REFERENCE = re.compile(rb"[A-Za-z_]+(?:(?:\.|::|\?\.)[A-Za-z_]\w*)*[.:?!]?\Z")
-_MENTION = re.compile(rb"passw|secret|token|key|pwd", re.IGNORECASE)
-_ONE_TOKEN = re.compile(rf"{_VALUE}+".encode())
+_COLOUR = re.compile(rb"#[0-9a-fA-F]{6}")
+_MENTION = re.compile(rb"passw|secret|token|key|pwd|auth", re.IGNORECASE)
+_KEY_TYPE = re.compile(rb"(?:\w+\.)?[A-Z]\w*(?:Key|KeyTypes?|Token|Secret)")
+_ONE_TOKEN = re.compile(rb"\S+")
 
 
-def _names_a_secret(name: bytes) -> bool:
+def names_a_secret(name: bytes) -> bool:
     return bool(_SECRET_NAME.search(name)) and not _OTHER_TOKEN.search(name)
 
 
 def _could_be_secret(name: bytes, value: bytes) -> bool:
     if _NOT_A_VALUE.match(value):
         return False
-    if value.startswith(_PATH_STARTS) and not (_is_random(value) and len(value) >= 40):
+    if value.startswith(_PATH_STARTS) and not (is_random(value) and len(value) >= 40):
         return False
     # Parsers and tokenizers have tokens too, and theirs are words.
-    return name.lower() != b"token" or not (value.isalpha() and len(value) < 16)
+    is_word = (value.isalpha() and len(value) < 16) or _COLOUR.fullmatch(value)
+    return not (is_word and name.lower() == b"token")
 
 
 def _assignment(text: bytes, start: int, end: int) -> Iterator[Span]:
@@ -102,33 +104,36 @@ def _assignment(text: bytes, start: int, end: int) -> Iterator[Span]:
         return
     name, sign, quote, value = parts.groups()
     lead = before(text, start, 16)
-    if not _names_a_secret(lead + name) or not _could_be_secret(name, value):
+    if not names_a_secret(lead + name) or not _could_be_secret(name, value):
         return
-    if _REFERENCE.match(value):
-        if quote:
-            if _MENTION.search(value) and b"_" in value:
-                return  # The name of a variable or a field.
-        elif sign != b"=" or b"." in value or _is_argument(text, end, name, value):
-            return
-    elif not quote and text[end : end + 1] in (b"(", b"["):
-        return
-    yield parts.span(4)
+    if not (
+        _names_a_variable(value) if quote else _is_code(name, sign, value, text[end : end + 1])
+    ):
+        yield parts.span(4)
 
 
-def _is_argument(text: bytes, end: int, name: bytes, value: bytes) -> bool:
-    """Whether `name=value` passes a variable, as opposed to setting a password that is a word."""
-    if text[end : end + 1] in (b",", b")", b"(", b"[", b"}"):
-        return True
-    return name.islower() and bool(_MENTION.search(value)) and (b"_" in value or value == name)
-
-
-def is_secret_member(name: str, value: str) -> bool:
-    """Whether an object's member is a secret by its name alone."""
-    key = name[-32:].encode(errors="replace")
-    if not _names_a_secret(key) or not value.isascii():
+def _names_a_variable(value: bytes) -> bool:
+    if not _REFERENCE.match(value):
         return False
-    token = value.encode()
-    return bool(_ONE_TOKEN.fullmatch(token)) and _could_be_secret(key, token)
+    return bool(_SECRET_NAME.fullmatch(value) and value != b"password") or (
+        b"_" in value and bool(_MENTION.search(value))
+    )
+
+
+def _is_code(name: bytes, sign: bytes, value: bytes, following: bytes) -> bool:
+    """Whether an unquoted value is a variable, a call or a type."""
+    if following in (b"(", b"[") or _KEY_TYPE.fullmatch(value):
+        return True
+    if not _REFERENCE.match(value):
+        return False
+    if sign != b"=" or b"." in value or following in (b",", b")", b"}"):
+        return True
+    return name.islower() and (value == name or (b"_" in value and _names_a_variable(value)))
+
+
+def is_secret_value(name: bytes, value: bytes) -> bool:
+    """For the member of an object whose name is that of a secret."""
+    return bool(_ONE_TOKEN.fullmatch(value)) and _could_be_secret(name, value)
 
 
 _PRIVATE_KEY = r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:-{0,4}[^-])*"
@@ -138,7 +143,7 @@ _FIRST_LINE_WITHIN_BYTES = 200
 _NEXT_LINE_WITHIN_BYTES = 40
 
 
-def _is_random(value: bytes) -> bool:
+def is_random(value: bytes) -> bool:
     return not (value.islower() or value.isupper() or value.isdigit())
 
 
@@ -152,8 +157,8 @@ def _private_key(text: bytes, start: int, end: int) -> Iterator[Span]:
             _NEXT_LINE_WITHIN_BYTES if first else _FIRST_LINE_WITHIN_BYTES
         ):
             break
-        is_tail = first and (line.endswith(b"=") or (_is_random(line) and line[:1] != b"/"))
-        if is_tail or (len(line) >= 40 and _is_random(line)):
+        is_tail = first and (line.endswith(b"=") or (is_random(line) and line[:1] != b"/"))
+        if is_tail or (len(line) >= 40 and is_random(line)):
             if first and not _BLANK.fullmatch(text, last, run.start(1)):
                 yield first, last
                 first = 0
@@ -168,5 +173,5 @@ SECRETS = (
     Shape(_WEBHOOK, _webhook),
     Shape(_URL_PASSWORD, _url_password),
     Shape(_ASSIGNMENT, _assignment),
-    Shape(_PRIVATE_KEY, _private_key, within_line=False),
+    Shape(_PRIVATE_KEY, _private_key, cue="PRIVATE KEY"),
 )

@@ -23,30 +23,41 @@ def _digits(text: bytes) -> bytes:
 
 
 _LETTER = r"A-Za-z\x{C0}-\x{52F}"
+_ESCAPED_LETTER = r"\\u0(?:0[c-fC-F]|[1-4][0-9a-fA-F])[0-9a-fA-F]"
+_WORD = rf"(?:[{_LETTER}0-9_]|{_ESCAPED_LETTER})+"
 _EMAIL = (
-    rf"(?:{ESCAPE})?[{_LETTER}0-9_]+(?:(?:[.%+-]+|')[{_LETTER}0-9_]+)*[+-]?"
-    rf"@(?:[{_LETTER}0-9][{_LETTER}0-9-]*\.)+[{_LETTER}]{{2,}}"
+    rf"(?:{ESCAPE})?{_WORD}(?:(?:[.%+-]+|'){_WORD})*[+-]?"
+    rf"@(?:[{_LETTER}0-9][{_LETTER}0-9-]*\.)+(?:[A-Za-z]{{2,}}|[\x{{400}}-\x{{4FF}}]{{2,}})"
 )
-_LEADING_ESCAPE = re.compile(ESCAPE.encode())
-_NOT_A_DOMAIN = re.compile(
-    rb"(?:self|this|np|torch)\.\w*(?<!\.com)\Z|.*\.(?:png|jpe?g|gif|svg|webp|js|ts|css|json|ya?ml"
-    rb"|txt|service|socket|timer|target|patch|tgz|gz)\Z"
+_LEADING_ESCAPE = re.compile(rf"(?!{_ESCAPED_LETTER})(?:{ESCAPE})".encode())
+_OBJECTS = frozenset(b"self this np torch".split())
+_EXTENSIONS = frozenset(
+    b"png jpg jpeg gif svg webp js ts css json yaml yml txt patch tgz gz "
+    b"service socket timer target".split()
 )
-_URL_USER = re.compile(rb"://[^\s/@\"',]*\Z")
+_URL_USER = re.compile(rb"://[^\s/\"',]*\Z")
 
 
 def _email(text: bytes, start: int, end: int) -> Iterator[Span]:
-    if escape := _LEADING_ESCAPE.match(text, start):
+    lead = before(text, start, 80)
+    after_backslash = lead.endswith(b"\\")
+    if escape := _LEADING_ESCAPE.match(text, start) or (
+        after_backslash and _LEADING_ESCAPE.match(text, start - 1)
+    ):
         start = escape.end()
+    elif after_backslash and text[start] == ord("\\"):
+        start -= 1  # An escape within an escape goes whole, so that the JSON stays valid.
     user, _, domain = text[start:end].partition(b"@")
-    if user in (b"", b"git") or _NOT_A_DOMAIN.match(domain[-255:]):
+    if user in (b"", b"+", b"-", b"git") or text[end : end + 1] in (b"(", b"_"):
         return
-    if text[end : end + 1] in (b"(", b"_"):
-        return
-    if len(user) == 1 and text[max(start - 1, 0) : start] == b"\\":
-        return  # A decorator after an escaped line break.
-    if not _URL_USER.search(before(text, start, 80)):
+    if not (_is_code(domain) or _URL_USER.search(lead)):
         yield start, end
+
+
+def _is_code(domain: bytes) -> bool:
+    """A matrix product, a file or a service unit has an at sign too."""
+    first, *_, last = domain.split(b".")
+    return last in _EXTENSIONS or (first in _OBJECTS and last != b"com")
 
 
 _SIXTEEN = r"(?:4\d{3}|5[0-8]\d\d|2[2-7]\d\d|35\d\d|6[0245]\d\d)"
@@ -141,11 +152,11 @@ def _ssn(text: bytes, start: int, end: int) -> Iterator[Span]:
 _OCTET = r"(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)"
 _IPV4 = rf"{START}{_OCTET}(?:\.{_OCTET}){{3}}\b"
 _VERSION_BEFORE = re.compile(
-    rb"(?:(?:version|\bver|\brelease|\bsection|\boid)\W{0,5}|\w[=~<>!]=|\w\.|[a-z]-"
+    rb"(?:(?:version|\bver|\brelease|\bsection|\boid|identifier|\xa7)\W{0,5}|\w[=~<>!]=|\w\.|[a-z]-"
     rb"|(?:chrome|safari|firefox|edg|opr)/)\Z",
     re.IGNORECASE,
 )
-_VERSION_AFTER = re.compile(rb"\.\w|[-+][A-Za-z]")
+_VERSION_AFTER = re.compile(rb"\.\w|[-+][A-Za-z]|-\d(?![\d.])")
 _GROUP = "[0-9a-fA-F]{1,4}"
 _IPV6 = (
     rf"{START}(?:[23][0-9a-fA-F]{{3}}|[fF][c-eC-E][0-9a-fA-F]{{2}})"

@@ -5,7 +5,7 @@ the same way on every turn and prompt caches still hit. Masking a result again c
 """
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache
 from typing import Any
 
@@ -24,35 +24,77 @@ class Redactor:
     Where a method takes `counts`, it adds how many it masked under each detector's name.
     """
 
-    def __init__(self, detectors: Iterable[Detector]) -> None:
+    def __init__(self, detectors: Iterable[Detector], *, for_approver: bool = False) -> None:
         # Imported here so that naming a detector loads neither RE2 nor any pattern.
         from haltwire.kernel.scanner import Scanner
 
-        self._scanner = Scanner((detector.name, detector.pattern) for detector in detectors)
+        self._scanner = Scanner(((each.name, each.pattern) for each in detectors), for_approver)
 
     def text(self, text: str, counts: Counter[str] | None = None) -> str:
-        return self._scanner.mask(text, Counter() if counts is None else counts)
+        masked: str = self.value(text, counts)
+        return masked
 
     def value(self, value: Any, counts: Counter[str] | None = None) -> Any:
-        """A copy of decoded JSON with its strings and keys masked."""
-        return self._value(value, "", Counter() if counts is None else counts)
+        """Decoded JSON with its strings and keys masked. The original is never changed.
 
-    def _value(self, value: Any, name: str, counts: Counter[str]) -> Any:
-        if isinstance(value, str):
-            return self._scanner.mask_member(name, value, counts)
-        if isinstance(value, list | tuple):
-            return [self._value(item, name, counts) for item in value]
-        if not isinstance(value, dict):
+        One call on a list is much cheaper than a call for each item.
+        """
+        texts: set[str] = set()
+        keys: set[str] = set()
+        _gather([value], texts, keys)
+        changes = self._scanner.mask(texts | keys)
+        secret_names = self._scanner.secret_names(keys)
+        if not changes and not secret_names:
             return value
-        members: dict[str, Any] = {}
-        clashes = 1
-        for key, item in value.items():
-            masked = unique = self._scanner.mask(key, counts)
-            while masked != key and (unique in members or unique in value):
-                clashes += 1
-                unique = f"{masked} {clashes}"
-            members[unique] = self._value(item, key, counts)
-        return members
+        keys_change = not keys.isdisjoint(changes)
+        names: list[str] = []
+
+        def rewrite(item: Any, key: str = "") -> Any:
+            if isinstance(item, str):
+                whole = self._scanner.mask_whole(key, item) if key in secret_names else None
+                if change := whole or changes.get(item):
+                    names.extend(change[1])
+                    return change[0]
+            elif isinstance(item, dict):
+                members = item.copy()
+                for name, member in item.items():
+                    if not isinstance(member, str) or member in changes or name in secret_names:
+                        members[name] = rewrite(member, name)
+                if keys_change and not changes.keys().isdisjoint(item):
+                    return dict(zip(_distinct(item, rewrite), members.values(), strict=True))
+                return members
+            elif isinstance(item, (list, tuple)):
+                return [rewrite(member, key) for member in item]
+            return item
+
+        masked = rewrite(value)
+        if counts is not None:
+            counts.update(names)
+        return masked
+
+
+def _gather(items: Iterable[Any], texts: set[str], keys: set[str]) -> None:
+    for item in items:
+        if isinstance(item, str):
+            texts.add(item)
+        elif isinstance(item, dict):
+            keys.update(item)
+            _gather(item.values(), texts, keys)
+        elif isinstance(item, (list, tuple)):
+            _gather(item, texts, keys)
+
+
+def _distinct(keys: Collection[str], mask: Callable[[str], str]) -> Iterator[str]:
+    """The masked keys, numbered where two would be the same."""
+    taken = set(keys)
+    number = 1
+    for key in keys:
+        masked = unique = mask(key)
+        while masked != key and unique in taken:
+            number += 1
+            unique = f"{masked} {number}"
+        taken.add(unique)
+        yield unique
 
 
 def mask_secrets(value: Any) -> Any:
@@ -62,4 +104,4 @@ def mask_secrets(value: Any) -> Any:
 
 @cache
 def _secrets() -> Redactor:
-    return Redactor([Detector("secret")])
+    return Redactor([Detector("secret")], for_approver=True)

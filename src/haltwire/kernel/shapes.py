@@ -3,6 +3,8 @@
 Everything here works on UTF-8 bytes, which RE2 reads without translating offsets.
 """
 
+import re
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
@@ -10,13 +12,17 @@ import re2
 from msgspec import Struct
 
 Span = tuple[int, int]
+Finding = tuple[int, int, str]
 Check = Callable[[bytes, int, int], Iterable[Span]]
 """Given the text and where a candidate lies, says which parts of it to mask."""
 
 ESCAPE = r"\\[nrt]|\\u[0-9a-fA-F]{4}"
 START = rf"(?:{ESCAPE}|\b)"
 """Where a word begins. In source code and JSON, the `n` of `\\n` is not part of the next word."""
+DISGUISE = r"\\{1,4}(?:/|u00(?:2[0bBdDeEfF]|3[0-9aAdD]|[46][0-9a-fA-F]|[57][0-9aA]|5[fF]))"
+"""A JSON escape, in a string or in a string within one, for a character that a match can hold."""
 
+_DISGUISE = re.compile(DISGUISE.encode())
 _FREE_SEARCHES = 64
 _LOOKAHEAD_BYTES = 4096
 
@@ -28,8 +34,8 @@ def whole(text: bytes, start: int, end: int) -> Iterable[Span]:
 class Shape(Struct, frozen=True):
     pattern: str
     check: Check = whole
-    within_line: bool = True
-    """Whether the pattern and its check never look past a line break."""
+    cue: str | None = None
+    """For a pattern that may span lines, a literal that every match holds. It can be empty."""
     overlaps: bool = False
     """Whether a true match can begin inside a false one. Only for patterns of bounded length."""
 
@@ -42,13 +48,51 @@ def compiled(pattern: str) -> Any:
         raise ValueError(error.args[0].decode(errors="replace")) from None
 
 
-def sieve(patterns: Iterable[str]) -> Callable[[bytes], list[int] | None]:
-    """Tells in one pass which of the patterns occur in a text."""
-    together = re2.Set.SearchSet(_options())
-    for pattern in patterns:
-        together.Add(pattern)
-    together.Compile()
-    return together.Match  # type: ignore[no-any-return]
+class Shapes:
+    """Named shapes that are looked for together. One pass tells which are worth a search."""
+
+    def __init__(self, shapes: Iterable[tuple[str, Shape]]) -> None:
+        self._shapes = [(name, shape, compiled(shape.pattern)) for name, shape in shapes]
+        self.patterns = [DISGUISE, *(shape.pattern for _, shape, _ in self._shapes)]
+        self._sieve = re2.Set.SearchSet(_options())
+        try:
+            for pattern in self.patterns:
+                self._sieve.Add(pattern)
+            self._sieve.Compile()
+        except re2.error:
+            raise ValueError("The patterns are too large together. Use fewer repeats.") from None
+
+    def find(self, text: bytes, offset: int = 0) -> list[Finding]:
+        present = self._sieve.Match(text)
+        if not present:
+            return []
+        if 0 not in present:
+            return self._find(text, present, offset)
+        plain, place = _undisguised(text)
+        found = self._find(plain, self._sieve.Match(plain) or (), 0)
+        return [(offset + place(start), offset + place(end), name) for start, end, name in found]
+
+    def _find(self, text: bytes, present: Iterable[int], offset: int) -> list[Finding]:
+        found = []
+        for index in filter(None, present):
+            name, shape, regex = self._shapes[index - 1]
+            for start, end in _spans(shape, regex, text):
+                found.append((offset + start, offset + end, name))
+        return found
+
+
+def _undisguised(text: bytes) -> tuple[bytes, Callable[[int], int]]:
+    """The text with its needless escapes decoded, and the way from its offsets to the original."""
+    places: list[int] = []
+    saved = [0]
+
+    def decode(escape: re.Match[bytes]) -> bytes:
+        places.append(escape.start() - saved[-1])
+        saved.append(saved[-1] + len(escape[0]) - 1)
+        return b"/" if escape[0].endswith(b"/") else bytes([int(escape[0][-2:], 16)])
+
+    plain = _DISGUISE.sub(decode, text)
+    return plain, lambda offset: offset + saved[bisect_left(places, offset)]
 
 
 def _options() -> Any:
@@ -58,7 +102,7 @@ def _options() -> Any:
     return options
 
 
-def find(shape: Shape, regex: Any, text: bytes) -> Iterator[Span]:
+def _spans(shape: Shape, regex: Any, text: bytes) -> Iterator[Span]:
     position = searches = 0
     while position < len(text):
         searches += 1

@@ -1,0 +1,151 @@
+"""What each built-in detector masks, and the code, logs and data that it must leave alone."""
+
+import json
+
+import pytest
+
+from haltwire.kernel.redaction import Detector, Redactor, mask_secrets
+from haltwire.kernel.scanner import BUILT_IN
+
+ALL = Redactor(map(Detector, BUILT_IN))
+RANDOM = "q7Zk2Lm9Xw4Rt8Bn5Vc1Hs6Jd3Fg0PyA"
+KEY_LINES = [RANDOM * 2, "/" + RANDOM[1:] + RANDOM, "Zm9vYg=="]
+
+# The part to be masked is between the guillemets.
+MATCHES = {
+    "email": [
+        "Ann <«ann.lee+tag@mail.example.co.uk»>.",
+        "to='«o'brien@example.ie»'",
+        "«JOSÉ@münchen.example»",
+        "連絡先は«taro@example.jp»です",
+        r'"to:\n«ann@example.com»\t"',
+        r"\u003c«ann\u0040example.com»\u003e",
+        r"«jos\u00e9@example.com»",
+        r"«ann\\u0040example.com»",
+        "+«ann@example.com»",
+        "mailto:«ann@example.com»?subject=hi",
+        "https://example.com/users/«ann@example.com»",
+    ],
+    "card": [
+        "«4111111111111111»",
+        "«5555-5555-5555-4444», exp 12/29",
+        "«3782 822463 10005»",
+        "order 5000 «4111 1111 1111 1111» 123",
+        r"card:\n«6011111111111117».",
+    ],
+    "phone": [
+        "«(415) 555-0132»",
+        "call «1-800-555-0199».",
+        "«415.555.0132»",
+        "tel:«+14155550132»",
+        "«+1 (415) 555-0132»",
+        "«+49 (0)30 901820»",
+        "«+33 1 42 68 53 00»",
+        "«+442079460958»",
+    ],
+    "iban": ["«GB82WEST12345698765432»", "«BE68 5390 0754 7034» BIC GKCCBEBB"],
+    "ssn": ["«078-05-1120»", "SSN: «078051120»"],
+    "ip": [
+        "http://«10.2.3.4»:8080/",
+        "from «198.51.100.7».",
+        "«192.168.0.0»/16",
+        "«10.0.0.1»-«10.0.0.9»",
+        "[«2001:db8:85a3::8a2e:370:7334»]:443",
+        "«fe80::1»%eth0",
+        "«2001:0db8:0000:0000:0000:ff00:0042:8329»",
+        "::ffff:«203.0.113.9»",
+    ],
+    "secret": [
+        *(
+            f"use «{prefix}{RANDOM}» here"
+            for prefix in ("sk-", "sk-ant-api03-", "ghp_", "xoxb-", "sk_live_", "AIza", "hw_op_")
+        ),
+        "«AKIA" + "Q7ZK2LM9XW4RT8BN»",
+        f"«eyJ{RANDOM}.eyJ{RANDOM}.{RANDOM}»",
+        f"aws_secret_access_key = «/{RANDOM}+abc/def»",
+        f"https://hooks.slack.com/services/T0AB/B0CD/«{RANDOM}»",
+        "curl -H 'Authorization: Bearer «abc123def456»' https://example.com",
+        "Authorization: Basic «YW5uOmh1bnRlcjI=»",
+        "postgres://ann:«p@ss-w0rd»@db.example.com/shop",
+        r"redis:\/\/:«hunter2»@cache",
+        "export DB_PASSWORD=«swordfish»",
+        "mysql --password=«hunter2» shop",
+        "/login?token=«a1b2c3d4»&next=home",
+        "  password: «hunter2»",
+        'api_key = "«a1b2c3d4»"',
+        r"{\"client_secret\": \"«a1b2c3d4»\"}",
+    ],
+}
+CASES = [(name, marked) for name, examples in MATCHES.items() for marked in examples]
+
+INNOCENT = r"""
+2027-01-02T11:50:18.123456+01:00 INFO [worker-3] took 1234.5678 ms, pid 48213
+Sat, 02 Jan 2027 11:50:18 +0530 ts=1798890618 ms=1798890618123 ns=1798890618123456789
+backup-20270102115018.tar 2027-01-02 11:50:18,123 12:34:56:78 01/02/2027
+id 550e8400-e29b-41d4-a716-446655440000 00000000-4111-1111-1111-111100000000
+commit 4e1243bd22c66e76c2ba9eddc1f91394e57f9f83 sha256:9f86d081884c7d659a2feaa0c55ad015
+sha512-z4PhNX7vuL3xVChQ1m2AB9Yg5AULVxXcg/SpIdNs6c5H0NE8XYXysP+DGNKHfuwvY7kxvUdBeoGlODJ6+SfaPg==
+requests==2.31.0 opencv-python==4.8.0.74 v1.2.3.4 Version="4.0.0.0" 1.2.3.4.5 10.0.19041.1
+Mozilla/5.0 Chrome/120.0.0.0 Safari/537.36 linux-5.15.0.91 alsa 1.2.5.1-2 OID 2.5.4.3
+listening on 127.0.0.1:8080, 0.0.0.0:443, [::1]:5432, mask 255.255.255.0, mac 3c:22:fb:01:02:03
+react@18.2.0 @types/node@20.1.0 actions/checkout@v4 logo@2x.png getty@tty1.service
+git@github.com:acme/shop.git ssh://git@example.com/shop root@localhost image@sha256:9f86
+y = a@b + x@self.weight + q@k.T + m@np.linalg.inv(n) + u@v.transpose(0, 1)
++@pytest.mark.parametrize("n", [1, 2])
+-@app.route("/")
+source = "import pytest\n@pytest.fixture\ndef shop(): ..."
+diff = "import pytest\n+@pytest.fixture"
+@@ -2345,17 +2345,21 @@ def parse(line):
++2027-01-02 11:50:18 started
++1798890618
++3.14159265358979
++20 30 40
+total = base+2147483647 + 4111111111111112 + 0.4111111111111111 + 9007199254740991
+std::vector<int> v; Face::add(); abc::def; x[::2]; x[1::2]; x[2000::2]; a::before; dead::beef
+ISBN 978-0-306-40615-7, part 123-456-7890, serial 12-078-05-1120, 000-12-3456
+DE00370400440532013000
+def login(password: str, token: Optional[str] = None, private_key: Ed25519PrivateKey = KEY):
+client = Client(api_key=api_key, token=self.token, password=args.password, secret=load(path))
+    password=db_password
+token = tokens[0]; api_key = os.environ["API_KEY"]; secret = get_secret_from_the_vault()
+if password == "": token = "identifier"
+API_KEY=$API_KEY TOKEN=${TOKEN} PASSWORD=$(cat file) SECRET=/run/secrets/db password=None
+password: "{{ vault_password }}" token: ${{ secrets.TOKEN }} api_key: "<your-key>"
+{"max_tokens": "4096", "next_page_token": "a1b2c3d4", "eos_token": "</s>", "password": "****"}
+API_KEY = "OPENAI_API_KEY"; headers = {"Authorization": f"Bearer {token}"}
+Bearer authentication is described below. The password: required. postgres://ann:${PW}@db
+sk-learn-is-a-library-for-machine-learning hw_accelerated_video_decoder task-1234567890123456789012
+HEADER = "-----BEGIN RSA PRIVATE KEY-----"
+https://example.com:8443/a@b/c?x=1 call_9fKq2LmXw4Rt8Bn5Vc1Hs6Jd toolu_01A09q90qw90lq917835lq9
+""".strip()
+
+
+@pytest.mark.parametrize(("name", "marked"), CASES)
+def test_a_match_is_masked_and_its_surroundings_stay(name, marked):
+    pieces = marked.replace("»", "«").split("«")
+    expected = f"[{name.upper()}]".join(pieces[::2])
+
+    assert ALL.text("".join(pieces)) == expected
+    assert Redactor([Detector(name)]).text("".join(pieces)) == expected
+
+
+@pytest.mark.parametrize("line", INNOCENT.splitlines())
+def test_code_logs_and_ids_are_left_alone(line):
+    assert ALL.text(line) == line
+    assert ALL.text(json.dumps(line)) == json.dumps(line)
+
+
+@pytest.mark.parametrize("gap", ["\n", "\r\n", "\\n", "\n    "])
+def test_a_private_key_becomes_one_placeholder(gap):
+    first, last = "-----BEGIN PRIVATE KEY-----", "-----END PRIVATE KEY-----"
+    key = gap.join([first, *KEY_LINES, last])
+
+    assert ALL.text(key) == mask_secrets(key) == gap.join([first, "[SECRET]", last])
+
+
+def test_a_private_key_is_found_in_a_numbered_listing_that_is_cut_short():
+    lines = ["-----BEGIN EC PRIVATE KEY-----", *KEY_LINES[:2], "and then some text"]
+
+    masked = ALL.text("\n".join(f"{number}\t{line}" for number, line in enumerate(lines, 1)))
+
+    assert masked.splitlines()[1:] == ["2\t[SECRET]", "3\t[SECRET]", "4\tand then some text"]
