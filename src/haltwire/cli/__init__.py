@@ -6,7 +6,7 @@ from contextlib import suppress
 import typer
 
 from haltwire import __version__
-from haltwire.cli import memory, prices, runs
+from haltwire.cli import memory, policy, prices, runs
 from haltwire.cli.chat import chat
 from haltwire.cli.completion import completion, prepare_to_complete
 from haltwire.cli.demo import demo
@@ -32,6 +32,7 @@ app.command()(chat)
 app.command()(healthcheck)
 app.command()(completion)
 app.add_typer(runs.app, name="runs")
+app.add_typer(policy.app, name="policy")
 app.add_typer(prices.app, name="prices")
 app.add_typer(memory.app, name="memory")
 

@@ -1,25 +1,54 @@
 """The one function that gives a verdict on an action, whichever door it came through."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from haltwire.kernel.accounts import Budget
+from haltwire.kernel.conditions import Facts, Undecided
 from haltwire.kernel.globs import Globs
+from haltwire.kernel.redaction import Detector
+from haltwire.kernel.rules import Rules
 from haltwire.kernel.verdicts import Action, Effect, Situation, Stage, Verdict
 
 HARMLESS_SIDE_EFFECTS = frozenset({"", "none", "read"})
+WATCH_PREFIX = "watch:"
+"""On the marks that watch-only bundles set, which no enforced rule may see."""
 
 
 class Bundle(Struct, frozen=True, kw_only=True):
-    """A policy, compiled."""
+    """A policy, compiled.
+
+    Doors act on `budget`, `unattended`, `redactions` and `allow_unbounded` as they find them, so in
+    a watch-only bundle those are empty.
+    """
 
     name: str
+    watching: bool
     budget: Budget
+    unattended: Globs
+    redactions: frozenset[Detector]
+    allow_unbounded: bool
     allowlist: Globs
     gated_tools: Globs
     gated_side_effects: Globs
-    unattended: Globs
+    repeat_limit: int
+    rules: Mapping[Stage, Rules]
+    reads_prompt: bool
+
+    @property
+    def judges_prompts(self) -> bool:
+        return bool(self.rules[Stage.PROMPT])
+
+    @property
+    def judges_calls(self) -> bool:
+        """Even those that declare no side effect."""
+        return bool(self.allowlist or self.gated_tools or self.rules[Stage.CALL])
+
+    @property
+    def judges_results(self) -> bool:
+        return bool(self.rules[Stage.RESULT])
 
 
 def judge(
@@ -34,14 +63,42 @@ def judge(
 
     Only `waivers`, the bundles that the operator attached, can spare a side effect its approval.
     """
-    found = [verdict for bundle in bundles for verdict in _objections(action, bundle)]
+    enforced: list[Verdict] = []
+    watched: list[Verdict] = []
+    facts: dict[bool, Facts] = {}
+    for bundle in bundles:
+        if bundle.watching not in facts:
+            facts[bundle.watching] = Facts(action, _as_seen(situation, bundle.watching))
+        found = watched if bundle.watching else enforced
+        found += _by_settings(action, bundle)
+        found += _by_rules(action, bundle, facts[bundle.watching])
     if default_safe and _needs_a_person(action, waivers):
         reason = "A call with a side effect needs a person's approval."
-        found.append(Verdict(Effect.APPROVE, "", "sideEffect", reason))
-    return max(found, key=lambda verdict: verdict.effect, default=Verdict())
+        enforced.append(Verdict(Effect.APPROVE, "", "sideEffect", reason))
+    verdict = _combine(enforced)
+    if not watched:
+        return verdict
+    would_be = _combine(watched)
+    return replace(
+        verdict,
+        marks=(*verdict.marks, *(WATCH_PREFIX + mark for mark in would_be.marks)),
+        watched=would_be if would_be.effect > verdict.effect else None,
+    )
 
 
-def _objections(action: Action, bundle: Bundle) -> Iterator[Verdict]:
+def _as_seen(situation: Situation, watching: bool) -> Situation:
+    if not situation.marks:
+        return situation
+    marks = (mark for mark in situation.marks if watching or not mark.startswith(WATCH_PREFIX))
+    return replace(situation, marks=frozenset(mark.removeprefix(WATCH_PREFIX) for mark in marks))
+
+
+def _by_settings(action: Action, bundle: Bundle) -> Iterator[Verdict]:
+    if action.repeats >= bundle.repeat_limit > 0:
+        reason = f"The same call has given the same result {action.repeats} times running."
+        yield Verdict(Effect.HALT, bundle.name, "repeatLimit", reason)
+    if bundle.redactions:
+        yield Verdict(Effect.REDACT, bundle.name, "redact", redact=bundle.redactions)
     if action.stage is not Stage.CALL:
         return
     if bundle.allowlist and action.tool not in bundle.allowlist:
@@ -52,9 +109,31 @@ def _objections(action: Action, bundle: Bundle) -> Iterator[Verdict]:
         yield Verdict(Effect.APPROVE, bundle.name, "approvalPolicy", reason)
 
 
+def _by_rules(action: Action, bundle: Bundle, facts: Facts) -> Iterator[Verdict]:
+    for rule in bundle.rules[action.stage].about(action.tool):
+        try:
+            if rule.condition is None or rule.condition.holds(facts):
+                yield Verdict(
+                    rule.effect, bundle.name, rule.name, rule.reason, rule.marks, redact=rule.redact
+                )
+        except Undecided as undecided:
+            reason = f"The rule {rule.name!r} could not be evaluated, so it blocks: {undecided}."
+            yield Verdict(Effect.BLOCK, bundle.name, rule.name, reason)
+
+
 def _needs_a_person(action: Action, waivers: Sequence[Bundle]) -> bool:
     return (
         action.stage is Stage.CALL
         and action.side_effect.lower() not in HARMLESS_SIDE_EFFECTS
         and not any(action.tool in waiver.unattended for waiver in waivers)
+    )
+
+
+def _combine(verdicts: list[Verdict]) -> Verdict:
+    if not verdicts:
+        return Verdict()
+    return replace(
+        max(verdicts, key=lambda verdict: verdict.effect),
+        marks=tuple(dict.fromkeys(mark for verdict in verdicts for mark in verdict.marks)),
+        redact=frozenset(detector for verdict in verdicts for detector in verdict.redact),
     )

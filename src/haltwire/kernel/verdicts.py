@@ -5,6 +5,8 @@ from enum import IntEnum, StrEnum
 
 from msgspec import Struct
 
+from haltwire.kernel.redaction import Detector
+
 
 class Stage(StrEnum):
     PROMPT = "prompt"
@@ -62,3 +64,5 @@ class Verdict(Struct, frozen=True, omit_defaults=True):
     """To add to the run's marks if the action goes ahead."""
     watched: "Verdict | None" = None
     """The stricter verdict that a watch-only bundle would have given."""
+    redact: frozenset[Detector] = frozenset()
+    """Everything to mask, whichever rule gave the effect."""

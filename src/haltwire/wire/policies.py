@@ -1,11 +1,14 @@
 """Policy bundles and teams, as the API and the YAML file both spell them."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Annotated, Literal
 
-from msgspec import Struct, field
+from msgspec import Meta, Struct, field
 
-from haltwire.wire.fields import Budget, Dollars, Handle, Label, Text
+from haltwire.wire.fields import Budget, Count, Dollars, Handle, Label, Text
+
+Expression = Annotated[str, Meta(max_length=2048, pattern=r"^\s*[^\x00\s][^\x00]*$")]
+BuiltInPattern = Literal["email", "card", "phone", "iban", "ssn", "ip", "secret"]
 
 
 class ApprovalRule(Struct, rename="camel", forbid_unknown_fields=True):
@@ -17,6 +20,26 @@ class ApprovalPolicy(Struct, rename="camel", forbid_unknown_fields=True):
     require_for: list[ApprovalRule] = []
 
 
+class Pattern(Struct, forbid_unknown_fields=True):
+    """Text to redact, as a regular expression in RE2's syntax."""
+
+    name: Label
+    pattern: Expression
+
+
+class Rule(Struct, forbid_unknown_fields=True, omit_defaults=True, kw_only=True):
+    """Applies to an action if its `tool` (a glob) and its `when` (CEL) both match."""
+
+    name: Label
+    stage: Literal["prompt", "call", "result"] | None = None
+    tool: Label | None = None
+    when: Expression | None = None
+    then: Literal["allow", "redact", "approve", "block", "halt"]
+    reason: Text | None = None
+    mark: Handle | None = None
+    redact: list[BuiltInPattern | Pattern] = []
+
+
 class Policy(Struct, rename="camel", forbid_unknown_fields=True):
     """A misspelt rule would be no rule, so unknown fields are refused."""
 
@@ -25,6 +48,11 @@ class Policy(Struct, rename="camel", forbid_unknown_fields=True):
     tool_allowlist: list[Text] = []
     approval_policy: ApprovalPolicy = field(default_factory=ApprovalPolicy)
     unattended: list[Text] = []
+    rules: Annotated[list[Rule], Meta(max_length=1000)] = []
+    redact: list[BuiltInPattern | Pattern] = []
+    repeat_limit: Count = 0
+    mode: Literal["enforce", "watch"] = "enforce"
+    allow_unbounded: bool = False
     created_at: datetime | None = None
     """Set by haltwire, like `updatedAt`. Both are ignored in a request."""
     updated_at: datetime | None = None

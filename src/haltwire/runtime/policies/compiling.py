@@ -1,55 +1,146 @@
 """From a policy as it is written to the bundle that the kernel judges by."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from haltwire.kernel.accounts import Budget
+from haltwire.kernel.conditions import Condition
 from haltwire.kernel.errors import Refused
 from haltwire.kernel.globs import Globs, to_regex
 from haltwire.kernel.money import usd
 from haltwire.kernel.policy import Bundle
-from haltwire.wire.policies import Policy
+from haltwire.kernel.redaction import Detector, Redactor
+from haltwire.kernel.rules import Rule, Rules
+from haltwire.kernel.verdicts import Effect, Stage
+from haltwire.wire import policies as wire
+
+_ABOUT_A_TOOL = frozenset({"tool", "args", "sideEffect"})
+_UNKNOWN_AT = {Stage.PROMPT: _ABOUT_A_TOOL | {"result"}, Stage.CALL: frozenset({"result"})}
+_REASONS = {
+    Effect.APPROVE: "The rule {name!r} asks for a person's approval.",
+    Effect.BLOCK: "The rule {name!r} does not allow this.",
+    Effect.HALT: "The rule {name!r} stops the run.",
+}
 
 
 class BadField(Refused):
-    """Keeps the field apart from the cause, so that a file can turn it into a line."""
+    """Keeps the field's path, so that a file can turn it into a line."""
 
     def __init__(self, field: str, cause: str) -> None:
-        super().__init__("bad_request", f"In `{field}`, {cause}.")
+        sentence = cause[0].upper() + cause[1:].removesuffix(".")
+        super().__init__("bad_request", f"`{field}`: {sentence}.")
         self.field = field
-        self.cause = cause
 
 
-def compile_bundle(policy: Policy) -> Bundle:
+def compile_bundle(policy: wire.Policy) -> Bundle:
     """Raises `Refused`, naming the field."""
-    gates, budget = policy.approval_policy.require_for, policy.budget
+    refuse_repeats("rules", (rule.name for rule in policy.rules))
+    rules = [_rule(f"rules[{index}]", rule) for index, rule in enumerate(policy.rules)]
+    with _blaming("rules"):
+        by_stage = {stage: Rules(rule for rule, at in rules if stage in at) for stage in Stage}
+    gated_tools, gated_side_effects = _gates(policy.approval_policy.require_for)
+    unattended = _globs("unattended", policy.unattended)
+    redactions = _detectors("redact", policy.redact)
+    asked = policy.budget
+    budget = Budget(usd(asked.dollars), asked.tokens, asked.loops, asked.seconds)
+    watching = policy.mode == "watch"
+    return Bundle(
+        name=policy.name,
+        watching=watching,
+        budget=Budget() if watching else budget,
+        unattended=Globs() if watching else unattended,
+        redactions=frozenset() if watching else redactions,
+        allow_unbounded=policy.allow_unbounded and not watching,
+        allowlist=_globs("toolAllowlist", policy.tool_allowlist),
+        gated_tools=gated_tools,
+        gated_side_effects=gated_side_effects,
+        repeat_limit=policy.repeat_limit,
+        rules=by_stage,
+        reads_prompt=any(r.condition and "prompt" in r.condition.variables for r, _ in rules),
+    )
+
+
+def refuse_repeats(field: str, names: Iterable[str]) -> None:
+    seen = set()
+    for index, name in enumerate(names):
+        if name in seen:
+            raise BadField(f"{field}[{index}].name", f"{name!r} is used twice. Rename one")
+        seen.add(name)
+
+
+def _gates(gates: list[wire.ApprovalRule]) -> tuple[Globs, Globs]:
     for index, gate in enumerate(gates):
         field = f"approvalPolicy.requireFor[{index}]"
         if not (gate.tool or gate.side_effect):
             raise BadField(field, "an empty entry gates nothing. Give it a tool or a sideEffect")
-        with _blaming(f"{field}.tool"):
-            to_regex(gate.tool)
-        with _blaming(f"{field}.sideEffect"):
-            to_regex(gate.side_effect)
+        _check_glob(f"{field}.tool", gate.tool)
+        _check_glob(f"{field}.sideEffect", gate.side_effect)
     with _blaming("approvalPolicy.requireFor"):
-        gated_tools = Globs(gate.tool for gate in gates if gate.tool)
-        gated_side_effects = Globs(gate.side_effect for gate in gates if gate.side_effect)
-    return Bundle(
-        name=policy.name,
-        budget=Budget(usd(budget.dollars), budget.tokens, budget.loops, budget.seconds),
-        allowlist=_globs("toolAllowlist", policy.tool_allowlist),
-        gated_tools=gated_tools,
-        gated_side_effects=gated_side_effects,
-        unattended=_globs("unattended", policy.unattended),
+        return (
+            Globs(gate.tool for gate in gates if gate.tool),
+            Globs(gate.side_effect for gate in gates if gate.side_effect),
+        )
+
+
+def _rule(field: str, rule: wire.Rule) -> tuple[Rule, set[Stage]]:
+    _check_glob(f"{field}.tool", rule.tool or "")
+    with _blaming(f"{field}.when"):
+        condition = Condition(rule.when) if rule.when else None
+    mentioned = set(condition.variables if condition else ()) | ({"tool"} if rule.tool else set())
+    with _blaming(f"{field}.stage"):
+        stages = _stages(rule.stage, mentioned)
+    effect = Effect[rule.then.upper()]
+    if effect is Effect.REDACT and not rule.redact:
+        raise BadField(f"{field}.then", "nothing is named to redact. Add `redact: [email]` or such")
+    if rule.redact and effect not in (Effect.REDACT, Effect.APPROVE):
+        cause = f"`then: {rule.then}` masks nothing. Write `then: redact`, or remove the list"
+        raise BadField(f"{field}.redact", cause)
+    compiled = Rule(
+        name=rule.name,
+        tool=rule.tool or "",
+        condition=condition,
+        effect=effect,
+        reason=rule.reason or _REASONS.get(effect, "").format(name=rule.name),
+        marks=(rule.mark,) if rule.mark else (),
+        redact=_detectors(f"{field}.redact", rule.redact),
     )
+    return compiled, stages
+
+
+def _stages(named: str | None, mentioned: set[str]) -> set[Stage]:
+    if named:
+        if unknown := mentioned & _UNKNOWN_AT.get(Stage(named), frozenset()):
+            raise ValueError(f"a {named} has no `{min(unknown)}`. Change the stage, or remove it")
+        return {Stage(named)}
+    if "result" in mentioned:
+        return {Stage.RESULT}
+    if mentioned & _ABOUT_A_TOOL:
+        return {Stage.CALL}
+    return {Stage.PROMPT} if mentioned & {"prompt", "model"} else {Stage.PROMPT, Stage.CALL}
+
+
+def _detectors(field: str, items: list[wire.BuiltInPattern | wire.Pattern]) -> frozenset[Detector]:
+    detectors = [
+        Detector(item) if isinstance(item, str) else Detector(item.name, item.pattern)
+        for item in items
+    ]
+    for index, detector in enumerate(detectors):
+        if detector.pattern:
+            with _blaming(f"{field}[{index}]"):
+                Redactor([detector])
+    return frozenset(detectors)
 
 
 def _globs(field: str, globs: list[str]) -> Globs:
     for index, glob in enumerate(globs):
-        with _blaming(f"{field}[{index}]"):
-            to_regex(glob)
+        _check_glob(f"{field}[{index}]", glob)
     with _blaming(field):
         return Globs(globs)
+
+
+def _check_glob(field: str, glob: str) -> None:
+    with _blaming(field):
+        to_regex(glob)
 
 
 @contextmanager

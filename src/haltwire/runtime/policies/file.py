@@ -1,21 +1,49 @@
-"""The operator's YAML file."""
+"""The operator's YAML file. A new section needs only its field in `PolicyFile`."""
 
 from pathlib import Path
 
-import msgspec
-import yaml
-
-from haltwire.kernel.errors import Refused, SetupError
-from haltwire.runtime.policies.compiling import compile_bundle
+from haltwire.kernel.errors import SetupError
+from haltwire.runtime.policies.compiling import BadField, compile_bundle, refuse_repeats
+from haltwire.runtime.policies.nodes import Flaw, parse
+from haltwire.runtime.policies.shaping import Shaper
 from haltwire.wire.policies import PolicyFile
+
+MAX_BYTES = 2**20
 
 
 def read_policy_file(path: Path) -> PolicyFile:
     """Every bundle in the result compiles. Raises `SetupError`."""
     try:
-        file = msgspec.convert(yaml.safe_load(path.read_text("utf-8-sig")), PolicyFile)
-        for policy in file.policies:
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+        if len(content) > MAX_BYTES:
+            raise SetupError(f"{path} is larger than 1 MiB. Shorten it, or name another file.")
+        return _read(content.decode("utf-8-sig"))
+    except OSError as error:
+        raise SetupError(f"{path} cannot be read: {error.strerror}. Check the path.") from None
+    except UnicodeDecodeError as error:
+        line = error.object[: error.start].count(b"\n") + 1
+        raise SetupError(f"{path}, line {line}: This is not UTF-8. Save it as UTF-8.") from None
+    except Flaw as flaw:
+        raise SetupError(f"{path}, line {flaw.line}: {flaw}") from None
+
+
+def _read(text: str) -> PolicyFile:
+    root, shaper = parse(text), Shaper()
+    if root is None:
+        raise Flaw(1, "The file is empty. Start it with `schemaVersion: 1` and `policies:`.")
+    file = shaper.read(root, PolicyFile)
+    # A file caught half saved must not pass for one that drops every rule.
+    if shaper.lines.keys() <= {"", "schemaVersion"}:
+        raise Flaw(root.line, "The file defines nothing. Add `policies:`, with a list of bundles.")
+    within = ""
+    try:
+        for name, key in zip(file.__struct_fields__, file.__struct_encode_fields__, strict=True):
+            if isinstance(section := getattr(file, name), list):
+                refuse_repeats(key, (item.name for item in section if hasattr(item, "name")))
+        for index, policy in enumerate(file.policies):
+            within = f"policies[{index}]."
             compile_bundle(policy)
-    except (OSError, ValueError, yaml.YAMLError, Refused) as error:
-        raise SetupError(f"{path}: {error}") from None
+    except BadField as bad:
+        raise Flaw(shaper.line_of(within + bad.field), bad.message) from None
     return file

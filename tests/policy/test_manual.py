@@ -1,0 +1,60 @@
+"""The manual and the published schema say what the code does."""
+
+import json
+import re
+from pathlib import Path
+from typing import get_args
+
+import jsonschema_rs
+import pytest
+import yaml
+
+from haltwire.kernel.policy import judge
+from haltwire.kernel.scanner import BUILT_IN
+from haltwire.kernel.verdicts import Action, Situation, Stage
+from haltwire.runtime.policies.compiling import compile_bundle
+from haltwire.runtime.policies.file import read_policy_file
+from haltwire.wire.policies import BuiltInPattern, Policy, Rule
+
+DOCS = Path(__file__).parents[2] / "docs"
+MANUAL = (DOCS / "policy.md").read_text()
+
+
+@pytest.fixture
+def examples(tmp_path):
+    blocks = re.findall(r"```yaml\n(schemaVersion.*?)```", MANUAL, re.DOTALL)
+    paths = [tmp_path / f"{index}.yaml" for index in range(len(blocks))]
+    for path, block in zip(paths, blocks, strict=True):
+        path.write_text(block)
+    return paths
+
+
+def test_the_examples_do_what_they_say(examples):
+    bundles = {p.name: compile_bundle(p) for e in examples for p in read_policy_file(e).policies}
+
+    def ask(name, run=None, **action):
+        chosen = [bundles[name]]
+        return judge(Action(**action), Situation(**run or {}), chosen, [], default_safe=True)
+
+    assert ask("default", tool="shell", arguments={"command": "rm -rf /"}).rule == "no-wipe"
+    marks = ask("support", tool="read_file", arguments={"path": "/customers/1"}).marks
+    assert ask("support", tool="send_mail").rule == ask("support", tool="refund").rule == ""
+    assert ask("support", {"marks": marks}, tool="send_mail").rule == "no-mail-after-customers"
+    assert ask("support", tool="shell", arguments={"command": "sudo ls"}).rule == "sudo"
+    assert ask("support", {"tools": {"refund": 3}}, tool="refund").rule == "three-refunds"
+    assert ask("support", stage=Stage.RESULT, tool="search").rule == "tickets"
+    assert ask("support", {"dollars": 2.0}, stage=Stage.PROMPT, model="opus").rule == "costly-model"
+
+
+def test_every_key_and_built_in_pattern_is_explained():
+    keys = {*Policy.__struct_encode_fields__, *Rule.__struct_encode_fields__, *BUILT_IN}
+
+    assert keys - set(re.findall(r"`(\w+)`", MANUAL)) == {"createdAt", "updatedAt"}
+    assert set(get_args(BuiltInPattern)) == set(BUILT_IN)
+
+
+def test_the_published_schema_fits_the_examples(examples):
+    validator = jsonschema_rs.validator_for(json.loads((DOCS / "policy.schema.json").read_text()))
+
+    assert all(validator.is_valid(yaml.safe_load(path.read_text())) for path in examples)
+    assert not validator.is_valid({"schemaVersion": 1, "policies": [{"name": "a", "rule": []}]})
