@@ -12,6 +12,7 @@ MAX_VALUES = 100_000
 """Counting what an alias stands for each time that it is used."""
 
 _STANDARD_TAG = re.compile(r"tag:yaml\.org,2002:(str|int|float|bool|null|seq|map)")
+_CURLY_QUOTES = tuple("\u2018\u2019\u201c\u201d\u201e")
 _QUOTE_IT = "Put the whole value in single quotes"
 
 
@@ -75,6 +76,9 @@ class _Composer:
             raise Flaw(line, f"YAML reads a leading `!` as a tag. {_QUOTE_IT}.")
         if isinstance(event, yaml.ScalarEvent):
             bare = not (event.style or (event.tag or "").endswith("str"))
+            if bare and event.value.startswith(_CURLY_QUOTES):
+                # They would become part of a tool's name, and its rule would never match.
+                raise Flaw(line, "This value is in curly quotes. Type straight ones.")
             node = Node(line, event.value, bare=bare, size=1 + len(event.value) // 100)
         else:
             node = self._collection(event, line, depth)
@@ -107,6 +111,11 @@ def _syntax_flaw(error: yaml.MarkedYAMLError, text: str) -> Flaw:
     found = min(error.problem_mark.line if error.problem_mark else 0, len(lines) - 1)
     if re.match(r" *\t", lines[found]):
         return Flaw(found + 1, "This line is indented with a tab. Indent with spaces.")
+    if lines[found].startswith("```"):
+        return Flaw(found + 1, "This is a Markdown fence. Remove it, and the one at the end.")
+    for index in range(max(found - 1, 0), found + 1):
+        if "\N{NO-BREAK SPACE}" in lines[index]:
+            return Flaw(index + 1, "This line has a no-break space. Type an ordinary one.")
     cause = error.problem
     if error.context_mark and error.context_mark.line < found:
         cause = f"{cause}, {error.context} from line {error.context_mark.line + 1}"
