@@ -5,8 +5,9 @@ the same way on every turn and prompt caches still hit. Masking a result again c
 """
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cache
+from itertools import chain
 from typing import Any
 
 from msgspec import Struct
@@ -35,18 +36,17 @@ class Redactor:
         return masked
 
     def value(self, value: Any, counts: Counter[str] | None = None) -> Any:
-        """Decoded JSON with its strings and keys masked. The original is never changed.
+        """Decoded JSON with its strings and keys masked. The original is never changed."""
+        return self.changed([value], counts).get(0, value)
 
-        One call on a list is much cheaper than a call for each item.
-        """
-        texts: set[str] = set()
+    def changed(self, values: Sequence[Any], counts: Counter[str] | None = None) -> dict[int, Any]:
+        """The values that masking changes, by index. Much cheaper than a call for each."""
         keys: set[str] = set()
-        _gather([value], texts, keys)
-        changes = self._scanner.mask(texts | keys)
+        contents = [(v,) if isinstance(v, str) else _gather((v,), [], keys) for v in values]
+        changes = self._scanner.mask(set(chain.from_iterable(contents)))
         secret_names = self._scanner.secret_names(keys)
-        if not changes and not secret_names:
-            return value
-        keys_change = not keys.isdisjoint(changes)
+        if not (suspect := secret_names.union(changes)):
+            return {}
         names: list[str] = []
 
         def rewrite(item: Any, key: str = "") -> Any:
@@ -56,32 +56,39 @@ class Redactor:
                     names.extend(change[1])
                     return change[0]
             elif isinstance(item, dict):
-                members = item.copy()
-                for name, member in item.items():
-                    if not isinstance(member, str) or member in changes or name in secret_names:
-                        members[name] = rewrite(member, name)
-                if keys_change and not changes.keys().isdisjoint(item):
-                    return dict(zip(_distinct(item, rewrite), members.values(), strict=True))
-                return members
+                members = [rewrite(member, name) for name, member in item.items()]
+                is_clean = changes.keys().isdisjoint(item)
+                return dict(
+                    zip(item if is_clean else _distinct(item, rewrite), members, strict=True)
+                )
             elif isinstance(item, (list, tuple)):
                 return [rewrite(member, key) for member in item]
             return item
 
-        masked = rewrite(value)
+        results = {}
+        for index, texts in enumerate(contents):
+            if not suspect.isdisjoint(texts):
+                count = len(names)
+                masked = rewrite(values[index])
+                if len(names) > count:
+                    results[index] = masked
         if counts is not None:
             counts.update(names)
-        return masked
+        return results
 
 
-def _gather(items: Iterable[Any], texts: set[str], keys: set[str]) -> None:
+def _gather(items: Iterable[Any], texts: list[str], keys: set[str]) -> list[str]:
+    """Adds the strings and keys at any depth to `texts`."""
     for item in items:
         if isinstance(item, str):
-            texts.add(item)
+            texts.append(item)
         elif isinstance(item, dict):
+            texts += item
             keys.update(item)
             _gather(item.values(), texts, keys)
         elif isinstance(item, (list, tuple)):
             _gather(item, texts, keys)
+    return texts
 
 
 def _distinct(keys: Collection[str], mask: Callable[[str], str]) -> Iterator[str]:
