@@ -9,11 +9,14 @@ import sys
 from contextlib import closing
 from uuid import uuid4
 
-from haltwire.kernel.accounts import Budget
 from haltwire.kernel.admission import Ask
+from haltwire.kernel.callers import Caller
+from haltwire.kernel.commands import Command
 from haltwire.kernel.events import Charge, Outcome
 from haltwire.kernel.holding import Admit
+from haltwire.kernel.periods import day_id, utc_day
 from haltwire.kernel.pricing import Usage
+from haltwire.kernel.registry import Registry
 from haltwire.kernel.settling import Settle
 from haltwire.runtime.database import open_database, wall_clock
 from haltwire.runtime.environment import Environment
@@ -32,20 +35,18 @@ def fill(writer: Writer, rows: int) -> None:
     for start in range(0, rows, _RUNS_AT_ONCE):
         run_ids = [id if random.randrange(_CALLS_PER_RUN) else str(uuid4()) for id in run_ids]
         admits = [_admit(run_id) for run_id in run_ids[: rows - start]]
-        for result in writer.run([*admits, *(Settle(*each.rows(), _CHARGE) for each in admits)]):
-            if isinstance(result, Exception):
-                raise result
+        settles = [Settle(each.rows(), _CHARGE) for each in admits]
+        writer.run_all(list[Command[object]]([*admits, *settles]))
 
 
 def _admit(run_id: str) -> Admit:
     return Admit(
         hold_id=uuid4().hex,
         holder="fill",
-        key="fill",
+        caller=Caller("fill"),
+        registry=Registry(),
         run_id=run_id,
-        budget_if_new=Budget(),
-        period_id="fill",
-        period_limit_nanos=0,
+        period_id=day_id(utc_day(wall_clock()), "fill"),
         provider="openai",
         model="gpt-4o",
         ask=_ASK,

@@ -37,6 +37,11 @@ class Clock:
         self._offset_us += int(seconds * 1e6)
 
 
+@pytest.fixture(autouse=True)
+def no_policy_of_the_developers(monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+
+
 @pytest.fixture
 def clock():
     return Clock()

@@ -104,7 +104,7 @@ async def test_a_waiting_call_is_told_that_the_store_is_down(start, provider, po
     run = await haltwire.new_run(dollars=0.011)
     in_flight = await slow_call(haltwire, provider, run)
     waiter = asyncio.create_task(haltwire.call(CHAT, run))
-    await until(lambda: haltwire.governor.lines.ahead_of(10**9, run))
+    await until(lambda: run in haltwire.governor.lines.ahead_of(10**9))
 
     try:
         async with stopped(postgres):

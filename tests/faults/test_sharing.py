@@ -45,7 +45,7 @@ async def test_a_waiter_wakes_when_another_process_settles(start, launch, provid
     run = await holder.new_run(dollars=0.011)
     first = await slow_call(holder, provider, run)
     second = asyncio.create_task(waiting.call(CHAT, run))
-    await until(lambda: waiting.governor.lines.ahead_of(10**9, run))
+    await until(lambda: run in waiting.governor.lines.ahead_of(10**9))
     assert len(provider.calls) == 1
 
     provider.released = True

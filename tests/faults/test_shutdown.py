@@ -69,7 +69,7 @@ async def test_a_call_that_waits_for_money_is_sent_away_at_once(start, provider)
     run = await haltwire.new_run(dollars=0.011)
     in_flight = await slow_call(haltwire, provider, run)
     waiter = asyncio.create_task(haltwire.call(CHAT, run))
-    await until(lambda: haltwire.governor.lines.ahead_of(10**9, run))
+    await until(lambda: run in haltwire.governor.lines.ahead_of(10**9))
 
     stopping = asyncio.create_task(haltwire.stop())
     assert (await waiter).code == "shutting_down"

@@ -75,7 +75,7 @@ async def test_web_pages_and_forwarded_callers_are_not_local(haltwire, provider)
 
 
 async def test_unsafe_set_ups_do_not_start(start):
-    with pytest.raises(SetupError, match="Set HALTWIRE_API_TOKEN"):
+    with pytest.raises(SetupError, match="set HALTWIRE_API_TOKEN"):
         await start(HALTWIRE_HOST="0.0.0.0")
     with pytest.raises(SetupError, match="every agent would be the operator"):
         await start(HALTWIRE_API_TOKEN="same", HALTWIRE_OPERATOR_TOKEN="same")

@@ -73,7 +73,8 @@ async def test_k3_the_daily_ceiling_starts_again_at_midnight(start, provider, cl
 
     assert [call.output_limit for call in provider.calls] == [1000] * 3
     with connect(ledger) as db:
-        days = db.execute("SELECT id, spent_nanos FROM periods ORDER BY id")
+        *days, month = db.execute("SELECT id, spent_nanos FROM periods ORDER BY id")
+    assert month == ("month:2031-05:local", 3 * 10_020_000)
     assert days == [(f"day:2031-05-0{day}:local", 10_020_000) for day in (1, 2, 3)]
 
 

@@ -10,22 +10,28 @@ import pytest
 
 from haltwire.kernel.accounts import Budget
 from haltwire.kernel.admission import Ask
-from haltwire.kernel.commands import Cancel, OpenRun
+from haltwire.kernel.callers import OPERATOR, Caller
 from haltwire.kernel.events import Charge, Outcome, first_broken
 from haltwire.kernel.holding import Admit, Granted
+from haltwire.kernel.lifecycle import Cancel, OpenRun
 from haltwire.kernel.money import usd
 from haltwire.kernel.pricing import Usage
-from haltwire.kernel.settling import Expire, Settle
+from haltwire.kernel.registry import Registry, Terms
+from haltwire.kernel.settling import Expire, Settle, rows_of
 from haltwire.runtime.corrections import correction
 from haltwire.runtime.database import open_database
 from haltwire.runtime.environment import Environment
 from haltwire.runtime.settings import load_settings
 from haltwire.store import queries
-from haltwire.store.tables import HOLDS, PERIODS
+from haltwire.store.tables import HOLDS, PERIODS, RUNS
 from haltwire.store.transaction import Writer
 from tests.support.books import audit, connect
 
 CAP, CEILING = usd("0.5"), usd("3")
+LOCAL = Caller("local")
+REGISTRY = Registry(
+    default_budget=Budget(nanos=CAP, tokens=60_000), default_terms=Terms((CEILING, 0))
+)
 
 
 @pytest.fixture
@@ -45,11 +51,10 @@ def admit(hold_id, run_id="run", holder="me", wanted=1000, input_nanos=1000):
     return Admit(
         hold_id=hold_id,
         holder=holder,
-        key="local",
+        caller=LOCAL,
         run_id=run_id,
-        budget_if_new=Budget(nanos=CAP, tokens=60_000),
-        period_id="day",
-        period_limit_nanos=CEILING,
+        registry=REGISTRY,
+        period_id="day:1970-01-01:local",
         provider="openai",
         model="model",
         ask=Ask(input_tokens=10, input_nanos=input_nanos, output_picos=10**7, wanted=wanted),
@@ -59,7 +64,7 @@ def admit(hold_id, run_id="run", holder="me", wanted=1000, input_nanos=1000):
 def settle(hold, share=0.5):
     usage = Usage(input=hold.input_tokens, output=int(hold.output_tokens * share))
     charge = Charge(Outcome.OK, int(hold.nanos * share), usage)
-    return Settle(hold.run_id, hold.period_id, hold.id, charge)
+    return Settle(rows_of(hold), charge)
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -69,6 +74,8 @@ def test_the_books_balance_through_any_interleaving_of_holds_settles_cancels_and
     chance, ids = random.Random(seed), map(str, count())
     runs = [f"run-{n}" for n in range(10)]
     flying, bills = [], dict.fromkeys(runs, 0)
+    for run, parent in zip(runs, ["", "", "", "", "", *runs[:3], runs[5], runs[5]], strict=True):
+        writer.run_all([OpenRun(run, LOCAL, REGISTRY, parent_id=parent)])
 
     def random_commands():
         roll = chance.random()
@@ -80,10 +87,10 @@ def test_the_books_balance_through_any_interleaving_of_holds_settles_cancels_and
             return [admit(next(ids), chance.choice(runs), chance.choice("abc"), **size)]
         if roll < 0.93:  # A call ends. Its holder may have been taken for dead meanwhile.
             command = settle(flying.pop(chance.randrange(len(flying))), chance.random())
-            bills[command.run_id] += command.charge.nanos
+            bills[command.held.run_ids[0]] += command.charge.nanos
             return [] if chance.random() < 0.1 else [command]  # Or it dies, billed and silent.
         if roll < 0.94:
-            return [Cancel(chance.choice(runs), "test")]
+            return [Cancel(chance.choice(runs), OPERATOR)]
         return [Expire(hold) for hold in queries.open_holds(db, chance.choice("abc"))]
 
     for _ in range(60):
@@ -97,12 +104,12 @@ def test_the_books_balance_through_any_interleaving_of_holds_settles_cancels_and
         flying += [result.hold for result in results if isinstance(result, Granted)]
 
         audit(db, settled=False)
-        for run in queries.newest_runs(db, 100):
+        for run in RUNS.select(db, ""):
             assert bills[run.id] <= run.spent_nanos + run.held_nanos <= CAP
             assert run.input_tokens + run.output_tokens + run.held_tokens <= run.limit_tokens
         assert all(day.spent_nanos + day.held_nanos <= CEILING for day in PERIODS.select(db, ""))
 
-    writer.run([Cancel("none", "test"), *map(Expire, HOLDS.select(db, ""))])
+    writer.run_all(list(map(Expire, HOLDS.select(db, ""))))
     audit(db)
     assert sum(bills.values()) > usd(1)
 
@@ -134,7 +141,7 @@ def test_a_correction_applies_once_and_a_late_settle_still_has_the_last_word(wri
 
 
 def test_one_bad_command_does_not_fail_its_batch(writer, db):
-    too_large = OpenRun("bad", "local", Budget(nanos=2**70))
+    too_large = OpenRun("bad", LOCAL, REGISTRY, Budget(nanos=2**70))
 
     first, bad, last = writer.run([admit("a"), too_large, admit("b")])
 
@@ -172,7 +179,7 @@ def test_an_edit_to_the_record_shows(writer, db, edit, broken_at):
 
 
 def test_the_hash_is_the_documented_one(writer, db):
-    writer.run([OpenRun("é", "local", Budget(loops=1))])
+    writer.run([OpenRun("é", LOCAL, REGISTRY, Budget(loops=1))])
 
     (event,) = queries.events(db, queries.run(db, "é"))
 

@@ -1,15 +1,16 @@
 """An auditor that opens a ledger from outside and checks that it balances."""
 
-from collections import Counter
+import json
+from collections import Counter, defaultdict
 from contextlib import closing
 
-from haltwire.kernel.events import first_broken
+from haltwire.kernel.events import LEDGER_KINDS, first_broken
 from haltwire.runtime.database import open_database
 from haltwire.runtime.environment import Environment
 from haltwire.runtime.settings import load_settings
-from haltwire.runtime.views import LEDGER_KINDS, call_of
+from haltwire.runtime.views import call_of
 from haltwire.store import queries
-from haltwire.store.tables import HOLDS, PERIODS, RUNS
+from haltwire.store.tables import APPROVALS, HOLDS, PERIODS, RUNS, SPEND
 
 
 def connect(environment):
@@ -21,20 +22,34 @@ def audit(db, *, settled=True):
     runs, periods = RUNS.select(db, ""), PERIODS.select(db, "")
     holds = HOLDS.select(db, "WHERE expired = 0")
     assert not (settled and holds), "a hold was left open"
+    events = {run.id: list(queries.events(db, run)) for run in runs}
+    pending = Counter(row.run_id for row in APPROVALS.select(db, "WHERE state = 'pending'"))
+    below = defaultdict(list)
     for run in runs:
-        events = list(queries.events(db, run))
-        assert first_broken(run, events) is None
-        ledger = [event for event in events if event.kind in LEDGER_KINDS]
+        for id in run.ancestor_ids:
+            below[id].append(run.id)
+    for run in runs:
+        assert first_broken(run, events[run.id]) is None
+        assert run.pending_approvals == pending[run.id]
+        ids = {run.id, *below[run.id]}
+        record = [event for id in ids for event in events[id]]
+        ledger = [event for event in record if event.kind in LEDGER_KINDS]
         assert run.spent_nanos == sum(event.nanos for event in ledger)
         assert run.input_tokens == sum(event.input_tokens for event in ledger)
         assert run.output_tokens == sum(event.output_tokens for event in ledger)
-        own = [hold for hold in holds if hold.run_id == run.id]
+        own = [hold for hold in holds if hold.run_id in ids]
         assert (run.open_holds, run.held_nanos) == (len(own), sum(hold.nanos for hold in own))
         assert run.held_tokens == sum(hold.input_tokens + hold.output_tokens for hold in own)
         automatic = [event for event in ledger if call_of(event).charge.outcome != "corrected"]
         rows = Counter((event.kind, call_of(event).id) for event in automatic)
         assert set(rows.values()) <= {1}, "a call was charged twice"
-        steps = [call_of(event).step for event in ledger if event.kind == "charge"]
-        assert sorted(steps + [hold.step for hold in own]) == list(range(1, run.loops + 1))
-    for field in ("spent_nanos", "held_nanos", "open_holds"):
-        assert sum(getattr(p, field) for p in periods) == sum(getattr(r, field) for r in runs)
+        steps = [json.loads(e.detail_json)["step"] for e in record if e.kind in ("charge", "step")]
+        steps += [hold.step for hold in own]
+        assert len(steps) == run.loops
+        assert len(ids) > 1 or sorted(steps) == list(range(1, run.loops + 1))
+    tops = [run for run in runs if not run.parent_id]
+    for span in ("day:", "month:"):
+        for field in ("spent_nanos", "held_nanos", "open_holds"):
+            total = sum(getattr(p, field) for p in periods if p.id.startswith(span))
+            assert total == sum(getattr(run, field) for run in tops)
+    assert sum(row.nanos for row in SPEND.select(db, "")) == sum(run.spent_nanos for run in tops)

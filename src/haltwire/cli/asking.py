@@ -13,9 +13,9 @@ from msgspec import DecodeError, json
 from haltwire.cli.terminal import plain, write_text
 from haltwire.kernel.errors import Refused, SetupError
 from haltwire.kernel.money import format_usd, usd
+from haltwire.kernel.periods import utc_day
 from haltwire.runtime.database import wall_clock
 from haltwire.runtime.prices.book import PriceBook
-from haltwire.runtime.runs import utc_day
 from haltwire.runtime.settings import HOMES, Provider, Settings
 from haltwire.server.embedded import embedded
 from haltwire.wire import runs as wire
@@ -69,12 +69,16 @@ async def _call(settings: Settings, path: str, body: object, dollars: float | No
     ):
         new = {"name": "chat", "budget": {"dollars": dollars} if dollars else None}
         run_id = json.decode(await _fetch(session, "/v1/runs", new), type=wire.Run).id
+        ending = "failed"
         try:
             async with session.post(f"/r/{run_id}{path}", json=body) as reply:
                 await _check(reply)
                 await _print_stream(reply)
+            ending = "completed"
         except (ClientError, HttpProcessingError, DecodeError):
             raise _failed("The provider's reply could not be read. Try again.") from None
+        finally:
+            await _fetch(session, f"/v1/runs/{run_id}/finish", {"status": ending})
         ledger = await _fetch(session, f"/v1/runs/{run_id}/ledger")
         for entry in json.decode(ledger, type=list[wire.LedgerEntry]):
             print(_summary(entry), file=sys.stderr)

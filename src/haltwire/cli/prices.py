@@ -9,12 +9,12 @@ from msgspec import json
 from haltwire.cli.context import settings
 from haltwire.cli.terminal import AsJson, plain, print_json, print_table
 from haltwire.kernel.errors import Refused
+from haltwire.kernel.periods import utc_day
 from haltwire.kernel.pricing import Rates
 from haltwire.runtime.database import wall_clock
 from haltwire.runtime.files import write_whole
 from haltwire.runtime.prices.file import check_entry, read_prices, write_prices
 from haltwire.runtime.prices.rates import MILLION, dollars_per
-from haltwire.runtime.runs import utc_day
 
 if TYPE_CHECKING:
     from haltwire.runtime.prices.book import Model

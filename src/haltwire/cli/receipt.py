@@ -10,19 +10,19 @@ from rich.text import Text
 from haltwire.cli.terminal import console, plain, table
 from haltwire.kernel.accounts import Halt, Run
 from haltwire.kernel.money import format_usd
+from haltwire.kernel.standing import WHY_STOPPED
 from haltwire.runtime.receipt import Receipt
-from haltwire.runtime.refusals import WHY_STOPPED
 
 WIDTH = 78
 BAR_CELLS = 24
 
 
-def print_receipt(receipt: Receipt, now_us: int) -> None:
+def print_receipt(receipt: Receipt) -> None:
     run, screen = receipt.run, console()
     facts = Table.grid(padding=(0, 2))
     facts.add_column(style="dim", no_wrap=True)
     facts.add_column(overflow="fold")
-    for label, text in _facts(receipt, now_us):
+    for label, text in _facts(receipt):
         facts.add_row(label, text)
     models = table(
         ("MODEL", ">CALLS", ">INPUT", ">CACHED", ">OUTPUT", ">COST"),
@@ -41,12 +41,16 @@ def print_receipt(receipt: Receipt, now_us: int) -> None:
     screen.print(Panel(body, title=title, title_align="left", width=min(WIDTH, screen.width)))
 
 
-def _facts(receipt: Receipt, now_us: int) -> Iterator[tuple[str, Text | str]]:
-    run = receipt.run
-    reason = run.stop_reason(now_us)
+def _facts(receipt: Receipt) -> Iterator[tuple[str, Text | str]]:
+    run, reason = receipt.run, receipt.halt_reason
+    status = receipt.status.replace("_", " for ").capitalize()
     yield "Run", plain(run.id)
-    yield "Status", Text(f"Stopped: {WHY_STOPPED[reason]}" if reason else "Running", "bold")
+    yield "Status", Text(f"Stopped: {WHY_STOPPED[reason]}" if reason else status, "bold")
     yield "Spent", _spent(run)
+    if run.parent_id:
+        yield "Parent", plain(run.parent_id)
+    if receipt.children:
+        yield "Children", f"{receipt.children:,}, which spent {format_usd(receipt.children_nanos)}"
     if run.open_holds:
         yield "Held", f"{format_usd(run.held_nanos)} for {_calls(run.open_holds)} in flight"
     if receipt.needed and reason == Halt.DOLLARS:
@@ -71,9 +75,12 @@ def _facts(receipt: Receipt, now_us: int) -> Iterator[tuple[str, Text | str]]:
         yield "Warning", Text(f"{_calls(receipt.unpriced)} had no price", "yellow")
     if receipt.refusals:
         yield "Refused", plain(", ".join(receipt.refusals))
+    accounted = receipt.children_nanos + sum(total.nanos for total in receipt.models.values())
+    # Children that are at work may have been charged since their parent was read.
+    is_moving = receipt.children and not run.ending
     if receipt.broken_at:
         yield "Record", Text(f"ALTERED: the hash chain breaks at event {receipt.broken_at}", "red")
-    elif run.spent_nanos != sum(total.nanos for total in receipt.models.values()):
+    elif run.spent_nanos != accounted and not is_moving:
         yield "Record", Text("ALTERED: the run's total is not the sum of its charges", "red")
     else:
         yield "Record", f"{run.chain_length:,} events, hash chain intact ({run.chain_head[:12]})"

@@ -57,7 +57,7 @@ def run_demo(dollars: float) -> None:
         with closing(open_database(load_settings(Environment(daemon.environment)))()) as db:
             if (run := queries.run(db, run_id)) is None:
                 raise SetupError("The demo's temporary ledger has gone. Run it again.")
-            print_receipt(make_receipt(run, queries.events(db, run)), wall_clock())
+            print_receipt(make_receipt(db, run, wall_clock()))
     bill = usd(provider.bill)
     screen.print(f"The provider's own bill: {format_usd(bill)}, for {len(provider.calls)} calls.")
     if not bill == run.spent_nanos <= run.limit_nanos:

@@ -1,85 +1,136 @@
-"""`haltwire runs`. These open the ledger themselves, so they work with or without a daemon."""
+"""`haltwire runs`."""
 
-from contextlib import closing
 from typing import Annotated
 
 import typer
-from msgspec import to_builtins
+from msgspec import json
 
-from haltwire.cli.context import settings
+from haltwire.cli.ledger import Ledger, Reason, RunId, open_ledger
+from haltwire.cli.options import checked
 from haltwire.cli.terminal import AsJson, plain, print_json, print_table
-from haltwire.kernel.accounts import Run
-from haltwire.kernel.commands import Cancel, Command
+from haltwire.kernel.accounts import Ending
+from haltwire.kernel.callers import OPERATOR
 from haltwire.kernel.errors import Refused
+from haltwire.kernel.events import LEDGER_KINDS
+from haltwire.kernel.lifecycle import Cancel, Extend, Finish
 from haltwire.kernel.money import format_usd, usd
+from haltwire.runtime import reports
 from haltwire.runtime.corrections import correction
-from haltwire.runtime.database import open_database, wall_clock
-from haltwire.runtime.receipt import make_receipt
-from haltwire.runtime.runs import is_run_id
-from haltwire.runtime.views import LEDGER_KINDS, show_entry, show_run
+from haltwire.runtime.database import wall_clock
+from haltwire.runtime.views import read_budget, show_entry
 from haltwire.store import queries
-from haltwire.store.connection import Connect, Connection
-from haltwire.store.transaction import Writer
 from haltwire.wire import runs as wire
 
-app = typer.Typer(help="See and stop runs.", no_args_is_help=True)
+app = typer.Typer(help="See, stop and extend runs.", no_args_is_help=True)
 
 MAX_CORRECTION_DOLLARS = 100_000
-
-RunId = Annotated[str, typer.Argument(metavar="RUN", help="A run's id, or its first characters.")]
 
 
 @app.command("list")
 def list_runs(
+    status: Annotated[str | None, typer.Option(help="Such as running, halted or failed.")] = None,
+    name: Annotated[str | None, typer.Option(help="Only runs with this name.")] = None,
+    key: Annotated[str | None, typer.Option(help="Only this key's runs.")] = None,
+    parent: Annotated[str | None, typer.Option(help="Only this run's children.")] = None,
+    since: Annotated[str | None, typer.Option(help="Opened on or after this UTC date.")] = None,
+    until: Annotated[str | None, typer.Option(help="Opened before this UTC date.")] = None,
     limit: Annotated[int, typer.Option(min=1, max=10**9, help="How many to list.")] = 50,
     as_json: AsJson = False,
 ) -> None:
     """List runs, newest first."""
-    current = settings()
-    with closing(open_database(current)()) as db:
-        runs = queries.newest_runs(db, limit)
-    shown = [show_run(run, wall_clock()) for run in runs]
+    filters = {"status": status and status.lower(), "name": name, "key": key}
+    search = checked(wire.RunSearch, **filters, since=since, until=until)
+    search.limit = limit
+    with open_ledger() as ledger:
+        search.parent_id = ledger.find_run(parent).id if parent else ""
+        runs = reports.list_runs(ledger.db, OPERATOR, search, wall_clock())
     if as_json:
-        print_json(shown)
-    elif not runs:
-        print(f"No runs yet in {current.ledger_name}. Point an agent at `haltwire serve`.")
-    else:
+        print_json(runs)
+    elif runs:
         columns = ("ID", "NAME", "STATUS", ">TOKENS", ">DOLLARS", ">LOOPS", "HALT", "CREATED")
-        minor = (">TOKENS", "CREATED", "HALT", ">LOOPS", "NAME")
-        print_table(columns, map(_row, runs, shown), minor)
+        print_table(columns, map(_row, runs), (">TOKENS", "CREATED", "HALT", ">LOOPS", "NAME"))
+    elif search == wire.RunSearch(limit=limit):
+        print(f"No runs yet in {ledger.settings.ledger_name}. Point an agent at `haltwire serve`.")
+    else:
+        print("No run matches.")
 
 
 @app.command()
 def show(run_id: RunId, as_json: AsJson = False) -> None:
     """Print a run's receipt. With --json, the run and its whole ledger."""
     from haltwire.cli.receipt import print_receipt
+    from haltwire.runtime.receipt import make_receipt
 
-    with closing(open_database(settings())()) as db:
-        run = _find(db, run_id)
-        events = queries.events(db, run)
+    with open_ledger() as ledger:
+        run = ledger.find_run(run_id)
         if as_json:
-            ledger = [show_entry(event) for event in events if event.kind in LEDGER_KINDS]
-            print_json(to_builtins(show_run(run, wall_clock())) | {"ledger": ledger})
+            entries = [show_entry(e) for e in queries.events(ledger.db, run, LEDGER_KINDS)]
+            print_json(json.decode(json.encode(_report(ledger, run.id))) | {"ledger": entries})
         else:
-            print_receipt(make_receipt(run, events), wall_clock())
+            print_receipt(make_receipt(ledger.db, run, wall_clock()))
 
 
 @app.command()
-def cancel(
+def resume(run_id: RunId, as_json: AsJson = False) -> None:
+    """Print what a run has left, and the checkpoint that it would go on from."""
+    from haltwire.cli.resuming import print_prospects
+
+    with open_ledger() as ledger:
+        run = ledger.find_run(run_id)
+        shown = _report(ledger, run.id)
+        checkpoint = reports.latest_checkpoint(ledger.db, OPERATOR, run.id)
+    if as_json:
+        print_json({"run": shown, "checkpoint": checkpoint})
+    else:
+        print_prospects(run, shown, checkpoint, wall_clock())
+
+
+@app.command()
+def cancel(run_id: RunId, reason: Reason = "", as_json: AsJson = False) -> None:
+    """Stop a run and those below it for good, and end their calls in flight."""
+    with open_ledger() as ledger:
+        ledger.write(command := Cancel(ledger.find_run(run_id).id, OPERATOR, plain(reason)))
+        _say(_report(ledger, command.run_id), as_json, f"Cancelled run {command.run_id}.")
+
+
+@app.command()
+def finish(
     run_id: RunId,
-    reason: Annotated[str, typer.Option(help="Kept in the run's record.")] = "",
+    failed: Annotated[bool, typer.Option("--failed", help="Mark it failed.")] = False,
+    reason: Reason = "",
     as_json: AsJson = False,
 ) -> None:
-    """Stop a run for good, and end its calls in flight."""
-    connect = open_database(settings())
-    with closing(connect()) as db:
-        run_id = _find(db, run_id).id
-        _write(connect, Cancel(run_id, "operator", plain(reason)))
-        run = _find(db, run_id)
-    if as_json:
-        print_json(show_run(run, wall_clock()))
-    else:
-        print(f"Cancelled run {run.id}.")
+    """Say that a run is over."""
+    ending = Ending.FAILED if failed else Ending.COMPLETED
+    with open_ledger() as ledger:
+        ledger.write(command := Finish(ledger.find_run(run_id).id, OPERATOR, ending, plain(reason)))
+        shown = _report(ledger, command.run_id)
+    _say(shown, as_json, f"Run {shown.id} is {shown.status}.")
+
+
+@app.command()
+def extend(
+    run_id: RunId,
+    dollars: Annotated[float | None, typer.Option(help="Dollars to add.")] = None,
+    tokens: Annotated[int | None, typer.Option(help="Tokens to add.")] = None,
+    loops: Annotated[int | None, typer.Option(help="Loops to add.")] = None,
+    seconds: Annotated[int | None, typer.Option(help="Seconds to add.")] = None,
+    reason: Reason = "",
+    as_json: AsJson = False,
+) -> None:
+    """Add to a run's limits, and resume it if it had halted or finished."""
+    amounts = {"dollars": dollars, "tokens": tokens, "loops": loops, "seconds": seconds}
+    more = checked(wire.Extension, **amounts, reason=reason)
+    with open_ledger() as ledger:
+        run_id = ledger.find_run(run_id).id
+        ledger.write(Extend(run_id, OPERATOR, read_budget(more), more.reason))
+        shown = _report(ledger, run_id)
+    limits = [
+        format_usd(usd(limit)) if unit == "dollars" else f"{limit:,} {unit}"
+        for unit in amounts
+        if (limit := getattr(shown.budget, unit))
+    ]
+    _say(shown, as_json, f"Run {run_id} is {shown.status}. Limits: {', '.join(limits) or 'none'}.")
 
 
 @app.command()
@@ -89,7 +140,7 @@ def correct(
         int, typer.Argument(metavar="STEP", help="The call's `stepIndex` in the ledger.")
     ],
     dollars: Annotated[float, typer.Option(help="What the call really cost.")],
-    reason: Annotated[str, typer.Option(help="Kept in the run's record.")] = "",
+    reason: Reason = "",
 ) -> None:
     """Correct one call's charge.
 
@@ -97,44 +148,33 @@ def correct(
     """
     if not 0 <= dollars <= MAX_CORRECTION_DOLLARS:
         raise Refused("bad_request", f"--dollars must be from 0 to {MAX_CORRECTION_DOLLARS:,}.")
-    connect = open_database(settings())
-    with closing(connect()) as db:
-        command = correction(
-            queries.events(db, _find(db, run_id)), step, usd(dollars), plain(reason)
-        )
-    _write(connect, command)
+    with open_ledger() as ledger:
+        events = queries.events(ledger.db, ledger.find_run(run_id), LEDGER_KINDS)
+        ledger.write(command := correction(events, step, usd(dollars), plain(reason)))
     was, now = format_usd(command.charged.nanos), format_usd(command.nanos)
     print(f"Call {step} of run {command.charged.run_id} was {was}, and is now {now}.")
 
 
-def _write(connect: Connect, command: Command[object]) -> None:
-    with closing(Writer(connect, wall_clock)) as writer:
-        (result,) = writer.run([command])
-    if isinstance(result, Exception):
-        raise result
+def _report(ledger: Ledger, run_id: str) -> wire.Run:
+    return reports.report_run(ledger.db, OPERATOR, run_id, wall_clock())
 
 
-def _find(db: Connection, text: str) -> Run:
-    usable = bool(text) and is_run_id(text)
-    if usable and (run := queries.run(db, text)):
-        return run
-    ids = queries.run_ids_starting(db, text, limit=2) if usable else []
-    if len(ids) > 1:
-        raise Refused("bad_request", f"Several runs start with {text!r}. Give more of the id.")
-    if ids and (run := queries.run(db, ids[0])):
-        return run
-    raise Refused("not_found", f"There is no run {text!r}. See `haltwire runs list`.")
+def _say(run: wire.Run, as_json: bool, sentence: str) -> None:
+    if as_json:
+        print_json(run)
+    else:
+        print(sentence)
 
 
-def _row(run: Run, shown: wire.Run) -> tuple[str, ...]:
-    cap = f" of {format_usd(run.limit_nanos)}" if run.limit_nanos else ""
+def _row(run: wire.Run) -> tuple[str, ...]:
+    cap = f" of {format_usd(usd(run.budget.dollars))}" if run.budget.dollars else ""
     return (
         run.id,
         run.name[:40],
-        shown.status,
-        f"{shown.usage.tokens:,}",
-        format_usd(run.spent_nanos) + cap,
-        f"{run.loops:,}",
-        shown.halt_reason,
-        f"{shown.created_at.astimezone():%Y-%m-%d %H:%M}",
+        run.status,
+        f"{run.usage.tokens:,}",
+        format_usd(usd(run.usage.dollars)) + cap,
+        f"{run.usage.loops:,}",
+        run.halt_reason,
+        f"{run.created_at.astimezone():%Y-%m-%d %H:%M}",
     )

@@ -4,6 +4,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import astuple
 
 UNLIMITED = 2**62
 MICROS_PER_SECOND = 1_000_000
@@ -14,7 +15,18 @@ class Halt(StrEnum):
     TOKENS = "token_budget_exceeded"
     LOOPS = "loop_budget_exceeded"
     TIME = "time_budget_exceeded"
+    POLICY = "policy_halt"
     CANCELLED = "cancelled"
+    GLOBAL = "global_stop"
+    """Like FINISHED, a reason to refuse work that is never stored as a run's `halt_reason`."""
+    FINISHED = "run_finished"
+
+
+class Ending(StrEnum):
+    COMPLETED = "completed"
+    FAILED = "failed"
+    IDLE = "idle"
+    """Nobody said that the run was over, so it opens again when it is next used."""
 
 
 class Budget(Struct, frozen=True, gc=False):
@@ -24,6 +36,19 @@ class Budget(Struct, frozen=True, gc=False):
     tokens: int = 0
     loops: int = 0
     seconds: int = 0
+
+    def within(self, other: "Budget") -> "Budget":
+        """The stricter of each pair of limits."""
+        pairs = zip(astuple(self), astuple(other), strict=True)
+        return Budget(*(min(ours or theirs, theirs or ours) for ours, theirs in pairs))
+
+    def over(self, base: "Budget") -> "Budget":
+        """These limits, and those of `base` where there is none."""
+        pairs = zip(astuple(self), astuple(base), strict=True)
+        return Budget(*(ours or theirs for ours, theirs in pairs))
+
+
+NO_LIMITS = Budget()
 
 
 class Room(NamedTuple):
@@ -39,7 +64,7 @@ class Bookmark(Struct, frozen=True, gc=False):
 
 
 class Account(Struct, gc=False):
-    """Something that pays for calls. On its own, a key's day; see `Run` for the other kind."""
+    """Something that pays for calls: a `Run` or a `Period`."""
 
     id: str
     limit_nanos: int = 0
@@ -70,11 +95,17 @@ class Account(Struct, gc=False):
         self.open_holds += sign
 
 
-class Run(Account):
-    """An account with a lifecycle and a hash chain.
+class Period(Account):
+    """A day or a month of a key or a team. See `periods` for their ids."""
 
-    A run only ever moves from running to stopped, and keeps its first `halt_reason`. A halt lets
-    calls in flight finish. A cancel ends them, even on a run that had halted before.
+    warned_nanos: int = 0
+    """The limit that it was last warned about, so that a raised limit gets a warning too."""
+
+
+class Run(Account):
+    """An account with a lifecycle (see `standing`) and a hash chain.
+
+    Its totals include those of the runs below it, since they draw on it.
     """
 
     key: str = ""
@@ -92,16 +123,35 @@ class Run(Account):
     bookmark_tokens: int = 0
     chain_length: int = 0
     chain_head: str = ""
+    unsealed_us: int = 0
+    """The time of the oldest event that no signature covers, or 0."""
+    parent_id: str = ""
+    lineage: str = ""
+    """The ids of all the runs above it, nearest first, one to a line."""
+    policy: str = ""
+    by_operator: int = 0
+    """Whether the operator opened it, and so vouches for its `policy`."""
+    ending: str = ""
+    pending_approvals: int = 0
+    checkpoint_seq: int = 0
+
+    @property
+    def ancestor_ids(self) -> list[str]:
+        return self.lineage.split("\n") if self.lineage else []
+
+    @property
+    def budget(self) -> Budget:
+        return Budget(self.limit_nanos, self.limit_tokens, self.limit_loops, self.limit_seconds)
+
+    @budget.setter
+    def budget(self, budget: Budget) -> None:
+        self.limit_nanos, self.limit_tokens, self.limit_loops, self.limit_seconds = astuple(budget)
 
     @property
     def deadline_us(self) -> int:
         if not self.limit_seconds:
             return UNLIMITED
         return self.created_us + self.limit_seconds * MICROS_PER_SECOND
-
-    def stop_reason(self, now_us: int) -> str:
-        """Why the run takes no more calls, or "". Time runs out whether or not anyone calls."""
-        return self.halt_reason or (Halt.TIME if now_us >= self.deadline_us else "")
 
 
 class Hold(Struct, frozen=True, gc=False):
@@ -115,6 +165,7 @@ class Hold(Struct, frozen=True, gc=False):
     holder: str
     run_id: str
     period_id: str
+    """The key's day. With `team`, it gives every period that pays."""
     step: int
     provider: str
     model: str
@@ -126,3 +177,4 @@ class Hold(Struct, frozen=True, gc=False):
     hosted_uses: int
     opened_us: int
     expired: int = 0
+    team: str = ""

@@ -5,7 +5,7 @@ from enum import IntEnum
 
 from msgspec import Struct
 
-from haltwire.kernel.accounts import UNLIMITED, Account, Bookmark, Halt, Room
+from haltwire.kernel.accounts import UNLIMITED, Account, Bookmark, Halt, Period, Room
 from haltwire.kernel.money import PICOS_PER_NANO, to_nanos
 
 USEFUL_LIMIT = 256
@@ -96,6 +96,7 @@ class Shortfall(Struct, frozen=True, gc=False):
     needed: int
     unspent: int
     limit: int
+    of_period: bool = False
 
     @property
     def nearly_spent(self) -> bool:
@@ -170,7 +171,8 @@ def _uses(ask: Ask, limit: int, accounts: Sequence[Account]) -> int:
 def _shortfall(ask: Ask, floor: int, account: Account) -> Shortfall:
     needed, unspent = ask.worst_case(floor), account.unspent()
     if needed.nanos > unspent.nanos:
-        return Shortfall(account.id, Halt.DOLLARS, needed.nanos, unspent.nanos, account.limit_nanos)
+        amounts = needed.nanos, unspent.nanos, account.limit_nanos
+        return Shortfall(account.id, Halt.DOLLARS, *amounts, isinstance(account, Period))
     return Shortfall(account.id, Halt.TOKENS, needed.tokens, unspent.tokens, account.limit_tokens)
 
 

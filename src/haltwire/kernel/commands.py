@@ -1,21 +1,27 @@
-"""Every change to the books is a command: those here, in `holding` and in `settling`.
+"""Every change to the books is a command.
 
-A command names the rows that it needs, so that a store can lock and load a whole batch at once.
-Each is safe to apply twice: after a commit whose answer was lost, the batch is simply run again.
+A command names the rows that it needs, so that a store can lock and load a whole batch at once. It
+turns a request down by raising `Refused`; what it had changed by then, such as a halt, stands. One
+that would do harm if it were applied twice always adds an event, by which a store whose commit
+went unanswered can tell whether it took place.
 """
 
-from copy import copy
 from typing import Protocol, TypeVar
 
 from msgspec import Struct
 
-from haltwire.kernel.accounts import Budget, Halt, Run
 from haltwire.kernel.books import Books
-from haltwire.kernel.events import Kind
 
 Result_co = TypeVar("Result_co", covariant=True)
-Rows = tuple[str, str, str]
-"""The ids of a run, a period and a hold; "" where none is needed."""
+
+
+class Rows(Struct, frozen=True, gc=False):
+    run_ids: tuple[str, ...] = ()
+    """The runs above them come too."""
+    period_ids: tuple[str, ...] = ()
+    hold_ids: tuple[str, ...] = ()
+    locks: tuple[str, ...] = ()
+    """Names for records that no run guards."""
 
 
 class Command(Protocol[Result_co]):
@@ -24,46 +30,25 @@ class Command(Protocol[Result_co]):
     def apply(self, books: Books) -> Result_co: ...
 
 
-class OpenRun(Struct):
+class OnRun(Struct):
+    """The base of a command that needs one run, and what that run's lock guards."""
+
     run_id: str
-    key: str
-    budget: Budget
-    name: str = ""
-    metadata_json: str = "{}"
 
     def rows(self) -> Rows:
-        return self.run_id, "", ""
-
-    def apply(self, books: Books) -> Run:
-        return copy(
-            books.open_run(self.run_id, self.key, self.budget, self.name, self.metadata_json)
-        )
+        return Rows((self.run_id,))
 
 
-class Cancel(Struct):
-    run_id: str
-    by: str
-    reason: str = ""
-
-    def rows(self) -> Rows:
-        return self.run_id, "", ""
-
-    def apply(self, books: Books) -> Run | None:
-        run = books.runs.get(self.run_id)
-        if run and not run.cancelled_us:
-            if books.now_us >= run.deadline_us:
-                books.halt(run, Halt.TIME)
-            run.halt_reason = run.halt_reason or Halt.CANCELLED.value
-            run.cancelled_us = books.now_us
-            books.note(run, Kind.CANCELLED, {"by": self.by, "reason": self.reason})
-        return copy(run)
+class Lease(Struct):
+    id: str
+    renewed_us: int
 
 
 class RenewLease(Struct, gc=False):
     holder: str
 
     def rows(self) -> Rows:
-        return "", "", ""
+        return Rows()
 
     def apply(self, books: Books) -> None:
-        books.renewed_leases.add(self.holder)
+        books.put(Lease(self.holder, books.now_us))

@@ -1,4 +1,4 @@
-"""The two failures that every layer may raise. Each message names the cause and a remedy."""
+"""The failures that every layer may raise. Each message names the cause and a remedy."""
 
 
 class Refused(Exception):
@@ -9,6 +9,10 @@ class Refused(Exception):
         self.code = code
         self.message = message
         self.halted = halted
+
+
+class Stale(Exception):
+    """Keys, teams or policies have changed since a command was built. Build it again."""
 
 
 class SetupError(Exception):

@@ -23,6 +23,22 @@ class Kind(StrEnum):
     REFUSED = "refused"
     HALTED = "halted"
     CANCELLED = "cancelled"
+    EXTENDED = "extended"
+    FINISHED = "finished"
+    REOPENED = "reopened"
+    STEP = "step"
+    CHECKPOINT = "checkpoint"
+    TOKEN_ISSUED = "token_issued"
+    BUDGET_WARNING = "budget_warning"
+    TOOL_CALL = "tool_call"
+    APPROVAL_ASKED = "approval_asked"
+    APPROVAL_DECIDED = "approval_decided"
+    APPROVAL_USED = "approval_used"
+    CONFIGURED = "configured"
+    """On the operator's record: a change to a key, a team, a policy or the global stop."""
+
+
+LEDGER_KINDS = (Kind.CHARGE, Kind.CORRECTION)
 
 
 class Outcome(StrEnum):
@@ -36,6 +52,8 @@ class Outcome(StrEnum):
     DISCONNECTED = "disconnected"
     TIMED_OUT = "timed_out"
     CANCELLED = "cancelled"
+    STOPPED = "stopped"
+    """By the global stop."""
     DEADLINE = "deadline"
     SHUTDOWN = "shutdown"
     LOST = "lost"
@@ -93,6 +111,25 @@ class Entry(Struct, gc=False, omit_defaults=True):
     charge: Charge
     output_limit: int = 0
     hosted_uses: int = 0
+    team: str = ""
+
+
+class Spend(Struct, gc=False):
+    """One UTC day's ledger rows that look alike to a summary, added up as they are written."""
+
+    id: str
+    day: int
+    """Days since 1970."""
+    key: str
+    team: str
+    provider: str
+    model: str
+    run_id: str
+    """The first of the runs that share this name and metadata."""
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    nanos: int = 0
 
 
 def first_broken(run: Run, events: Iterable[Event]) -> int | None:

@@ -4,20 +4,27 @@ from collections.abc import Container
 
 from msgspec import Struct
 
-from haltwire.kernel.accounts import Account, Bookmark, Budget, Halt, Hold, Run
+from haltwire.kernel.accounts import Account, Bookmark, Halt, Hold, Run
 from haltwire.kernel.admission import Allowance, Ask, Shortfall, Tighten, Wait, decide
 from haltwire.kernel.books import Books
+from haltwire.kernel.callers import Caller
 from haltwire.kernel.commands import Rows
+from haltwire.kernel.errors import Stale
 from haltwire.kernel.events import Kind
+from haltwire.kernel.lifecycle import run_in_use
+from haltwire.kernel.periods import period_code, period_ids
+from haltwire.kernel.registry import Registry
+from haltwire.kernel.standing import Obstacle, deadline_of
 
 
 class Granted(Struct, frozen=True, gc=False):
     hold: Hold
     deadline_us: int
+    ancestor_ids: list[str]
 
 
 class Stopped(Struct, frozen=True, gc=False):
-    reason: str
+    obstacle: Obstacle
     shortfall: Shortfall | None = None
     """Set if it was this very call that halted the run."""
 
@@ -34,11 +41,11 @@ class Admit(Struct, gc=False, kw_only=True):
 
     hold_id: str
     holder: str
-    key: str
+    caller: Caller
+    registry: Registry
     run_id: str
-    budget_if_new: Budget
     period_id: str
-    period_limit_nanos: int
+    """The caller's key's day."""
     provider: str
     model: str
     ask: Ask
@@ -48,54 +55,49 @@ class Admit(Struct, gc=False, kw_only=True):
     queued: Container[str] = ()
 
     def rows(self) -> Rows:
-        return self.run_id, self.period_id, self.hold_id
+        team = self.registry.terms(self.caller.key).team
+        return Rows((self.run_id,), period_ids(self.period_id, team), (self.hold_id,))
 
     def apply(self, books: Books) -> Admission:
-        run = books.open_run(self.run_id, self.key, self.budget_if_new)
         if hold := books.holds.get(self.hold_id):
-            return Granted(hold, run.deadline_us)
-        if stopped := self._stopped(books, run):
-            return stopped
+            return _granted(hold, books.family(books.runs[hold.run_id]))
+        if books.control.version != self.registry.version:
+            raise Stale
+        family = books.family(run := run_in_use(books, self.caller, self.registry, self.run_id))
+        # Running out of dollars is no reason to stop a model that is priced at zero.
+        is_free = self.ask.costs_nothing and self.priced and not self.unbounded
+        despite = Halt.DOLLARS if is_free else ""
+        if obstacle := books.obstacle(family, takes_loop=True, despite=despite):
+            return Stopped(obstacle)
 
-        period = books.periods.setdefault(self.period_id, Account(self.period_id))
-        period.limit_nanos = self.period_limit_nanos
-        limits_dollars = run.limit_nanos or period.limit_nanos
-        if self.unbounded and (limits_dollars or run.limit_tokens):
+        terms = self.registry.terms(self.caller.key)
+        accounts: list[Account] = [*family]
+        ids = period_ids(self.period_id, terms.team)
+        for id, limit_nanos in zip(ids, terms.limits_nanos, strict=True):
+            accounts.append(period := books.period(id))
+            period.limit_nanos = limit_nanos
+        if self.unbounded and any(a.limit_nanos or a.limit_tokens for a in accounts):
             self._refuse(books, run, "unbounded_cost")
             return Unpriceable()
-        if not self.priced and limits_dollars:
+        if not self.priced and any(account.limit_nanos for account in accounts):
             self._refuse(books, run, "unpriced_model")
             return Unpriceable()
 
-        decision = decide(self.ask, (run, period), self.queued)
+        decision = decide(self.ask, accounts, self.queued)
         if isinstance(decision, Allowance):
-            return Granted(self._hold(books, run, decision), run.deadline_us)
+            return _granted(self._hold(books, family, decision, terms.team), family)
         if isinstance(decision, Tighten):
             return Tighten(Bookmark(run.bookmark_digest, run.bookmark_tokens))
         if isinstance(decision, Shortfall) and self.ask.final:
             amounts = {"needed": decision.needed, "unspent": decision.unspent}
-            if decision.account_id != run.id:
-                self._refuse(books, run, "daily_budget_exceeded", **amounts)
+            if decision.of_period:
+                self._refuse(books, run, period_code(decision.account_id), **amounts)
             elif decision.nearly_spent:
-                books.halt(run, decision.reason, **amounts)
-                return Stopped(run.halt_reason, decision)
+                books.halt(spent := books.runs[decision.account_id], decision.reason, **amounts)
+                return Stopped(Obstacle(spent.id, spent.halt_reason), decision)
             else:
                 self._refuse(books, run, decision.reason.value, **amounts)
         return decision
-
-    def _stopped(self, books: Books, run: Run) -> Stopped | None:
-        if books.now_us >= run.deadline_us:
-            books.halt(run, Halt.TIME)
-        elif run.limit_loops and run.loops >= run.limit_loops:
-            books.halt(run, Halt.LOOPS)
-        elif not run.halt_reason or self._is_free_of(run):
-            return None
-        return Stopped(run.halt_reason)
-
-    def _is_free_of(self, run: Run) -> bool:
-        """Running out of dollars is no reason to stop a model that is priced at zero."""
-        only_dollars = run.halt_reason == Halt.DOLLARS and not run.cancelled_us
-        return only_dollars and self.ask.costs_nothing and self.priced and not self.unbounded
 
     def _refuse(self, books: Books, run: Run, code: str, **amounts: int) -> None:
         # An agent that spins on a refusal must not fill the disk, so a repeat is not recorded.
@@ -103,17 +105,16 @@ class Admit(Struct, gc=False, kw_only=True):
             run.last_refusal = code
             books.note(run, Kind.REFUSED, {"reason": code, **amounts}, self.provider, self.model)
 
-    def _hold(self, books: Books, run: Run, allowance: Allowance) -> Hold:
-        ask = self.ask
+    def _hold(self, books: Books, family: list[Run], allowance: Allowance, team: str) -> Hold:
+        ask, run = self.ask, family[0]
         further_uses = max(allowance.uses - 1, 0)
-        run.loops += 1
         run.last_refusal = ""
         hold = Hold(
             id=self.hold_id,
             holder=self.holder,
             run_id=run.id,
             period_id=self.period_id,
-            step=run.loops,
+            step=books.take_loop(family),
             provider=self.provider,
             model=self.model,
             nanos=ask.worst_case(allowance.limit).nanos + further_uses * ask.use_nanos,
@@ -122,8 +123,13 @@ class Admit(Struct, gc=False, kw_only=True):
             output_limit=allowance.limit if allowance.imposed else 0,
             hosted_uses=allowance.uses,
             opened_us=books.now_us,
+            team=team,
         )
         books.place(hold)
         for account in books.payers(hold):
             account.add_hold(hold, +1)
         return hold
+
+
+def _granted(hold: Hold, family: list[Run]) -> Granted:
+    return Granted(hold, deadline_of(family), family[0].ancestor_ids)

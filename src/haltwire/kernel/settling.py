@@ -3,36 +3,40 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
-from haltwire.kernel.accounts import Bookmark, Halt, Hold
+from haltwire.kernel.accounts import Bookmark, Halt, Hold, Period, Run
 from haltwire.kernel.books import Books
 from haltwire.kernel.commands import Rows
 from haltwire.kernel.events import Charge, Entry, Kind, Outcome
+from haltwire.kernel.notices import Notice, Topic
+from haltwire.kernel.periods import is_due_a_warning, period_ids
 from haltwire.kernel.pricing import Usage
 
 
 class Settle(Struct, gc=False):
     """Replace a hold by what the call cost, even if that is more. Gives the run's halt reason."""
 
-    run_id: str
-    period_id: str
-    hold_id: str
+    held: Rows
+    """Those of the `Admit` that placed the hold, or that may have."""
     charge: Charge
     bookmark: Bookmark | None = None
 
     def rows(self) -> Rows:
-        return self.run_id, self.period_id, self.hold_id
+        return self.held
 
     def apply(self, books: Books) -> str:
-        run = books.runs.get(self.run_id)
+        run = books.runs.get(self.held.run_ids[0])
         if run is None:  # The release of a hold that was never placed.
             return ""
-        if hold := books.holds.get(self.hold_id):
+        if hold := books.holds.get(self.held.hold_ids[0]):
             books.close(hold)
             _book(books, hold, self.charge)
             # A subagent's short conversation does not take the place of the long one.
             if (mark := self.bookmark) and 2 * mark.input_tokens >= run.bookmark_tokens:
                 run.bookmark_digest, run.bookmark_tokens = mark.digest, mark.input_tokens
-        return run.halt_reason
+        for member in books.family(run):
+            if member.halt_reason:
+                return member.halt_reason
+        return ""
 
 
 class Expire(Struct, gc=False):
@@ -41,7 +45,7 @@ class Expire(Struct, gc=False):
     hold: Hold
 
     def rows(self) -> Rows:
-        return self.hold.run_id, self.hold.period_id, self.hold.id
+        return rows_of(self.hold)
 
     def apply(self, books: Books) -> None:
         hold = books.holds.get(self.hold.id)
@@ -59,7 +63,7 @@ class Correct(Struct, gc=False):
     reason: str
 
     def rows(self) -> Rows:
-        return self.charged.run_id, self.charged.period_id, self.charged.id
+        return rows_of(self.charged)
 
     def apply(self, books: Books) -> None:
         hold = books.holds.get(self.charged.id, self.charged)
@@ -68,6 +72,10 @@ class Correct(Struct, gc=False):
             books.place(replace(hold, nanos=self.nanos))
             usage = Usage(input=hold.input_tokens, output=hold.output_tokens)
             _book(books, hold, Charge(Outcome.CORRECTED, self.nanos, usage, reason=self.reason))
+
+
+def rows_of(hold: Hold) -> Rows:
+    return Rows((hold.run_id,), period_ids(hold.period_id, hold.team), (hold.id,))
 
 
 def whole_hold(hold: Hold, outcome: Outcome) -> Charge:
@@ -82,34 +90,44 @@ def _book(books: Books, hold: Hold, charge: Charge) -> None:
         input_tokens -= hold.input_tokens
         output_tokens -= hold.output_tokens
         nanos -= hold.nanos
-    run, _ = payers = books.payers(hold)
-    for account in payers:
+    run = books.runs[hold.run_id]
+    entry = Entry(
+        hold.id,
+        hold.step,
+        hold.period_id,
+        hold.nanos,
+        charge,
+        hold.output_limit,
+        hold.hosted_uses,
+        hold.team,
+    )
+    kind = Kind.CORRECTION if hold.expired else Kind.CHARGE
+    amounts = input_tokens, output_tokens, nanos
+    event = books.note(run, kind, entry, hold.provider, charge.model or hold.model, amounts)
+    books.tally(run, hold.team, event)
+    for account in books.payers(hold):
         if not hold.expired:
             account.add_hold(hold, -1)
         account.input_tokens += input_tokens
         account.output_tokens += output_tokens
         account.spent_nanos += nanos
-    books.note(
-        run,
-        Kind.CORRECTION if hold.expired else Kind.CHARGE,
-        Entry(
-            hold.id,
-            hold.step,
-            hold.period_id,
-            hold.nanos,
-            charge,
-            hold.output_limit,
-            hold.hosted_uses,
-        ),
-        hold.provider,
-        charge.model or hold.model,
-        (input_tokens, output_tokens, nanos),
-    )
+        if isinstance(account, Run):
+            _halt_if_spent(books, account)
+        elif isinstance(account, Period) and is_due_a_warning(account):
+            _warn(books, run, account)
 
-    unspent = run.unspent()
-    if charge.outcome is Outcome.DEADLINE or books.now_us >= run.deadline_us:
+
+def _halt_if_spent(books: Books, run: Run) -> None:
+    if books.now_us >= run.deadline_us:
         books.halt(run, Halt.TIME)
-    elif not unspent.nanos:
+    elif 0 < run.limit_nanos <= run.spent_nanos:
         books.halt(run, Halt.DOLLARS)
-    elif not unspent.tokens:
+    elif 0 < run.limit_tokens <= run.input_tokens + run.output_tokens:
         books.halt(run, Halt.TOKENS)
+
+
+def _warn(books: Books, run: Run, period: Period) -> None:
+    period.warned_nanos = limit = period.limit_nanos
+    detail = {"period_id": period.id, "limit_nanos": limit, "spent_nanos": period.spent_nanos}
+    event, topic = books.note(run, Kind.BUDGET_WARNING, detail), Topic.BUDGET_WARNING.value
+    books.put(Notice(f"{topic}:{event.hash}", topic, period.id, event.detail_json, books.now_us))

@@ -1,87 +1,120 @@
 """Who is calling. Tokens are compared by their hashes, and never passed on."""
 
-import secrets
-from collections.abc import Mapping
-from hashlib import sha256
+from collections.abc import Collection, Mapping
 
 from msgspec import Struct
 
-from haltwire.kernel.errors import Refused, SetupError
-from haltwire.runtime.files import write_whole
-from haltwire.runtime.settings import Settings, is_loopback
+from haltwire.kernel.accounts import Run
+from haltwire.kernel.callers import Caller, Role
+from haltwire.kernel.errors import Refused
+from haltwire.kernel.lifecycle import IssueToken
+from haltwire.kernel.registry import Key, Registry, RunToken
+from haltwire.runtime.recent import Recent
+from haltwire.runtime.roster import LOCAL, Roster, built_in_keys, read_roster
+from haltwire.runtime.settings import Settings
+from haltwire.runtime.tokens import RUN_PREFIX, TOKEN_PREFIX, digest_of, new_token
+from haltwire.store.store import Store
+from haltwire.store.tables import RUN_TOKENS
 
-TOKEN_PREFIX = "hw_"
-OPERATOR_TOKEN_FILE = "operator.token"
 PROVIDER_CREDENTIALS = ("Authorization", "X-Api-Key", "Api-Key")
+REMEMBERED_RUN_TOKENS = 10_000
+
+AGENTS = frozenset({Role.AGENT, Role.OPERATOR})
+APPROVERS = frozenset({Role.APPROVER, Role.OPERATOR})
+OPERATORS = frozenset({Role.OPERATOR})
+ANY_ROLE = frozenset(Role)
+
+Credentials = tuple[tuple[str, str], ...]
 
 
-class Caller(Struct, frozen=True, gc=False):
-    key: str
-    """The name that its daily ceiling is kept under."""
-    credentials: tuple[tuple[str, str], ...] = ()
+class Visitor(Struct, frozen=True, gc=False):
+    caller: Caller
+    registry: Registry
+    """The version under which it was let in."""
+    credentials: Credentials = ()
     """The headers in which it sent a provider's credential of its own."""
 
 
 class Access:
-    def __init__(self, settings: Settings) -> None:
-        if not (settings.api_token or is_loopback(settings.host)):
-            raise SetupError(
-                f"Binding to {settings.host} would let anyone who can reach it spend your money. "
-                "Set HALTWIRE_API_TOKEN to a long random secret, or bind to 127.0.0.1."
-            )
-        if operator_token(settings) == settings.api_token:
-            raise SetupError(
-                "HALTWIRE_API_TOKEN is the operator's token, so every agent would be the "
-                "operator. Give it a value of its own."
-            )
-        self._keys = {_digest(operator_token(settings)): "operator"}
-        self._open_to_local = not settings.api_token
-        if settings.api_token:
-            self._keys[_digest(settings.api_token)] = "api"
+    def __init__(self, settings: Settings, store: Store) -> None:
+        self._settings = settings
+        self._store = store
+        self._built_in = built_in_keys(settings)
+        self._built_in_digests = {key.digest for key in self._built_in}
+        self._roster: Roster | None = None
+        self._run_tokens: Recent[RunToken] = Recent(REMEMBERED_RUN_TOKENS)
 
-    def identify(self, headers: Mapping[str, str]) -> Caller:
-        """`headers` must match names in any letter case."""
-        named = headers.get("X-Haltwire-Key")
-        key = self._keys.get(_digest(named)) if named else None
-        credentials = []
-        for header in PROVIDER_CREDENTIALS:
-            if value := headers.get(header):
-                token = value[7:].strip() if value[:7].lower() == "bearer " else value
-                if match := self._keys.get(_digest(token)):
-                    key = key or match
-                elif not token.startswith(TOKEN_PREFIX):
-                    credentials.append((header, value))
+    async def identify(
+        self, headers: Mapping[str, str], roles: Collection[Role], *, from_memory: bool = False
+    ) -> Visitor:
+        """`headers` must match names in any letter case.
+
+        `from_memory` is for a caller whose command checks the registry's version itself.
+        """
+        digest, is_run_token, credentials = self._presented(headers)
+        if is_run_token and not self._run_tokens.get(digest):
+            if token := await self._store.read(RUN_TOKENS.get, digest):
+                self._run_tokens.put(digest, token)
+        roster = self._roster if from_memory else None
+        if roster is None or (caller := self._recognise(roster, digest)) is None:
+            caller = self._recognise(roster := await self.roster(), digest)
         # A reverse proxy on this machine makes every remote caller look local.
-        if not key and self._open_to_local and not _was_forwarded(headers):
-            key = "local"
-        if not key:
+        if caller is None or not (digest or _is_direct(headers)):
+            problem = "That key is not valid here" if digest else "This haltwire needs a key"
             raise Refused(
                 "unauthorized",
-                "This haltwire needs a key. Send its HALTWIRE_API_TOKEN as the API key, or in "
-                "the header X-Haltwire-Key.",
+                f"{problem}. Send one from its operator as the API key, or in the header "
+                "X-Haltwire-Key.",
             )
-        return Caller(key, tuple(credentials))
+        if caller.role not in roles:
+            raise Refused("forbidden", f"An {caller.role}'s key may not do that.")
+        return Visitor(caller, roster.registry, credentials)
+
+    async def roster(self) -> Roster:
+        """As the ledger has it now."""
+        settings, built_in = self._settings, self._built_in
+        self._roster = await self._store.read(read_roster, settings, built_in, self._roster)
+        return self._roster
+
+    async def working_key(self, name: str) -> Key:
+        key = (await self.roster()).keys.get(name)
+        if key is None or Role(key.role) not in AGENTS:
+            problem = f"No `key` that can make calls is named {name!r}. See `haltwire keys list`."
+            raise Refused("bad_request", problem)
+        return key
+
+    async def issue_run_token(self, caller: Caller, run: Run) -> str:
+        key, token = await self.working_key(run.key), new_token(RUN_PREFIX)
+        record = RunToken(digest_of(token), run.id, key.id, key.digest)
+        await self._store.submit(IssueToken(run.id, caller, record))
+        return token
+
+    def _presented(self, headers: Mapping[str, str]) -> tuple[str, bool, Credentials]:
+        """The hash of the haltwire token, if any; whether it is a run's; and what else was sent.
+
+        A run's token wins over any other, since it is there to confine its holder.
+        """
+        ours, is_run_token, others = "", False, []
+        for header in ("X-Haltwire-Key", *PROVIDER_CREDENTIALS):
+            if value := headers.get(header):
+                token = value[7:].strip() if value[:7].lower() == "bearer " else value
+                digest = digest_of(token)
+                if token.startswith(RUN_PREFIX) and not is_run_token:
+                    ours, is_run_token = digest, True
+                elif token.startswith(TOKEN_PREFIX) or digest in self._built_in_digests:
+                    ours = ours or digest
+                elif header in PROVIDER_CREDENTIALS:
+                    others.append((header, value))
+        return ours, is_run_token, tuple(others)
+
+    def _recognise(self, roster: Roster, digest: str) -> Caller | None:
+        if key := roster.by_digest.get(digest or LOCAL.digest):
+            return Caller(key.id, Role(key.role))
+        token = self._run_tokens.get(digest)
+        if token and (key := roster.keys.get(token.key)) and key.digest == token.key_digest:
+            return Caller(key.id, Role.AGENT, token.run_id)
+        return None
 
 
-def _was_forwarded(headers: Mapping[str, str]) -> bool:
-    return "X-Forwarded-For" in headers or "Forwarded" in headers
-
-
-def _digest(token: str) -> bytes:
-    return sha256(token.encode(errors="surrogateescape")).digest()
-
-
-def operator_token(settings: Settings) -> str:
-    if settings.operator_token:
-        return settings.operator_token
-    path = settings.data_dir / OPERATOR_TOKEN_FILE
-    if not path.exists():
-        token = f"{TOKEN_PREFIX}op_{secrets.token_urlsafe(32)}\n"
-        write_whole(path, token.encode(), replace=False)
-    try:
-        token = path.read_text("utf-8-sig").strip()
-    except (OSError, UnicodeDecodeError) as error:
-        raise SetupError(f"{path} cannot be read: {error}.") from None
-    if not token:
-        raise SetupError(f"{path} is empty. Delete it, and a new token is made at the next start.")
-    return token
+def _is_direct(headers: Mapping[str, str]) -> bool:
+    return not ("X-Forwarded-For" in headers or "Forwarded" in headers)

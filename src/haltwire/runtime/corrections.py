@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 from haltwire.kernel.accounts import Hold
 from haltwire.kernel.errors import Refused
-from haltwire.kernel.events import Event
+from haltwire.kernel.events import LEDGER_KINDS, Event
 from haltwire.kernel.settling import Correct
-from haltwire.runtime.views import LEDGER_KINDS, call_of
+from haltwire.runtime.views import call_of
 
 
 def correction(events: Iterable[Event], step: int, nanos: int, reason: str) -> Correct:
@@ -31,5 +31,6 @@ def correction(events: Iterable[Event], step: int, nanos: int, reason: str) -> C
         hosted_uses=call.hosted_uses,
         opened_us=first.at_us,
         expired=1,
+        team=call.team,
     )
     return Correct(charged, nanos, reason)

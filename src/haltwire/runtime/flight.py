@@ -2,11 +2,12 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from types import TracebackType
 
 from haltwire.dialects.call import Call
 from haltwire.kernel.accounts import UNLIMITED, Hold
+from haltwire.kernel.commands import Rows
 from haltwire.kernel.events import Charge, Outcome
 from haltwire.kernel.holding import Granted
 from haltwire.kernel.settling import Settle, whole_hold
@@ -22,7 +23,9 @@ class Interrupted(Exception):
 class Flight:
     """Inside `with flight:`, an interrupt cancels whatever is awaited and raises `Interrupted`."""
 
+    rows: Rows
     hold: Hold
+    ancestor_ids: Sequence[str] = ()
     charge: Charge
     sent_s = 0.0
     deadline_us = UNLIMITED
@@ -48,6 +51,7 @@ class Flight:
 
     def take(self, granted: Granted) -> None:
         self.hold, self.deadline_us = granted.hold, granted.deadline_us
+        self.ancestor_ids = granted.ancestor_ids
         self.is_waiting, self.heard = False, True
         if self.stop is Outcome.TIMED_OUT:  # The wait ran out while the hold was being committed.
             self.stop = None
@@ -75,9 +79,7 @@ class Flight:
         return unreported and not self._is_free(outcome)
 
     def settle_command(self) -> Settle:
-        return Settle(
-            self.run_id, self.hold.period_id, self.hold.id, self.charge, self.quote.bookmark
-        )
+        return Settle(self.rows, self.charge, self.quote.bookmark)
 
     def _is_free(self, outcome: Outcome) -> bool:
         refused_in_stream = self.meter.failed and not (self.meter.began or self.meter.usage)

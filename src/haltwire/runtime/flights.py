@@ -5,10 +5,12 @@ handlers uncancelled except where they say that they can be.
 """
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
 
+from haltwire.kernel.accounts import Run
 from haltwire.kernel.events import Outcome
+from haltwire.kernel.standing import deadline_of
 from haltwire.runtime.flight import Flight
 
 USAGE_WAIT_S = 5
@@ -36,10 +38,14 @@ class Flights:
     def remove(self, flight: Flight) -> None:
         self._flights.remove(flight)
 
-    def cancel(self, run_ids: set[str]) -> None:
+    def review(self, families: Mapping[str, Sequence[Run]]) -> None:
+        """Take up any cancel or extension of these runs."""
         for flight in self._flights:
-            if flight.run_id in run_ids:
-                flight.interrupt(Outcome.CANCELLED)
+            if family := families.get(flight.run_id):
+                if any(run.cancelled_us for run in family):
+                    flight.interrupt(Outcome.CANCELLED)
+                elif not flight.is_waiting:
+                    flight.deadline_us = deadline_of(family)
 
     def interrupt_all(self, outcome: Outcome) -> None:
         for flight in self._flights:

@@ -9,15 +9,17 @@ from contextlib import suppress
 from multidict import MultiMapping
 
 from haltwire.dialects.call import Call
-from haltwire.kernel.accounts import Bookmark, Budget, Run
+from haltwire.kernel.accounts import Bookmark
 from haltwire.kernel.admission import Shortfall, Slack, Tighten, Wait
-from haltwire.kernel.commands import Cancel
+from haltwire.kernel.callers import Caller
 from haltwire.kernel.errors import Refused
 from haltwire.kernel.events import Charge, Outcome
 from haltwire.kernel.holding import Admit, Granted, Stopped
+from haltwire.kernel.periods import day_id, utc_day
 from haltwire.kernel.settling import Settle, whole_hold
 from haltwire.runtime import refusals
-from haltwire.runtime.access import Caller
+from haltwire.runtime.access import Access, Visitor
+from haltwire.runtime.approvals import Approvals
 from haltwire.runtime.flight import Flight, Interrupted
 from haltwire.runtime.flights import Flights
 from haltwire.runtime.history import History
@@ -25,14 +27,13 @@ from haltwire.runtime.lines import Lines, Place
 from haltwire.runtime.prices.book import PriceBook
 from haltwire.runtime.providers import Providers
 from haltwire.runtime.quote import Quote
-from haltwire.runtime.runs import DAY_RUN_PREFIX, run_for, utc_day
+from haltwire.runtime.runs import is_run_id, run_for
 from haltwire.runtime.settings import Settings
+from haltwire.store import queries
 from haltwire.store.connection import StoreDown
 from haltwire.store.store import Store
 
 log = logging.getLogger(__name__)
-
-_NO_LIMITS = Budget()
 
 
 class Governor:
@@ -43,6 +44,8 @@ class Governor:
         self.store = store
         self.prices = prices
         self.providers = providers
+        self.access = Access(settings, store)
+        self.approvals = Approvals(store, settings.approval_ttl_s)
         self.holder = secrets.token_hex(8)
         self.flights = Flights(settings.wait_s, settings.silence_s)
         self.lines = Lines()
@@ -54,34 +57,44 @@ class Governor:
     async def admit(
         self,
         call: Call,
-        caller: Caller,
+        visitor: Visitor,
         named_run: str,
         headers: MultiMapping[str],
         query: str,
         is_gone: Callable[[], bool],
     ) -> Flight:
-        """Place the call's hold, waiting for money if need be, or raise `Refused`.
+        """Place the call's hold, waiting for money if need be, or raise `Refused` or `Stale`.
 
         The caller must `land` the flight, whatever becomes of it.
         """
         self.check_capacity()
-        today = utc_day(self.store.clock())
-        run_id = run_for(named_run, caller.key, today)
+        run_id = await self.run_meant(visitor.caller, named_run)
         if call.variant not in self.prices.model(call.model).tariffs:
-            self.prices.refresh(today)  # Someone may just have run the command in our refusal.
+            # Someone may just have run the command in our refusal.
+            self.prices.refresh(utc_day(self.store.clock()))
         provider = self.providers.choose(call, self.prices.model(call.model).provider)
-        route = self.providers.route(provider, caller, headers, query)
+        route = self.providers.route(provider, visitor, headers, query)
         quote = Quote(call, run_id, route.account, self.prices, self._history)
         flight = Flight(call, run_id, route, quote, is_gone)
         self.flights.add(flight)
         try:
-            flight.take(await self._place_hold(flight, caller.key))
+            flight.take(await self._place_hold(flight, visitor))
         except BaseException as error:
             self.flights.remove(flight)
             if isinstance(error, Interrupted):
                 raise refusals.interrupted(run_id, error.outcome, waiting=True) from None
             raise
         return flight
+
+    async def run_meant(self, caller: Caller, named: str) -> str:
+        """A run's token decides the run, unless the name is of one below it."""
+        if not caller.scope:
+            return run_for(named, caller.key, utc_day(self.store.clock()))
+        if named not in ("", caller.scope) and is_run_id(named):
+            run = await self.store.read(queries.run, named)
+            if run and caller.owns(run):
+                return named
+        return caller.scope
 
     def check_capacity(self) -> None:
         if self.closing:
@@ -126,23 +139,18 @@ class Governor:
             return ""
         finally:
             self.flights.remove(flight)
-            self.lines.nudge(flight.run_id, flight.hold.period_id)
+            self.lines.nudge(flight.run_id, *flight.ancestor_ids, *flight.rows.period_ids)
 
-    async def cancel(self, run_id: str, by: str, reason: str) -> Run | None:
-        run = await self.store.submit(Cancel(run_id, by, reason))
-        self.flights.cancel({run_id})
-        return run
-
-    async def _place_hold(self, flight: Flight, key: str) -> Granted:
+    async def _place_hold(self, flight: Flight, visitor: Visitor) -> Granted:
         place: Place | None = None
         try:
             while True:
-                command = self._admit_command(flight, key)
+                command = self._admit_command(flight, visitor)
+                flight.rows = command.rows()
                 try:
                     answer = await self.store.submit(command)
                 except StoreDown:  # The hold may have been committed all the same.
-                    release = Charge(Outcome.UNSENT)
-                    self.owed.append(Settle(*command.rows(), release))
+                    self.owed.append(Settle(flight.rows, Charge(Outcome.UNSENT)))
                     raise
                 match answer:
                     case Granted():
@@ -159,37 +167,34 @@ class Governor:
                             await place.turn.wait()
                         place.turn.clear()
                     case Stopped():
-                        raise refusals.stopped(flight.run_id, answer)
+                        raise refusals.stopped(answer)
                     case Shortfall() if flight.quote.can_pin:
                         flight.quote.pin()
                     case Shortfall() if flight.quote.count_failed:
                         raise refusals.uncounted()
                     case Shortfall():
-                        raise refusals.short(flight.run_id, answer, flight.call)
+                        raise refusals.short(answer, flight.call)
                     case _:
                         raise refusals.unpriceable(flight.call)
         finally:
             if place:
                 self.lines.leave(place)
 
-    def _admit_command(self, flight: Flight, key: str) -> Admit:
-        call, run_id = flight.call, flight.run_id
-        period_id = f"{DAY_RUN_PREFIX}{utc_day(self.store.clock())}:{key}"
-        is_day_run = run_id.startswith(DAY_RUN_PREFIX)
+    def _admit_command(self, flight: Flight, visitor: Visitor) -> Admit:
+        call = flight.call
         return Admit(
             hold_id=f"{self.holder}-{flight.ticket}",
             holder=self.holder,
-            key=key,
-            run_id=run_id,
-            budget_if_new=_NO_LIMITS if is_day_run else self.settings.default_budget,
-            period_id=period_id,
-            period_limit_nanos=self.settings.daily_nanos,
+            caller=visitor.caller,
+            registry=visitor.registry,
+            run_id=flight.run_id,
+            period_id=day_id(utc_day(self.store.clock()), visitor.caller.key),
             provider=flight.route.provider.name,
             model=call.model,
             ask=flight.quote.ask(),
             priced=flight.quote.priced,
             unbounded=bool(call.unbounded),
-            queued=self.lines.ahead_of(flight.ticket, run_id, period_id),
+            queued=self.lines.ahead_of(flight.ticket),
         )
 
     async def _count(self, flight: Flight) -> None:

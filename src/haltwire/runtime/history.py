@@ -4,17 +4,14 @@ It is bounded, and forgetting only ever makes a hold larger. Other processes, an
 restart, have only the run's `Bookmark` to go by.
 """
 
-from collections import OrderedDict
-from collections.abc import Hashable
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from haltwire.dialects.call import Call
 from haltwire.dialects.outline import Key, Outline, Pieces, size_of, take_apart
 from haltwire.dialects.prompt import ModelLimits
 from haltwire.kernel.accounts import Bookmark
 from haltwire.kernel.errors import Refused
-
-Value = TypeVar("Value")
+from haltwire.runtime.recent import Recent
 
 SMALL_INPUT_TOKENS = 512
 """Below this a bound is not worth tightening."""
@@ -25,26 +22,6 @@ MAX_BYTES_PER_RUN = 8 * 2**20
 MAX_WHOLE_BODY_BYTES = 3 * 2**20
 BYTES_PER_PIECE = 200
 MAX_FACTS = 2000
-
-
-class Recent(Generic[Value]):
-    """A map that forgets its oldest entries beyond a total weight."""
-
-    def __init__(self, capacity: int) -> None:
-        self._room = capacity
-        self._entries: OrderedDict[Hashable, tuple[Value, int]] = OrderedDict()
-
-    def get(self, key: Hashable) -> Value | None:
-        entry = self._entries.get(key)
-        return entry[0] if entry else None
-
-    def put(self, key: Hashable, value: Value, weight: int = 1) -> None:
-        if replaced := self._entries.pop(key, None):
-            self._room += replaced[1]
-        self._entries[key] = value, weight
-        self._room -= weight
-        while self._room < 0:
-            self._room += self._entries.popitem(last=False)[1][1]
 
 
 class Counted:

@@ -2,6 +2,7 @@
 
 import asyncio
 from bisect import insort
+from collections.abc import Container
 
 
 class Place:
@@ -19,12 +20,11 @@ class Lines:
     def __init__(self) -> None:
         self._lines: dict[str, list[Place]] = {}
 
-    def ahead_of(self, ticket: int, *account_ids: str) -> tuple[str, ...]:
-        """Those of the accounts on which an earlier call is waiting."""
-        lines = self._lines
-        if not lines:
+    def ahead_of(self, ticket: int) -> Container[str]:
+        """The accounts on which an earlier call is waiting."""
+        if not self._lines:
             return ()
-        return tuple(id for id in account_ids if id in lines and lines[id][0].ticket < ticket)
+        return {id for id, line in self._lines.items() if line[0].ticket < ticket}
 
     def join(self, place: Place, account_id: str) -> None:
         if place.account_id != account_id:

@@ -12,7 +12,7 @@ from yarl import URL
 from haltwire.dialects.call import Call
 from haltwire.dialects.decoding import UNREADABLE
 from haltwire.kernel.errors import Refused
-from haltwire.runtime.access import PROVIDER_CREDENTIALS, Caller
+from haltwire.runtime.access import PROVIDER_CREDENTIALS, Visitor
 from haltwire.runtime.settings import Provider, Settings, is_loopback
 
 CONNECT_TIMEOUT_S = 10
@@ -72,7 +72,7 @@ class Providers:
             )
         return name
 
-    def route(self, name: str, caller: Caller, headers: MultiMapping[str], query: str) -> Route:
+    def route(self, name: str, visitor: Visitor, headers: MultiMapping[str], query: str) -> Route:
         provider = self._providers[name]
         sent = CIMultiDict([pair for pair in headers.items() if pair[0].lower() not in _NOT_SENT])
         sent["Accept-Encoding"] = "gzip"
@@ -82,7 +82,7 @@ class Providers:
         elif provider.api_key:
             sent["Authorization"] = f"Bearer {provider.api_key}"
         elif provider.takes_callers_key:
-            sent.extend(credentials := caller.credentials)
+            sent.extend(credentials := visitor.credentials)
         return Route(provider, sent, query, hash((credentials, *map(sent.get, _ACCOUNT_HEADERS))))
 
     async def send(

@@ -1,14 +1,17 @@
 """Add a run's record up into its receipt, checking the hash chain on the way."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 
 from msgspec import DecodeError, Struct, json
 
 from haltwire.kernel.accounts import Run
-from haltwire.kernel.events import Event, Kind, first_broken
-from haltwire.runtime.views import LEDGER_KINDS, call_of
+from haltwire.kernel.events import LEDGER_KINDS, Event, Kind, first_broken
+from haltwire.kernel.standing import Status, status_of
+from haltwire.runtime.views import call_of
+from haltwire.store import queries
+from haltwire.store.connection import Connection
 
 
 class ModelTotal(Struct):
@@ -21,6 +24,10 @@ class ModelTotal(Struct):
 
 class Receipt(Struct):
     run: Run
+    status: Status
+    halt_reason: str
+    children: int
+    children_nanos: int
     models: dict[str, ModelTotal] = {}
     saved_nanos: int = 0
     estimates: dict[str, int] = {}
@@ -35,11 +42,14 @@ class Receipt(Struct):
     broken_at: int | None = None
 
 
-def make_receipt(run: Run, events: Iterable[Event]) -> Receipt:
-    receipt = Receipt(run)
+def make_receipt(db: Connection, run: Run, now_us: int) -> Receipt:
+    family = queries.families_of(db, [run])[run.id]
+    status = status_of(family, now_us, all_stopped=bool(queries.control(db).stopped_us))
+    children = queries.children(db, run.id)
+    receipt = Receipt(run, *status, len(children), sum(child.spent_nanos for child in children))
 
     def counted() -> Iterator[Event]:
-        for event in events:
+        for event in queries.events(db, run):
             with suppress(DecodeError):  # An edited row: the chain check reports it.
                 _add(receipt, event)
             yield event

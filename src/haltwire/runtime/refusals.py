@@ -9,37 +9,36 @@ from haltwire.kernel.errors import Refused
 from haltwire.kernel.events import Outcome
 from haltwire.kernel.holding import Stopped
 from haltwire.kernel.money import format_usd
+from haltwire.kernel.periods import PeriodName, period_code
+from haltwire.kernel.standing import Obstacle
 
-WHY_STOPPED: dict[str, str] = {
-    Halt.DOLLARS: "its dollar budget is spent",
-    Halt.TOKENS: "its token budget is spent",
-    Halt.LOOPS: "it has made as many calls as its budget allows",
-    Halt.TIME: "its time is up",
-    Halt.CANCELLED: "it was cancelled",
+_STOPS = {
+    Outcome.CANCELLED: Halt.CANCELLED,
+    Outcome.DEADLINE: Halt.TIME,
+    Outcome.STOPPED: Halt.GLOBAL,
 }
 
 
-def stopped(run_id: str, stop: Stopped) -> Refused:
-    message = f"haltwire stopped run {run_id}: {WHY_STOPPED[stop.reason]}."
-    if stop.shortfall:
-        message += f" It has {_amounts(stop.shortfall)}."
-    return Refused(stop.reason, message, halted=True)
+def stopped(stop: Stopped) -> Refused:
+    return stop.obstacle.refusal(f"It has {_amounts(stop.shortfall)}." if stop.shortfall else "")
 
 
-def short(run_id: str, shortfall: Shortfall, call: Call) -> Refused:
-    if shortfall.account_id == run_id:
-        remedy = "send less input, or use a cheaper model"
-        if call.prompt.opaque:
-            remedy = "send its file as text, since a file can be as long as the model's context"
+def short(shortfall: Shortfall, call: Call) -> Refused:
+    if shortfall.of_period:
+        period = PeriodName.of(shortfall.account_id)
+        span, first = ("today", "") if period.span == "day" else ("the month", " on the 1st")
         return Refused(
-            shortfall.reason,
-            f"Run {run_id} has {_amounts(shortfall)}. haltwire did not send it. The run goes on: "
-            f"{remedy}.",
+            period_code(shortfall.account_id),
+            f"This {period.owner_kind}'s budget for {span} has {_amounts(shortfall)}. haltwire did "
+            f"not send it. The budget starts again at 00:00 UTC{first}.",
         )
+    remedy = "send less input, or use a cheaper model"
+    if call.prompt.opaque:
+        remedy = "send its file as text, since a file can be as long as the model's context"
     return Refused(
-        "daily_budget_exceeded",
-        f"This key's budget for today has {_amounts(shortfall)}. haltwire did not send it. "
-        "The budget starts again at 00:00 UTC.",
+        shortfall.reason,
+        f"Run {shortfall.account_id} has {_amounts(shortfall)}. haltwire did not send it. The run "
+        f"goes on: {remedy}.",
     )
 
 
@@ -69,9 +68,8 @@ def unpriceable(call: Call) -> Refused:
 
 
 def interrupted(run_id: str, outcome: Outcome, *, waiting: bool) -> Refused:
-    if outcome in (Outcome.CANCELLED, Outcome.DEADLINE):
-        reason = Halt.CANCELLED if outcome is Outcome.CANCELLED else Halt.TIME
-        return stopped(run_id, Stopped(reason))
+    if outcome in _STOPS:
+        return Obstacle(run_id, _STOPS[outcome].value).refusal()
     if outcome is Outcome.SHUTDOWN:
         return shutting_down()
     if waiting:

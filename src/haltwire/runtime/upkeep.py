@@ -6,19 +6,22 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 
+from haltwire.kernel.accounts import MICROS_PER_SECOND
 from haltwire.kernel.commands import RenewLease
 from haltwire.kernel.events import Outcome
-from haltwire.runtime.database import open_database, wall_clock
+from haltwire.kernel.lifecycle import Retire
+from haltwire.kernel.periods import utc_day
+from haltwire.runtime.database import wall_clock
 from haltwire.runtime.governor import Governor
 from haltwire.runtime.leases import Reaper
+from haltwire.runtime.policies.loading import PolicyWatch
 from haltwire.runtime.prices.book import PriceBook
 from haltwire.runtime.providers import Providers
-from haltwire.runtime.runs import utc_day
 from haltwire.runtime.settings import Settings
+from haltwire.runtime.startup import prepare_ledger
 from haltwire.store import queries
 from haltwire.store.connection import Connect, StoreDown
 from haltwire.store.store import Store
-from haltwire.store.tables import RUNS
 from haltwire.store.transaction import Clock
 
 log = logging.getLogger(__name__)
@@ -26,6 +29,7 @@ log = logging.getLogger(__name__)
 SWEEP_S = 0.025
 """How soon a deadline, a hang-up or another process's cancel or settle is noticed."""
 CHORE_S = 1.0
+RETIRED_AT_ONCE = 200
 LANDING_S = 5
 """At shutdown, how long interrupted calls get to settle."""
 
@@ -34,9 +38,9 @@ LANDING_S = 5
 async def running_governor(
     settings: Settings, clock: Clock = wall_clock, connect: Connect | None = None
 ) -> AsyncIterator[Governor]:
-    """Given `connect`, to a ledger that is migrated already, it starts even in an outage."""
+    """Given `connect`, to a ledger that is prepared already, it starts even in an outage."""
     async with AsyncExitStack() as stack:
-        connect = connect or open_database(settings)
+        connect = connect or prepare_ledger(settings, clock)
         prices = PriceBook(settings, utc_day(clock()))
         store = Store(connect, clock)
         stack.push_async_callback(store.close)
@@ -51,6 +55,7 @@ async def running_governor(
 async def drain(governor: Governor) -> None:
     """Take no more calls, let those in flight finish, then cut and settle the rest."""
     governor.closing = True
+    governor.approvals.close()
     for flight in governor.flights:
         if flight.is_waiting:
             flight.interrupt(Outcome.SHUTDOWN)
@@ -74,15 +79,22 @@ class Upkeep:
         self._governor = governor
         self._store = governor.store
         self._reaper = Reaper(governor.store, governor.holder)
+        self._policy_watch = PolicyWatch(governor.settings, governor.store)
+        self._signals = -1
+        self._idle_due_us = 0
+        approvals, in_flight = governor.approvals, governor.flights.any
         self._tasks = [
-            asyncio.create_task(self._repeat(chore, period_s, only_in_flight))
-            for chore, period_s, only_in_flight in (
-                (self._sweep, SWEEP_S, True),
-                (self._watch_others, SWEEP_S, True),
-                (self._recheck_runs, CHORE_S, True),
-                (self._keep_lease, CHORE_S, False),
-                (self._reap, CHORE_S, False),
-                (self._tidy, CHORE_S, False),
+            asyncio.create_task(self._repeat(chore, period_s, only_while))
+            for chore, period_s, only_while in (
+                (self._sweep, SWEEP_S, in_flight),
+                (self._watch_others, SWEEP_S, in_flight),
+                (approvals.wake_waiters, SWEEP_S, approvals.has_waiters),
+                (approvals.lapse_due, CHORE_S, None),
+                (self._keep_lease, CHORE_S, None),
+                (self._reap, CHORE_S, None),
+                (self._retire_idle_runs, CHORE_S, None),
+                (self._policy_watch.look, CHORE_S / 2, None),
+                (self._tidy, CHORE_S, None),
             )
         ]
 
@@ -92,11 +104,14 @@ class Upkeep:
         await asyncio.wait(self._tasks)
 
     async def _repeat(
-        self, chore: Callable[[], Awaitable[None]], period_s: float, only_in_flight: bool
+        self,
+        chore: Callable[[], Awaitable[None]],
+        period_s: float,
+        only_while: asyncio.Event | None,
     ) -> None:
         while True:
-            if only_in_flight:
-                await self._governor.flights.any.wait()
+            if only_while:
+                await only_while.wait()
             await asyncio.sleep(period_s)
             try:
                 await chore()
@@ -110,14 +125,21 @@ class Upkeep:
 
     async def _watch_others(self) -> None:
         self._governor.lines.nudge_all()  # First, so that waiters learn of a store that is down.
-        if cancelled := await self._store.read(queries.runs_to_interrupt):
-            self._governor.flights.cancel(set(cancelled))
+        flights, control = self._governor.flights, await self._store.read(queries.control)
+        if control.signals != self._signals:
+            if control.stopped_us:
+                flights.interrupt_all(Outcome.STOPPED)
+            flights.review(await self._store.read(queries.families, {f.run_id for f in flights}))
+            self._signals = control.signals
 
-    async def _recheck_runs(self) -> None:
-        """The quick watch misses a run with no open hold, as when ours expired while we froze."""
-        flights = self._governor.flights
-        runs = await self._store.read(RUNS.load, {flight.run_id for flight in flights})
-        flights.cancel({run.id for run in runs if run.cancelled_us})
+    async def _retire_idle_runs(self) -> None:
+        now_us, idle_us = self._store.clock(), self._governor.settings.idle_s * MICROS_PER_SECOND
+        if now_us >= self._idle_due_us:
+            before_us = now_us - idle_us
+            ids = await self._store.read(queries.quiet_run_ids, before_us, RETIRED_AT_ONCE)
+            await asyncio.gather(*(self._store.submit(Retire(id, before_us)) for id in ids))
+            if len(ids) < RETIRED_AT_ONCE:
+                self._idle_due_us = now_us + idle_us // 60
 
     async def _keep_lease(self) -> None:
         governor = self._governor

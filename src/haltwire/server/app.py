@@ -6,12 +6,11 @@ from contextlib import asynccontextmanager
 
 from aiohttp import web
 
-from haltwire.runtime.access import Access
 from haltwire.runtime.database import wall_clock
 from haltwire.runtime.governor import Governor
 from haltwire.runtime.settings import Settings, is_loopback
 from haltwire.runtime.upkeep import drain, running_governor
-from haltwire.server.api import Api
+from haltwire.server.api.door import Api
 from haltwire.server.guard import guard
 from haltwire.server.listeners import BACKLOG
 from haltwire.server.proxy import Proxy
@@ -29,9 +28,8 @@ async def serving(
     connect: Connect | None = None,
 ) -> AsyncIterator[Governor]:
     """Serve until the block ends, then drain and settle."""
-    access = Access(settings)
     async with running_governor(settings, clock, connect) as governor:
-        app = web.Application(middlewares=[guard(access, on_loopback=is_loopback(settings.host))])
+        app = web.Application(middlewares=[guard(on_loopback=is_loopback(settings.host))])
         Proxy(governor).add_routes(app.router)
         Api(governor).add_routes(app.router)
         runner = web.AppRunner(

@@ -7,20 +7,21 @@ import multiprocessing
 import signal
 import socket
 import sys
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import partial
 
 from haltwire.kernel.errors import Refused, SetupError
 from haltwire.kernel.events import Outcome
 from haltwire.kernel.money import format_usd
-from haltwire.runtime.access import Access
-from haltwire.runtime.database import open_database, wall_clock
+from haltwire.kernel.periods import utc_day
+from haltwire.runtime.database import wall_clock
 from haltwire.runtime.prices.book import PriceBook
-from haltwire.runtime.runs import utc_day
 from haltwire.runtime.settings import Settings
+from haltwire.runtime.startup import prepare_ledger
 from haltwire.server.app import serving
 from haltwire.server.listeners import listen, url_of
 from haltwire.server.workers import supervise
+from haltwire.store import queries
 from haltwire.store.connection import Connect
 
 log = logging.getLogger("haltwire")
@@ -30,12 +31,15 @@ EXIT_S = 20
 
 
 def serve(settings: Settings) -> None:
-    Access(settings)  # Before the port opens: it refuses an open address that has no key.
-    listeners = listen(settings.host, settings.port, settings.workers)
     _prepare_process(settings)
     # Workers do not open the ledger themselves, so that one replaced during an outage still
     # starts, and answers the connections that are queued for it.
-    connect = open_database(settings)
+    connect = prepare_ledger(settings)
+    listeners = listen(settings.host, settings.port, settings.workers)
+    with closing(connect()) as db:
+        log.info("resumed runs from store count=%d", queries.count_open_runs(db))
+        if queries.control(db).stopped_us:
+            log.warning("Every run is stopped. `haltwire unstop` lets them go on.")
     if settings.workers == 1:
         _run(settings, listeners[0], connect)
         return

@@ -5,8 +5,8 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
 
-from haltwire.runtime.access import operator_token
 from haltwire.runtime.settings import Settings
+from haltwire.runtime.tokens import operator_token
 from haltwire.server.app import serving
 from haltwire.server.listeners import listen, url_of
 

@@ -10,16 +10,22 @@ _STATUSES = {
     400: ("bad_request", "unbounded_cost", "unknown_policy", "unknown_provider", "unpriced_model"),
     401: ("unauthorized",),
     402: (
-        *("cancelled", "daily_budget_exceeded", "dollar_budget_exceeded"),
-        *("loop_budget_exceeded", "time_budget_exceeded", "token_budget_exceeded"),
+        *("dollar_budget_exceeded", "loop_budget_exceeded", "time_budget_exceeded"),
+        *("token_budget_exceeded", "daily_budget_exceeded", "monthly_budget_exceeded"),
+        *("cancelled", "global_stop", "policy_halt"),
     ),
     403: ("forbidden",),
     404: ("not_found",),
     405: ("method_not_allowed",),
     408: ("request_timeout",),
+    409: (
+        *("already_exists", "already_resolved", "ambiguous_approval", "no_pending_approval"),
+        *("not_extendable", "run_finished"),
+    ),
     413: ("request_too_large",),
     415: ("unsupported_encoding",),
     426: ("upgrade_not_supported",),
+    429: ("too_many_approvals",),
     500: ("internal_error",),
     502: ("provider_error",),
     503: ("budget_busy", "count_unavailable", "overloaded", "shutting_down", "store_unavailable"),
@@ -53,6 +59,6 @@ def error_response(
     response = json_response(body, status)
     if status == 503:
         response.headers["Retry-After"] = "1"
-    elif status < 500 and status != 408:
+    elif status < 500 and status not in (408, 429):
         response.headers["X-Should-Retry"] = "false"
     return response

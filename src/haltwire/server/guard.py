@@ -1,4 +1,4 @@
-"""What every request passes first: the browser checks, then the caller's credential."""
+"""What every request passes first: the checks that keep web pages out."""
 
 import logging
 from functools import lru_cache
@@ -11,25 +11,21 @@ from haltwire.dialects.call import Call
 from haltwire.dialects.chat import Chat
 from haltwire.dialects.messages import Messages
 from haltwire.kernel.errors import Refused
-from haltwire.runtime.access import Access, Caller
 from haltwire.runtime.settings import is_loopback
 from haltwire.server.errors import error_response
 
 log = logging.getLogger(__name__)
 
-CALLER = web.RequestKey("caller", Caller)
-PUBLIC_PATHS = frozenset({"/healthz", "/readyz", "/version"})
+IS_CONTROL = web.RequestKey("is_control", bool)
 
 
-def guard(access: Access, *, on_loopback: bool) -> Middleware:
+def guard(*, on_loopback: bool) -> Middleware:
     """Also the one place where a refusal or a fault becomes a response."""
 
     @web.middleware
     async def middleware(request: web.Request, handler: Handler) -> web.StreamResponse:
         try:
             _check_site(request, on_loopback)
-            if request.path not in PUBLIC_PATHS:
-                request[CALLER] = access.identify(request.headers)
             return await handler(request)
         except Refused as error:
             refused = error
@@ -56,12 +52,21 @@ def guard(access: Access, *, on_loopback: bool) -> Middleware:
     return middleware
 
 
+def named_run(request: web.Request) -> str:
+    return (
+        request.headers.get("X-Haltwire-Run-Id")
+        or request.headers.get("X-RiskKernel-Run-Id")
+        or request.match_info.get("run", "")
+    )
+
+
 def speaks_anthropic(request: web.Request) -> bool:
     return "/v1/messages" in request.path or "Anthropic-Version" in request.headers
 
 
 def _dialect(request: web.Request) -> type[Call] | None:
-    if request.path.startswith("/v1/runs") or request.path in PUBLIC_PATHS:
+    """Whose shape of error a client of this route reads, besides the flat one."""
+    if request.get(IS_CONTROL):
         return None
     return Messages if speaks_anthropic(request) else Chat
 

@@ -8,11 +8,12 @@ from aiohttp import ClientError, web
 
 from haltwire.dialects import DIALECTS
 from haltwire.dialects.call import Call
-from haltwire.kernel.errors import Refused
+from haltwire.kernel.errors import Refused, Stale
+from haltwire.runtime.access import AGENTS, Visitor
 from haltwire.runtime.governor import Governor
 from haltwire.runtime.providers import relayed_headers
 from haltwire.server.bodies import MIB, Bodies
-from haltwire.server.guard import CALLER, speaks_anthropic
+from haltwire.server.guard import named_run, speaks_anthropic
 from haltwire.server.relay import Relay, check_reply, provider_error
 
 MAX_BODY_BYTES = 64 * MIB
@@ -37,48 +38,52 @@ class Proxy:
     async def _call(self, dialect: type[Call], request: web.Request) -> web.StreamResponse:
         governor, headers = self._governor, request.headers
         governor.check_capacity()
-        named_run = (
-            headers.get("X-Haltwire-Run-Id")
-            or headers.get("X-RiskKernel-Run-Id")
-            or request.match_info.get("run", "")
-        )
+        visitor = await governor.access.identify(headers, AGENTS, from_memory=True)
         body = await self._bodies.read(request)
         try:
-            flight = await governor.admit(
-                dialect(body),
-                request[CALLER],
-                named_run,
-                headers,
-                request.rel_url.raw_query_string,
-                is_gone=lambda: request.transport is None,
-            )
-            return await Relay(governor, flight, request).run()
+            call = dialect(body)
+            while True:
+                try:
+                    flight = await governor.admit(
+                        call,
+                        visitor,
+                        named_run(request),
+                        headers,
+                        request.rel_url.raw_query_string,
+                        is_gone=lambda: request.transport is None,
+                    )
+                except Stale:
+                    visitor = await governor.access.identify(headers, AGENTS)
+                else:
+                    return await Relay(governor, flight, request).run()
         finally:
             self._bodies.release(body)
 
     async def _count(self, dialect: type[Call], request: web.Request) -> web.Response:
+        visitor = await self._governor.access.identify(request.headers, AGENTS)
         body = await self._bodies.read(request)
         try:
-            return await self._free(request, dialect.format, dialect.count_path, body)
+            return await self._free(request, visitor, dialect.format, dialect.count_path, body)
         finally:
             self._bodies.release(body)
 
     async def _models(self, request: web.Request) -> web.Response:
+        visitor = await self._governor.access.identify(request.headers, AGENTS)
         path = "/v1/models"
         if model := request.match_info.get("model"):
             if ".." in model:
                 raise Refused("bad_request", "That is not a model's name.")
             path += "/" + quote(model, safe="/:@")
         provider = "anthropic" if speaks_anthropic(request) else "openai"
-        return await self._free(request, provider, path, None)
+        return await self._free(request, visitor, provider, path, None)
 
     async def _free(
-        self, request: web.Request, provider: str, path: str, body: bytes | None
+        self, request: web.Request, visitor: Visitor, provider: str, path: str, body: bytes | None
     ) -> web.Response:
         """Relay a request that no provider bills. It needs no hold, and uses no loop."""
         providers = self._governor.providers
         query = request.rel_url.raw_query_string
-        route = providers.route(provider, request[CALLER], request.headers, query)
+        route = providers.route(provider, visitor, request.headers, query)
         try:
             async with (
                 asyncio.timeout(self._governor.settings.silence_s),

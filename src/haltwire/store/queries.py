@@ -1,21 +1,54 @@
-"""Every read outside a transaction."""
+"""Reads of runs, their events and their holds, outside any transaction."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 
 from haltwire.kernel.accounts import Hold, Run
-from haltwire.kernel.events import Event
+from haltwire.kernel.events import Event, Kind
+from haltwire.kernel.registry import Control
+from haltwire.kernel.standing import family_of
 from haltwire.store.connection import Connection
-from haltwire.store.tables import EVENTS, HOLDS, RUNS
+from haltwire.store.tables import EVENTS, HOLDS, RUNS, marks
 
-PAGE = 1000
+PAGE = 200
+"""An event can hold a megabyte of tool arguments."""
+IS_OPEN = "halt_reason = '' AND ending = ''"
+
+
+def control(db: Connection) -> Control:
+    return Control(*db.execute("SELECT version, signals, stopped_us FROM control")[0])
 
 
 def run(db: Connection, run_id: str) -> Run | None:
-    return next(iter(RUNS.load(db, [run_id])), None)
+    return RUNS.get(db, run_id)
 
 
-def newest_runs(db: Connection, limit: int) -> list[Run]:
-    return RUNS.select(db, "ORDER BY created_us DESC LIMIT ?", limit)
+def families(db: Connection, run_ids: Collection[str]) -> dict[str, list[Run]]:
+    return families_of(db, RUNS.load(db, run_ids))
+
+
+def families_of(db: Connection, runs: Sequence[Run]) -> dict[str, list[Run]]:
+    """By id, each run followed by those above it."""
+    known = {run.id: run for run in runs}
+    above = {id for run in runs for id in run.ancestor_ids} - known.keys()
+    known |= {run.id: run for run in RUNS.load(db, above)}
+    return {run.id: family_of(run, known) for run in runs}
+
+
+def children(db: Connection, run_id: str) -> list[Run]:
+    return RUNS.select(db, "WHERE parent_id = ? AND parent_id <> '' ORDER BY created_us", run_id)
+
+
+def quiet_run_ids(db: Connection, before_us: int, limit: int) -> list[str]:
+    rows = db.execute(
+        f"SELECT id FROM runs WHERE {IS_OPEN} AND created_us < ? AND updated_us < ? "
+        "AND open_holds = 0 AND pending_approvals = 0 LIMIT ?",
+        [before_us, before_us, limit],
+    )
+    return [run_id for (run_id,) in rows]
+
+
+def count_open_runs(db: Connection) -> int:
+    return int(db.execute(f"SELECT count(*) FROM runs WHERE {IS_OPEN}")[0][0])
 
 
 def run_ids_starting(db: Connection, prefix: str, limit: int) -> list[str]:
@@ -23,23 +56,18 @@ def run_ids_starting(db: Connection, prefix: str, limit: int) -> list[str]:
     return [run_id for (run_id,) in db.execute(sql, [len(prefix), prefix, limit])]
 
 
-def event_page(db: Connection, run: Run, after: int) -> list[Event]:
+def event_page(db: Connection, run: Run, after: int, kinds: Sequence[Kind] = ()) -> list[Event]:
     """The next events of a run, and none later than `run` itself: the two always agree."""
-    clauses = "WHERE run_id = ? AND seq > ? AND seq <= ? ORDER BY seq LIMIT ?"
-    return EVENTS.select(db, clauses, run.id, after, run.chain_length, PAGE)
+    of_kinds = f"AND kind IN {marks(len(kinds))}" if kinds else ""
+    clauses = f"WHERE run_id = ? AND seq > ? AND seq <= ? {of_kinds} ORDER BY seq LIMIT ?"
+    return EVENTS.select(db, clauses, run.id, after, run.chain_length, *map(str, kinds), PAGE)
 
 
-def events(db: Connection, run: Run) -> Iterator[Event]:
+def events(db: Connection, run: Run, kinds: Sequence[Kind] = ()) -> Iterator[Event]:
     after = 0
-    while page := event_page(db, run, after):
+    while page := event_page(db, run, after, kinds):
         yield from page
         after = page[-1].seq
-
-
-def runs_to_interrupt(db: Connection) -> list[str]:
-    """Cancelled runs that still have calls in flight, in any process."""
-    rows = db.execute("SELECT id FROM runs WHERE cancelled_us > 0 AND open_holds > 0")
-    return [run_id for (run_id,) in rows]
 
 
 def signs_of_life(db: Connection) -> dict[str, tuple[int, int]]:

@@ -11,6 +11,7 @@ from queue import Empty, SimpleQueue
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from haltwire.kernel.commands import Command
+from haltwire.kernel.errors import Refused
 from haltwire.store.connection import Connect, Connection, StoreDown
 from haltwire.store.transaction import Clock, Writer
 
@@ -28,8 +29,8 @@ READERS = 4
 class Store:
     """Commands that arrive while a commit is syncing share the next one; there is no timer.
 
-    The queue is bounded by its callers: the governor admits only so many calls at once, and each
-    has one command here at most.
+    The queue is bounded by its callers: the doors take only so many requests at once, and each has
+    one command here at most.
     """
 
     def __init__(self, connect: Connect, clock: Clock) -> None:
@@ -156,8 +157,11 @@ class Store:
     def _read_through(self, db: Connection, query: Callable[[Connection], Result]) -> Result:
         try:
             result = query(db)
-        except Exception:
-            db.close()
+        except Exception as error:
+            if isinstance(error, Refused) and not isinstance(error, StoreDown):
+                self._idle_readers.put(db)  # The query's answer, not the connection's fault.
+            else:
+                db.close()
             raise
         self._idle_readers.put(db)
         return result

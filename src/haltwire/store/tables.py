@@ -4,67 +4,140 @@ A whole batch moves in one statement, since each statement costs a round trip to
 with SQLite, a hand-over of the interpreter lock.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Sequence
 from itertools import chain, starmap
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from msgspec import Struct, json
 from msgspec.structs import astuple
 
-from haltwire.kernel.accounts import Account, Hold, Run
-from haltwire.kernel.events import Event
+from haltwire.kernel.accounts import Hold, Period, Run
+from haltwire.kernel.approvals import Approval, Asking
+from haltwire.kernel.commands import Lease
+from haltwire.kernel.conduct import Conduct
+from haltwire.kernel.events import Event, Spend
+from haltwire.kernel.keeping import Checkpoint, Fact
+from haltwire.kernel.notices import Notice
+from haltwire.kernel.registry import Key, RunToken, StoredPolicy, Team
 from haltwire.store.connection import Connection
 
 Value = TypeVar("Value", bound=Struct)
+Item = TypeVar("Item")
 
-
-class Lease(Struct):
-    id: str
-    renewed_us: int
+MAX_PARAMETERS = 30_000
+"""SQLite takes 32,766 in one statement."""
 
 
 class Table(Generic[Value]):
-    def __init__(self, name: str, struct: type[Value], *, fixed: Collection[str] | None) -> None:
-        """`fixed` are the columns that keep their first value; None if the table only grows."""
+    def __init__(
+        self,
+        name: str,
+        struct: type[Value],
+        *,
+        fixed: Collection[str] | None = (),
+        summed: Collection[str] = (),
+    ) -> None:
+        """`fixed` columns keep their first value; None if the table only grows."""
         fields = struct.__struct_fields__
+        self.struct = struct
         self._name = name
-        self._struct = struct
+        self._width = len(fields)
         self._columns = ", ".join(fields)
         self._select = f"SELECT {self._columns} FROM {name} "
         self._insert = f"INSERT INTO {name} ({self._columns}) VALUES "
-        self._row = _marks(len(fields))
+        self._row = marks(len(fields))
         self._update = ""
         if fixed is not None:
-            changes = (f"{field} = excluded.{field}" for field in fields[1:] if field not in fixed)
+            changes = (
+                f"{field} = {f'{name}.{field} + ' if field in summed else ''}excluded.{field}"
+                for field in fields[1:]
+                if field not in fixed
+            )
             self._update = f" ON CONFLICT (id) DO UPDATE SET {', '.join(changes)}"
 
     def select(self, db: Connection, clauses: str, *parameters: object) -> list[Value]:
-        return list(starmap(self._struct, db.execute(self._select + clauses, parameters)))
+        return list(starmap(self.struct, db.execute(self._select + clauses, parameters)))
+
+    def get(self, db: Connection, id: str) -> Value | None:
+        return next(iter(self.select(db, "WHERE id = ?", id)), None)
 
     def load(self, db: Connection, ids: Collection[str]) -> list[Value]:
+        return [
+            value
+            for some in _pieces(list(ids), MAX_PARAMETERS)
+            for value in self.unpack(db.execute(f"SELECT {self.packed(db, some)}", some)[0][0])
+        ]
+
+    def packed(self, db: Connection, ids: Collection[str]) -> str:
+        """An expression that takes these ids as parameters, and gives their rows as one value.
+
+        sqlite3 gives up the interpreter lock for each row that it fetches.
+        """
         if not ids:
-            return []
-        # As one value, because sqlite3 gives up the interpreter lock for each that it fetches.
-        select = f"SELECT {db.rows_as_json % self._columns} FROM {self._name}"
-        ((rows,),) = db.execute(f"{select} WHERE id IN {_marks(len(ids))}", tuple(ids))
-        return list(starmap(self._struct, json.decode(rows or "[]")))
+            return "NULL"
+        rows = db.rows_as_json % self._columns
+        return f"(SELECT {rows} FROM {self._name} WHERE id IN {marks(len(ids))})"
+
+    def unpack(self, rows: str | None) -> list[Value]:
+        return list(starmap(self.struct, json.decode(rows))) if rows else []
 
     def save(self, db: Connection, values: Collection[Value]) -> None:
-        if values:
-            sql = self._insert + ",".join([self._row] * len(values)) + self._update
-            db.execute(sql, tuple(chain.from_iterable(map(astuple, values))))
+        for some in _pieces(list(values), MAX_PARAMETERS // self._width):
+            sql = self._insert + ",".join([self._row] * len(some)) + self._update
+            db.execute(sql, tuple(chain.from_iterable(map(astuple, some))))
 
     def delete(self, db: Connection, ids: Collection[str]) -> None:
-        if ids:
-            db.execute(f"DELETE FROM {self._name} WHERE id IN {_marks(len(ids))}", tuple(ids))
+        for some in _pieces(list(ids), MAX_PARAMETERS):
+            db.execute(f"DELETE FROM {self._name} WHERE id IN {marks(len(some))}", some)
 
 
-def _marks(count: int) -> str:
+def marks(count: int) -> str:
     return f"({'?,' * (count - 1)}?)"
 
 
-RUNS = Table("runs", Run, fixed=("key", "name", "metadata_json", "created_us"))
-PERIODS = Table("periods", Account, fixed=())
-HOLDS = Table("holds", Hold, fixed=())
-LEASES = Table("leases", Lease, fixed=())
+def _pieces(items: Sequence[Item], size: int) -> Iterator[Sequence[Item]]:
+    return (items[start : start + size] for start in range(0, len(items), size))
+
+
+RUNS = Table(
+    "runs",
+    Run,
+    fixed=("key", "name", "metadata_json", "created_us", "parent_id", "lineage", "policy"),
+)
+PERIODS = Table("periods", Period)
+HOLDS = Table("holds", Hold)
 EVENTS = Table("events", Event, fixed=None)
+SPEND = Table(
+    "spend",
+    Spend,
+    fixed=("day", "key", "team", "provider", "model", "run_id"),
+    summed=("calls", "input_tokens", "output_tokens", "nanos"),
+)
+
+APPROVALS = Table("approvals", Approval, fixed=("run_id", "call_json", "created_us"))
+ASKINGS = Table("askings", Asking)
+CHECKPOINTS = Table("checkpoints", Checkpoint, fixed=None)
+CONDUCT = Table("conduct", Conduct)
+FACTS = Table("facts", Fact)
+KEYS = Table("keys", Key)
+LEASES = Table("leases", Lease)
+NOTICES = Table("notices", Notice)
+POLICIES = Table("policies", StoredPolicy)
+RUN_TOKENS = Table("run_tokens", RunToken)
+TEAMS = Table("teams", Team)
+
+_RECORD_TABLES: list[Table[Any]] = [
+    APPROVALS,
+    ASKINGS,
+    CHECKPOINTS,
+    CONDUCT,
+    FACTS,
+    KEYS,
+    LEASES,
+    NOTICES,
+    POLICIES,
+    RUN_TOKENS,
+    TEAMS,
+]
+RECORDS: dict[type[Any], Table[Any]] = {table.struct: table for table in _RECORD_TABLES}
+"""The table for each kind of value that `Books.get` and `Books.put` take."""

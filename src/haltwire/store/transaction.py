@@ -1,18 +1,30 @@
 """Run a batch of commands as one transaction: lock, load, apply, write, commit."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 from haltwire.kernel.books import Books
 from haltwire.kernel.commands import Command
+from haltwire.kernel.errors import Refused, Stale
+from haltwire.kernel.events import Event
+from haltwire.kernel.registry import Control
 from haltwire.store.connection import Connect, Connection, StoreDown
-from haltwire.store.tables import EVENTS, HOLDS, LEASES, PERIODS, RUNS, Lease
+from haltwire.store.tables import EVENTS, HOLDS, PERIODS, RECORDS, RUNS, SPEND
 
 log = logging.getLogger(__name__)
 
+Result = TypeVar("Result")
 Clock = Callable[[], int]
 """Microseconds since 1970."""
+
+
+class _Unanswered(NamedTuple):
+    """A batch that was sent to be committed, and an event by which to tell whether it was."""
+
+    results: list[Any]
+    witness: Event
 
 
 class Writer:
@@ -22,9 +34,11 @@ class Writer:
         self._connect = connect
         self._clock = clock
         self._db: Connection | None = None
+        self._unanswered: _Unanswered | None = None
 
     def run(self, commands: Sequence[Command[Any]]) -> list[Any]:
-        """Each command's result, or the exception that kept it from being committed."""
+        """Each command's result, or its refusal, or the fault that kept it from being committed."""
+        self._unanswered = None
         try:
             try:
                 return self._attempt(commands)
@@ -40,39 +54,99 @@ class Writer:
             log.exception("%s could not be applied", type(commands[0]).__name__)
             return [error]
 
+    def run_all(self, commands: Sequence[Command[Result]]) -> list[Result]:
+        """For a caller with no event loop. Raises the first refusal or fault."""
+        results = self.run(commands) if commands else []
+        for result in results:
+            if isinstance(result, Exception):
+                raise result
+        return results
+
     def close(self) -> None:
         if self._db:
             self._db.close()
             self._db = None
 
     def _attempt(self, commands: Sequence[Command[Any]]) -> list[Any]:
-        self._db = self._db or self._connect()
+        db = self._db = self._db or self._connect()
         try:
-            books = self._load(self._db, commands)
-            results = [command.apply(books) for command in commands]
-            _write(self._db, books)
-            self._db.commit()
+            books = self._load(db, commands)
+            if (earlier := self._unanswered) and _was_written(db, earlier.witness):
+                db.execute("ROLLBACK")
+                return earlier.results
+            control = books.control
+            results = [_apply(command, books) for command in commands]
+            _write(db, books, control)
+            self._unanswered = _Unanswered(results, books.events[-1]) if books.events else None
+            db.commit()
         except Exception:
             self.close()
             raise
         return results
 
     def _load(self, db: Connection, commands: Sequence[Command[Any]]) -> Books:
-        rows = zip(*[command.rows() for command in commands], strict=True)
-        run_ids, period_ids, hold_ids = (set(ids) - {""} for ids in rows)
-        db.begin(run_ids | period_ids)  # A hold is covered by the lock on its run.
+        run_ids: set[str] = set()
+        period_ids: set[str] = set()
+        hold_ids: set[str] = set()
+        locks: set[str] = set()
+        for command in commands:
+            rows = command.rows()
+            run_ids.update(rows.run_ids)
+            period_ids.update(rows.period_ids)
+            hold_ids.update(rows.hold_ids)
+            locks.update(rows.locks)
+        while True:
+            db.begin(run_ids | period_ids | locks)  # A hold is covered by the lock on its run.
+            ((*control, run_rows, period_rows, hold_rows),) = db.execute(
+                f"SELECT version, signals, stopped_us, {RUNS.packed(db, run_ids)}, "
+                f"{PERIODS.packed(db, period_ids)}, {HOLDS.packed(db, hold_ids)} FROM control",
+                (*run_ids, *period_ids, *hold_ids),
+            )
+            runs = {run.id: run for run in RUNS.unpack(run_rows)}
+            above = {id for run in runs.values() if run.lineage for id in run.ancestor_ids}
+            if above <= run_ids:
+                break
+            db.execute("ROLLBACK")  # Locks are taken all at once and in order, or they deadlock.
+            run_ids |= above
         return Books(
             self._clock(),
-            runs={run.id: run for run in RUNS.load(db, run_ids)},
-            periods={period.id: period for period in PERIODS.load(db, period_ids)},
-            holds={hold.id: hold for hold in HOLDS.load(db, hold_ids)},
+            Control(*control),
+            lambda kind, id: RECORDS[kind].get(db, id),
+            runs,
+            {period.id: period for period in PERIODS.unpack(period_rows)},
+            {hold.id: hold for hold in HOLDS.unpack(hold_rows)},
         )
 
 
-def _write(db: Connection, books: Books) -> None:
+def _apply(command: Command[Any], books: Books) -> object:
+    try:
+        return command.apply(books)
+    except StoreDown:
+        raise
+    except (Refused, Stale) as refusal:
+        return refusal.with_traceback(None)
+
+
+def _was_written(db: Connection, event: Event) -> bool:
+    return EVENTS.select(db, "WHERE run_id = ? AND seq = ?", event.run_id, event.seq) == [event]
+
+
+def _write(db: Connection, books: Books, loaded: Control) -> None:
     RUNS.save(db, books.changed_runs.values())
     PERIODS.save(db, books.changed_periods.values())
     HOLDS.delete(db, books.closed_holds)
     HOLDS.save(db, books.changed_holds.values())
     EVENTS.save(db, books.events)
-    LEASES.save(db, [Lease(holder, books.now_us) for holder in books.renewed_leases])
+    # No lock of ours covers these rows, so they are taken in order, and the control row last.
+    SPEND.save(db, sorted(books.spend.values(), key=lambda spend: spend.id))
+    by_kind: defaultdict[type, dict[str, object]] = defaultdict(dict)
+    for (kind, id), record in books.changed_records.items():
+        by_kind[kind][id] = record
+    for kind, records in by_kind.items():
+        RECORDS[kind].delete(db, [id for id, record in records.items() if record is None])
+        RECORDS[kind].save(db, [record for record in records.values() if record is not None])
+    if books.control != loaded:
+        changed = books.control.version, books.control.stopped_us
+        db.execute("UPDATE control SET version = ?, stopped_us = ?", changed)
+    if books.signalled:
+        db.execute("UPDATE control SET signals = signals + 1")

@@ -12,7 +12,8 @@ MAX_COUNT = 2**31 - 1
 Text = Annotated[str, Meta(max_length=1024, pattern=r"^[^\x00]*$")]
 Label = Annotated[str, Meta(max_length=256, pattern=r"^[^\x00]*[^\x00\s][^\x00]*$")]
 """Short, and not blank."""
-Handle = Annotated[str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.@-]{0,63}$(?!\n)")]
+HANDLE = r"^[A-Za-z0-9][A-Za-z0-9_.@-]{0,63}$(?!\n)"
+Handle = Annotated[str, Meta(pattern=HANDLE)]
 """The name of a key, a team or an MCP server."""
 Count = Annotated[int, Meta(ge=0, le=MAX_COUNT)]
 Dollars = Annotated[float, Meta(ge=0, le=MAX_DOLLARS)]

@@ -1,11 +1,14 @@
-"""Runs, their ledgers and their checkpoints."""
+"""Runs, their records and their checkpoints."""
 
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Literal
 
-from msgspec import Meta, Struct
+from msgspec import UNSET, Meta, Struct, UnsetType
 
-from haltwire.wire.fields import Budget, Text
+from haltwire.wire.approvals import Approval
+from haltwire.wire.fields import NO_FIELDS, Budget, Count, JsonObject, Text
+
+Status = Literal["running", "waiting_approval", "halted", "cancelled", "completed", "failed"]
 
 
 class NewRun(Struct, rename="camel"):
@@ -13,9 +16,35 @@ class NewRun(Struct, rename="camel"):
     budget: Budget | None = None
     policy_ref: Text = ""
     metadata: Annotated[dict[Text, Text], Meta(max_length=64)] = {}
+    parent_id: Text = ""
+    key: Text = ""
+    """For the operator: the key that is to own the run."""
 
 
-class Cancellation(Struct):
+class RunSearch(Struct, rename="camel"):
+    status: Status | None = None
+    name: Text = ""
+    key: Text = ""
+    parent_id: Text = ""
+    since: Text = ""
+    until: Text = ""
+    limit: Annotated[int, Meta(ge=1, le=1000)] = 50
+    after: Text = ""
+    """The id of the last run on the page before."""
+
+
+class Why(Struct):
+    reason: Text = ""
+
+
+class Ending(Struct):
+    status: Literal["completed", "failed"] = "completed"
+    reason: Text = ""
+
+
+class Extension(Budget, forbid_unknown_fields=True):
+    """How much to add to each limit."""
+
     reason: Text = ""
 
 
@@ -38,6 +67,55 @@ class Run(Struct, rename="camel"):
     metadata: dict[str, str]
     created_at: datetime
     updated_at: datetime
+    key: str
+    parent_id: str
+    policy_ref: str
+    pending_approval: Approval | UnsetType = UNSET
+
+
+class RunToken(Struct, rename="camel"):
+    run_id: str
+    token: str
+
+
+class Step(Struct, rename="camel"):
+    step_index: int
+
+
+class NewCheckpoint(Struct):
+    name: Text = ""
+    payload: JsonObject = NO_FIELDS
+
+
+class Saved(Struct):
+    ok: bool
+
+
+class Checkpoint(Struct, rename="camel"):
+    run_id: str
+    name: str
+    step_index: int
+    usage: Usage
+    payload: JsonObject
+    created_at: datetime
+
+
+class After(Struct):
+    after: Count = 0
+    """The `seq` of the last event that the caller has."""
+
+
+class Event(Struct, rename="camel"):
+    seq: int
+    kind: str
+    created_at: datetime
+    provider: str
+    model: str
+    prompt_tokens: int
+    completion_tokens: int
+    dollars: float
+    detail: JsonObject
+    hash: str
 
 
 class LedgerEntry(Struct, rename="camel"):

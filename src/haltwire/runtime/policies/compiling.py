@@ -7,11 +7,11 @@ from haltwire.kernel.accounts import Budget
 from haltwire.kernel.conditions import Condition
 from haltwire.kernel.errors import Refused
 from haltwire.kernel.globs import Globs, to_regex
-from haltwire.kernel.money import usd
 from haltwire.kernel.policy import Bundle
 from haltwire.kernel.redaction import Detector, Redactor
 from haltwire.kernel.rules import Rule, Rules
 from haltwire.kernel.verdicts import Effect, Stage
+from haltwire.runtime.views import read_budget
 from haltwire.wire import policies as wire
 
 _ABOUT_A_TOOL = frozenset({"tool", "args", "sideEffect"})
@@ -41,13 +41,11 @@ def compile_bundle(policy: wire.Policy) -> Bundle:
     gated_tools, gated_side_effects = _gates(policy.approval_policy.require_for)
     unattended = _globs("unattended", policy.unattended)
     redactions = _detectors("redact", policy.redact)
-    asked = policy.budget
-    budget = Budget(usd(asked.dollars), asked.tokens, asked.loops, asked.seconds)
     watching = policy.mode == "watch"
     return Bundle(
         name=policy.name,
         watching=watching,
-        budget=Budget() if watching else budget,
+        budget=Budget() if watching else read_budget(policy.budget),
         unattended=Globs() if watching else unattended,
         redactions=frozenset() if watching else redactions,
         allow_unbounded=policy.allow_unbounded and not watching,

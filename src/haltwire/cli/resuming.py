@@ -1,0 +1,56 @@
+"""What `runs resume` prints. Nothing needs resuming: an agent goes on by using the run's id."""
+
+import shlex
+
+from haltwire.cli.terminal import plain
+from haltwire.kernel.accounts import MICROS_PER_SECOND, Ending, Halt, Run
+from haltwire.kernel.money import format_usd
+from haltwire.kernel.standing import WHY_STOPPED
+from haltwire.wire import runs as wire
+
+_MORE: dict[str, str] = {
+    Halt.DOLLARS: " --dollars N",
+    Halt.TOKENS: " --tokens N",
+    Halt.LOOPS: " --loops N",
+    Halt.TIME: " --seconds N",
+}
+
+
+def print_prospects(
+    run: Run, shown: wire.Run, checkpoint: wire.Checkpoint | None, now_us: int
+) -> None:
+    why = f": {WHY_STOPPED[shown.halt_reason]}" if shown.halt_reason else ""
+    print(f"Run {run.id} is {shown.status}{why}.")
+    for label, show, used, limit in (
+        ("dollars", format_usd, run.spent_nanos + run.held_nanos, run.limit_nanos),
+        ("tokens", "{:,}".format, shown.usage.tokens, run.limit_tokens),
+        ("loops", "{:,}".format, run.loops, run.limit_loops),
+        (
+            "seconds",
+            "{:,}".format,
+            (now_us - run.created_us) // MICROS_PER_SECOND,
+            run.limit_seconds,
+        ),
+    ):
+        left = f" of {show(limit)}, {show(max(limit - used, 0))} left" if limit else ", no limit"
+        print(f"  {label:<8} {show(used)}{left}")
+    if checkpoint:
+        name = f" {checkpoint.name!r}" if checkpoint.name else ""
+        payload = " ".join(bytes(checkpoint.payload).decode().splitlines())
+        print(plain(f"Last checkpoint{name}, at step {checkpoint.step_index}: {payload}"))
+    else:
+        print("It has no checkpoint.")
+    print(_next_step(run, shown))
+
+
+def _next_step(run: Run, shown: wire.Run) -> str:
+    if run.cancelled_us or shown.halt_reason == Halt.CANCELLED:
+        return "It cannot be resumed."
+    if shown.halt_reason == Halt.GLOBAL:
+        return "To let it go on: haltwire unstop"
+    if run.halt_reason or run.ending not in ("", Ending.IDLE) or shown.halt_reason == Halt.TIME:
+        more = _MORE.get(shown.halt_reason, "")
+        return f"To let it go on: haltwire runs extend {shlex.quote(run.id)}{more}"
+    if shown.status != "running" and run.parent_id and not run.ending:
+        return f"See its parent: haltwire runs resume {shlex.quote(run.parent_id)}"
+    return "To resume it, start the agent again with this run's id."

@@ -1,0 +1,91 @@
+"""The tool calls of a run: each as the record has it, and all of them as a rule sees them."""
+
+from collections.abc import Sequence
+from enum import StrEnum
+
+from msgspec import Raw, Struct, json
+
+from haltwire.kernel.accounts import Run
+from haltwire.kernel.books import Books
+from haltwire.kernel.money import to_dollars
+from haltwire.kernel.verdicts import Situation
+
+MAX_TOOLS = 1000
+
+
+class CallStatus(StrEnum):
+    PENDING = "pending"
+    APPROVED = "approved"
+    """Let through, with or without a person."""
+    BLOCKED = "blocked"
+    DENIED = "denied"
+    TIMEOUT = "timeout"
+    """Its approval expired, or its run stopped or its caller left first."""
+
+
+class ToolCall(Struct, omit_defaults=True):
+    """The detail of a `tool_call` event, and so a stored format."""
+
+    id: str
+    step: int
+    tool: str
+    status: CallStatus
+    side_effect: str = ""
+    arguments: Raw = Raw(b"{}")
+    """With secrets masked."""
+    door: str = ""
+    model: str = ""
+    verdict: str = "allow"
+    policy: str = ""
+    rule: str = ""
+    reason: str = ""
+    marks: tuple[str, ...] = ()
+    watched: dict[str, str] = {}
+    """The `verdict`, `policy` and `rule` of a watch-only bundle that would have been stricter."""
+
+
+class Conduct(Struct):
+    """What a family has done, kept under its top run so that a child run starts no clean slate."""
+
+    id: str
+    tools_json: str = "{}"
+    marks_json: str = "[]"
+
+    @property
+    def tools(self) -> dict[str, int]:
+        return json.decode(self.tools_json, type=dict[str, int])
+
+    @property
+    def marks(self) -> frozenset[str]:
+        return json.decode(self.marks_json, type=frozenset[str])
+
+    def after(self, tool: str, marks: Sequence[str]) -> "Conduct":
+        tools = self.tools
+        if tool:
+            tools[tool] = tools.get(tool, 0) + 1
+        encoded = json.encode(tools), json.encode(sorted(self.marks.union(marks)))
+        return Conduct(self.id, encoded[0].decode(), encoded[1].decode())
+
+
+def conduct_of(books: Books, run: Run) -> Conduct:
+    top_id = books.family(run)[-1].id
+    return books.get(Conduct, top_id) or Conduct(top_id)
+
+
+def let_through(books: Books, run: Run, call: ToolCall) -> None:
+    books.put(conduct_of(books, run).after(call.tool, call.marks))
+
+
+def situation_of(run: Run, team: str, conduct: Conduct) -> Situation:
+    return Situation(
+        id=run.id,
+        name=run.name,
+        key=run.key,
+        team=team,
+        metadata=json.decode(run.metadata_json, type=dict[str, str]),
+        dollars=float(to_dollars(run.spent_nanos)),
+        tokens=run.input_tokens + run.output_tokens,
+        loops=run.loops,
+        tools=conduct.tools,
+        marks=conduct.marks,
+    )

@@ -1,0 +1,189 @@
+"""The commands that open a run, step it, and stop or resume it."""
+
+from msgspec import Struct
+
+from haltwire.kernel.accounts import MICROS_PER_SECOND, NO_LIMITS, Budget, Ending, Halt, Run
+from haltwire.kernel.books import Books
+from haltwire.kernel.callers import Caller, Role
+from haltwire.kernel.commands import OnRun, Rows
+from haltwire.kernel.errors import Refused
+from haltwire.kernel.events import Kind
+from haltwire.kernel.registry import Registry, RunToken
+from haltwire.kernel.standing import obstacles
+
+DAY_RUN_PREFIX = "day:"
+"""Calls that name no run share their key's run for the day, which has no limits of its own."""
+MAX_DEPTH = 16
+MOST = Budget(nanos=10**18, tokens=10**15, loops=2**31 - 1, seconds=2**31 - 1)
+
+
+class OpenRun(Struct):
+    run_id: str
+    caller: Caller
+    registry: Registry
+    budget: Budget | None = None
+    name: str = ""
+    metadata_json: str = "{}"
+    policy: str = ""
+    parent_id: str = ""
+    key: str = ""
+    """Whose run it is to be, if not the caller's. A child run is always its parent's key's."""
+
+    def rows(self) -> Rows:
+        return Rows((self.run_id, self.parent_id or self.caller.scope))
+
+    def apply(self, books: Books) -> None:
+        run = Run(
+            self.run_id,
+            key=self.key or self.caller.key,
+            name=self.name,
+            metadata_json=self.metadata_json,
+            policy=self.policy,
+            by_operator=int(self.caller.role is Role.OPERATOR),
+        )
+        if parent_id := self.parent_id or self.caller.scope:
+            family = books.family(books.run_of(self.caller, parent_id))
+            if len(family) >= MAX_DEPTH:
+                problem = f"`parentId` is {MAX_DEPTH} runs deep already. Name a run higher up."
+                raise Refused("bad_request", problem)
+            if obstacle := books.obstacle(family):
+                raise obstacle.refusal()
+            run.key, run.parent_id = family[0].key, parent_id
+            run.lineage = "\n".join(member.id for member in family)
+        run.budget = self.registry.budget_for(run.key, self.budget, self.policy)
+        books.open(run)
+
+
+def run_in_use(books: Books, caller: Caller, registry: Registry, run_id: str) -> Run:
+    """The run that a model or tool call names, opened if this is the first that is seen of it."""
+    if (run := books.runs.get(run_id)) is None:
+        run = Run(run_id, key=caller.key)
+        if not run_id.startswith(DAY_RUN_PREFIX):
+            run.budget = registry.budget_for(caller.key)
+        return books.open(run)
+    if not caller.owns(run):
+        raise Refused("forbidden", f"The run id {run_id!r} is not this key's. Choose another.")
+    return run
+
+
+class Step(OnRun):
+    """Begin a step of the caller's own, which takes a loop as a model call does."""
+
+    caller: Caller
+
+    def apply(self, books: Books) -> int:
+        family = books.family(books.run_of(self.caller, self.run_id))
+        if obstacle := books.obstacle(family, takes_loop=True):
+            raise obstacle.refusal()
+        step = books.take_loop(family)
+        books.note(family[0], Kind.STEP, {"step": step})
+        return step
+
+
+class IssueToken(OnRun):
+    caller: Caller
+    token: RunToken
+
+    def apply(self, books: Books) -> None:
+        books.note(books.run_of(self.caller, self.run_id), Kind.TOKEN_ISSUED, _by(self.caller))
+        books.put(self.token)
+
+
+class Cancel(OnRun):
+    caller: Caller
+    reason: str = ""
+
+    def apply(self, books: Books) -> None:
+        run = books.run_of(self.caller, self.run_id)
+        if not run.cancelled_us:
+            _note_deadline(books, run)
+            if run.ending in ("", Ending.IDLE):
+                run.halt_reason = run.halt_reason or Halt.CANCELLED.value
+            run.cancelled_us = books.now_us
+            books.note(run, Kind.CANCELLED, _by(self.caller) | {"reason": self.reason})
+            books.signalled = True
+
+
+class Finish(OnRun):
+    caller: Caller
+    ending: Ending = Ending.COMPLETED
+    reason: str = ""
+
+    def apply(self, books: Books) -> None:
+        run = books.run_of(self.caller, self.run_id)
+        if run.ending in ("", Ending.IDLE) and not run.cancelled_us:
+            _note_deadline(books, run)
+            run.ending = self.ending.value
+            detail = {"ending": self.ending, "reason": self.reason}
+            books.note(run, Kind.FINISHED, _by(self.caller) | detail)
+
+
+class Retire(OnRun):
+    """End a run that has been quiet since before a given time."""
+
+    quiet_before_us: int
+
+    def apply(self, books: Books) -> None:
+        run = books.runs[self.run_id]
+        if run.updated_us >= self.quiet_before_us or run.open_holds or run.pending_approvals:
+            return
+        for obstacle in obstacles(books.family(run), books.now_us):
+            # The run goes on showing what stopped it, unless that can still be undone above it.
+            if obstacle.reason == Halt.CANCELLED:
+                books.halt(run, Halt.CANCELLED, through=obstacle.run_id)
+        if run.deadline_us <= run.updated_us + (books.now_us - self.quiet_before_us):
+            books.halt(run, Halt.TIME)
+        if not (run.halt_reason or run.ending):
+            run.ending = Ending.IDLE.value
+            books.note(run, Kind.FINISHED, {"ending": Ending.IDLE})
+
+
+class Extend(OnRun):
+    """Add to a run's limits, and let it go on. Only the operator may."""
+
+    caller: Caller
+    more: Budget = NO_LIMITS
+    reason: str = ""
+
+    def apply(self, books: Books) -> None:
+        run, more = books.run_of(self.caller, self.run_id), self.more
+        if run.cancelled_us or run.halt_reason == Halt.CANCELLED:
+            problem = f"Run {run.id} was cancelled, which is for good. Start a new run."
+            raise Refused("not_extendable", problem)
+        elapsed_s = -((run.created_us - books.now_us) // MICROS_PER_SECOND)
+        tokens = run.input_tokens + run.output_tokens
+        limits = []
+        for name, reason, limit, used, added in (
+            ("dollars", Halt.DOLLARS, run.limit_nanos, run.spent_nanos, more.nanos),
+            ("tokens", Halt.TOKENS, run.limit_tokens, tokens, more.tokens),
+            ("loops", Halt.LOOPS, run.limit_loops, run.loops, more.loops),
+            ("seconds", Halt.TIME, run.limit_seconds, elapsed_s, more.seconds),
+        ):
+            if added and not limit:
+                problem = f"Run {run.id} has no limit on `{name}` to add to. Leave that out."
+                raise Refused("bad_request", problem)
+            if not added and (run.halt_reason == reason or 0 < limit <= used):
+                problem = f"Run {run.id} is out of `{name}`, and would stop at once. Add some."
+                raise Refused("bad_request", problem)
+            # Time passes while a run is halted, so more of it is counted from now.
+            limits.append(added + (max(limit, used) if added and reason is Halt.TIME else limit))
+        run.budget = budget = Budget(*limits).within(_most_of(run.budget))
+        run.halt_reason = run.ending = run.last_refusal = ""
+        detail = {"budget": budget, "reason": self.reason}
+        books.note(run, Kind.EXTENDED, _by(self.caller) | detail)
+        books.signalled = True
+
+
+def _most_of(budget: Budget) -> Budget:
+    """The largest limits that can be stored, for those that a budget has."""
+    names = Budget.__struct_fields__
+    return Budget(*(getattr(budget, name) and getattr(MOST, name) for name in names))
+
+
+def _note_deadline(books: Books, run: Run) -> None:
+    if books.now_us >= run.deadline_us:
+        books.halt(run, Halt.TIME)
+
+
+def _by(caller: Caller) -> dict[str, object]:
+    return {"by": caller.name}

@@ -1,0 +1,55 @@
+"""A tool call's arguments, in the three forms that are needed of them."""
+
+from hashlib import sha256
+from typing import Any, NamedTuple
+
+from msgspec import Raw, json
+
+from haltwire.dialects.decoding import UNREADABLE
+from haltwire.kernel.errors import Refused
+from haltwire.kernel.redaction import mask_secrets
+
+MAX_DEPTH = 100
+
+_EXACT = json.Decoder(float_hook=Raw)
+_PLAIN = json.Decoder(float_hook=float)
+
+
+class Arguments(NamedTuple):
+    value: dict[str, object]
+    """For rules to read."""
+    canonical: bytes
+    """The same for the same call, however its keys were ordered and spaced."""
+    shown: Raw
+    """For the record and for people, with secrets masked."""
+
+    @classmethod
+    def read(cls, text: Raw | bytes) -> "Arguments":
+        exact = read_object(text, "arguments")
+        canonical = json.encode(exact, order="sorted")
+        return cls(_PLAIN.decode(text), canonical, Raw(json.encode(mask_secrets(exact))))
+
+    def digest(self, run_id: str, tool: str, side_effect: str) -> str:
+        return sha256(json.encode((run_id, tool, side_effect)) + self.canonical).hexdigest()
+
+
+def read_object(text: Raw | bytes, field: str) -> dict[str, object]:
+    """A free-form object, with each fraction still as its digits."""
+    try:
+        value = _EXACT.decode(text)
+    except UNREADABLE as error:
+        cause = "it is nested too deeply" if isinstance(error, RecursionError) else error
+        raise Refused("bad_request", f"`{field}` cannot be read: {cause}.") from None
+    if not isinstance(value, dict):
+        raise Refused("bad_request", f"`{field}` must be a JSON object.")
+    level: list[Any] = [value]
+    for _ in range(MAX_DEPTH):
+        level = [
+            inner
+            for outer in level
+            for inner in (outer.values() if isinstance(outer, dict) else outer)
+            if isinstance(inner, dict | list)
+        ]
+        if not level:
+            return value
+    raise Refused("bad_request", f"`{field}` is nested over {MAX_DEPTH} deep. Flatten it.")

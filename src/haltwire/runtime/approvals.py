@@ -1,0 +1,150 @@
+"""Check a tool call, and wait for a person's word on it, whichever process that reaches."""
+
+import asyncio
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from uuid import uuid4
+
+from haltwire.kernel.accounts import MICROS_PER_SECOND, Run
+from haltwire.kernel.approvals import (
+    Approval,
+    Collect,
+    Lapse,
+    State,
+    may_collect,
+    no_such_approval,
+    why_lapsed,
+)
+from haltwire.kernel.callers import Caller, Role
+from haltwire.kernel.checking import Check, Checked
+from haltwire.kernel.verdicts import Action
+from haltwire.runtime.access import Visitor
+from haltwire.runtime.actions import Arguments
+from haltwire.store import listings, queries
+from haltwire.store.connection import Connection
+from haltwire.store.store import Store
+from haltwire.store.tables import APPROVALS
+
+ANY = ""
+"""In place of an approval's id, to hear of every one."""
+
+
+class Approvals:
+    def __init__(self, store: Store, ttl_s: int) -> None:
+        self._store = store
+        self._ttl_us = ttl_s * MICROS_PER_SECOND
+        self._waiters: dict[str, set[asyncio.Event]] = {}
+        self._signals = -1
+        self._closing = False
+        self.has_waiters = asyncio.Event()
+
+    async def check(
+        self,
+        visitor: Visitor,
+        run_id: str,
+        tool: str,
+        arguments: Arguments,
+        *,
+        door: str,
+        side_effect: str = "",
+        step: int | None = None,
+        denies_in_writing: bool = False,
+    ) -> Checked:
+        """Judge and record a call that is about to run. A run that has stopped raises `Refused`."""
+        return await self._store.submit(
+            Check(
+                run_id,
+                caller=visitor.caller,
+                registry=visitor.registry,
+                action=Action(tool=tool, arguments=arguments.value, side_effect=side_effect),
+                call_id=str(uuid4()),
+                digest=arguments.digest(run_id, tool, side_effect),
+                shown_arguments=arguments.shown,
+                door=door,
+                ttl_us=self._ttl_us,
+                step=step,
+                denies_in_writing=denies_in_writing,
+            )
+        )
+
+    async def answer(
+        self,
+        caller: Caller,
+        approval_id: str,
+        wait_s: float = 0,
+        is_gone: Callable[[], bool] = lambda: False,
+    ) -> Approval:
+        """The approval, once it is decided or `wait_s` is up. Its asker uses up a yes by this."""
+        give_up = time.monotonic() + wait_s
+        while True:
+            with self.listening(approval_id) as news:
+                approval = await self._look(caller, approval_id)
+                if approval.state != State.PENDING or not await self.wait(news, give_up):
+                    return approval
+            if is_gone():  # It would never learn of a yes, so it must not use one up.
+                return approval
+
+    @contextmanager
+    def listening(self, approval_id: str) -> Iterator[asyncio.Event]:
+        """Listen first and read second, and no news can fall between the two."""
+        waiters = self._waiters.setdefault(approval_id, set())
+        waiters.add(news := asyncio.Event())
+        self.has_waiters.set()
+        try:
+            yield news
+        finally:
+            waiters.remove(news)
+            if not waiters:
+                del self._waiters[approval_id]
+            if not self._waiters:
+                self.has_waiters.clear()
+
+    async def wait(self, news: asyncio.Event, give_up: float) -> bool:
+        """Whether there is news before the monotonic time `give_up`."""
+        if self._closing or time.monotonic() >= give_up:
+            return False
+        try:
+            await asyncio.wait_for(news.wait(), give_up - time.monotonic())
+        except TimeoutError:
+            return False
+        return not self._closing
+
+    async def wake_waiters(self) -> None:
+        signals = (await self._store.read(queries.control)).signals
+        if signals != self._signals:
+            self._wake(ANY, *await self._store.read(listings.resolved_among, list(self._waiters)))
+            self._signals = signals
+
+    async def lapse_due(self) -> None:
+        lapses = await self._store.read(listings.due_lapses, self._store.clock())
+        await asyncio.gather(*map(self._store.submit, lapses))
+
+    def close(self) -> None:
+        """Send every waiter away. What it waited for stays pending, for it to ask again."""
+        self._closing = True
+        self._wake(*self._waiters)
+
+    def _wake(self, *approval_ids: str) -> None:
+        for approval_id in approval_ids:
+            for news in self._waiters.get(approval_id, ()):
+                news.set()
+
+    async def _look(self, caller: Caller, approval_id: str) -> Approval:
+        approval, family = await self._store.read(visible_approval, caller, approval_id)
+        if approval.state == State.PENDING:
+            if not why_lapsed(approval.expires_us, family, self._store.clock()):
+                return approval
+            approval = await self._store.submit(Lapse(approval.run_id, approval_id))
+        if approval.state == State.APPROVED and may_collect(caller, approval):
+            return await self._store.submit(Collect(approval.run_id, approval_id))
+        return approval
+
+
+def visible_approval(db: Connection, caller: Caller, id: str) -> tuple[Approval, list[Run]]:
+    """With its run's family. Another key's is answered for as one that does not exist."""
+    if approval := APPROVALS.get(db, id):
+        family = queries.families(db, [approval.run_id])[approval.run_id]
+        if caller.role is Role.APPROVER or caller.owns(family[0]):
+            return approval, family
+    raise no_such_approval(id)

@@ -1,0 +1,79 @@
+"""Keys and teams, from the API's terms to the ledger's and back."""
+
+from msgspec import UNSET, UnsetType
+
+from haltwire.kernel.callers import Caller
+from haltwire.kernel.configuring import ChangeKey, CreateKey
+from haltwire.kernel.money import to_dollars, usd
+from haltwire.kernel.periods import day_id, period_ids, utc_day
+from haltwire.kernel.registry import INHERITED, Key, Team
+from haltwire.runtime.roster import all_keys, built_in_keys, terms_of
+from haltwire.runtime.settings import Settings
+from haltwire.runtime.tokens import KEY_PREFIX, digest_of, new_token
+from haltwire.runtime.views import moment
+from haltwire.store.connection import Connection
+from haltwire.store.tables import KEYS, PERIODS, TEAMS
+from haltwire.wire import keys as wire
+
+
+def create_key(caller: Caller, new: wire.NewKey) -> tuple[str, CreateKey]:
+    """The token, which is shown this once, and the command that stores its hash."""
+    token = new_token(KEY_PREFIX)
+    limits = _nanos(new.daily_dollars), _nanos(new.monthly_dollars)
+    key = Key(new.name, digest_of(token), new.role, new.team, new.policy, *limits)
+    return token, CreateKey(caller, key)
+
+
+def change_key(caller: Caller, name: str, change: wire.KeyChange) -> ChangeKey:
+    changes: dict[str, object] = {"team": change.team, "policy": change.policy}
+    for field, dollars in (
+        ("daily_nanos", change.daily_dollars),
+        ("monthly_nanos", change.monthly_dollars),
+    ):
+        changes[field] = dollars if isinstance(dollars, UnsetType) else _nanos(dollars)
+    return ChangeKey(caller, name, {k: v for k, v in changes.items() if v is not UNSET})
+
+
+def list_keys(db: Connection, settings: Settings, now_us: int) -> list[wire.Key]:
+    return show_keys(db, all_keys(db, settings, built_in_keys(settings)), settings, now_us)
+
+
+def show_keys(db: Connection, keys: list[Key], settings: Settings, now_us: int) -> list[wire.Key]:
+    spent = _spent(db, [period_ids(day_id(utc_day(now_us), key.id), "") for key in keys])
+    return [
+        wire.Key(
+            name=key.id,
+            role=key.role,
+            team=key.team,
+            policy=key.policy,
+            daily_dollars=to_dollars(limits[0]),
+            monthly_dollars=to_dollars(limits[1]),
+            spent_today=today,
+            spent_this_month=month,
+            created_at=moment(key.created_us) if key.created_us else UNSET,
+            revoked_at=moment(key.revoked_us) if key.revoked_us else UNSET,
+        )
+        for key, (today, month) in zip(keys, spent, strict=True)
+        for limits in [terms_of(key, {}, settings).limits_nanos]
+    ]
+
+
+def list_teams(db: Connection, now_us: int) -> list[wire.TeamStanding]:
+    """Those that have a budget, and those that only keys name."""
+    named = {key.team: Team(key.team) for key in KEYS.select(db, "WHERE team <> ''")}
+    teams = [team for _, team in sorted((named | {t.id: t for t in TEAMS.select(db, "")}).items())]
+    spent = _spent(db, [period_ids(day_id(utc_day(now_us), ""), team.id)[2:] for team in teams])
+    return [
+        wire.TeamStanding(t.id, to_dollars(t.daily_nanos), to_dollars(t.monthly_nanos), *amounts)
+        for t, amounts in zip(teams, spent, strict=True)
+    ]
+
+
+def _spent(db: Connection, groups: list[tuple[str, ...]]) -> list[list[float]]:
+    periods = PERIODS.load(db, [id for ids in groups for id in ids])
+    dollars = {period.id: to_dollars(period.spent_nanos) for period in periods}
+    return [[dollars.get(id, 0) for id in ids] for ids in groups]
+
+
+def _nanos(dollars: float | str) -> int:
+    return INHERITED if dollars == "default" else usd(dollars)

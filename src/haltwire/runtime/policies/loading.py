@@ -1,0 +1,74 @@
+"""Keep the ledger's bundles and teams in step with the policy file."""
+
+import asyncio
+import logging
+
+from msgspec import json
+from msgspec.structs import replace
+
+from haltwire.kernel.callers import OPERATOR, Caller
+from haltwire.kernel.commands import Command
+from haltwire.kernel.configuring import PutPolicy, PutTeam
+from haltwire.kernel.errors import SetupError
+from haltwire.kernel.money import usd
+from haltwire.kernel.registry import Team
+from haltwire.runtime.policies.compiling import compile_bundle
+from haltwire.runtime.settings import Settings
+from haltwire.store.store import Store
+from haltwire.wire import policies as wire
+
+log = logging.getLogger(__name__)
+
+
+def put_policy(caller: Caller, policy: wire.Policy) -> PutPolicy:
+    """Raises `Refused` for a bundle that could not be enforced."""
+    compile_bundle(policy)
+    spec = replace(policy, created_at=None, updated_at=None)
+    return PutPolicy(caller, policy.name, json.encode(spec).decode())
+
+
+def put_team(caller: Caller, team: wire.Team) -> PutTeam:
+    return PutTeam(caller, Team(team.name, usd(team.daily_dollars), usd(team.monthly_dollars)))
+
+
+def commands_from_file(settings: Settings) -> list[Command[object]]:
+    """What the file has dropped stays in the ledger: runs may still be under it."""
+    if not (settings.policy_file_is_named or settings.policy_file.exists()):
+        return []
+    from haltwire.runtime.policies.file import read_policy_file
+
+    file = read_policy_file(settings.policy_file)
+    return [
+        *(put_policy(OPERATOR, policy) for policy in file.policies),
+        *(put_team(OPERATOR, team) for team in file.teams),
+    ]
+
+
+class PolicyWatch:
+    def __init__(self, settings: Settings, store: Store) -> None:
+        self._settings = settings
+        self._store = store
+        self._loaded = self._seen = self._stamp()
+
+    async def look(self) -> None:
+        """Load a change once it has stood for one look, so as not to read half of a save."""
+        earlier, self._seen = self._seen, self._stamp()
+        if self._seen != earlier or self._seen == self._loaded:
+            return
+        try:
+            commands = await asyncio.to_thread(commands_from_file, self._settings)
+        except SetupError as error:
+            log.error(
+                "The policy file was not reloaded, and the old rules stay in force: %s", error
+            )
+        else:
+            await asyncio.gather(*map(self._store.submit, commands))
+            log.info("Reloaded %s", self._settings.policy_file)
+        self._loaded = earlier
+
+    def _stamp(self) -> tuple[int, ...]:
+        try:
+            status = self._settings.policy_file.stat()
+        except OSError:
+            return ()
+        return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns

@@ -1,0 +1,36 @@
+"""Making and hashing tokens. Each is 256 random bits, so a plain hash keeps it safe."""
+
+import secrets
+from hashlib import sha256
+
+from haltwire.kernel.errors import SetupError
+from haltwire.runtime.files import write_whole
+from haltwire.runtime.settings import Settings
+
+TOKEN_PREFIX = "hw_"
+KEY_PREFIX = "hw_key_"
+RUN_PREFIX = "hw_run_"
+OPERATOR_TOKEN_FILE = "operator.token"
+
+
+def new_token(prefix: str) -> str:
+    return prefix + secrets.token_urlsafe(32)
+
+
+def digest_of(token: str) -> str:
+    return sha256(token.encode(errors="surrogateescape")).hexdigest()
+
+
+def operator_token(settings: Settings) -> str:
+    if settings.operator_token:
+        return settings.operator_token
+    path = settings.data_dir / OPERATOR_TOKEN_FILE
+    if not path.exists():
+        write_whole(path, f"{new_token(f'{TOKEN_PREFIX}op_')}\n".encode(), replace=False)
+    try:
+        token = path.read_text("utf-8-sig").strip()
+    except (OSError, UnicodeDecodeError) as error:
+        raise SetupError(f"{path} cannot be read: {error}.") from None
+    if not token:
+        raise SetupError(f"{path} is empty. Delete it, and a new token is made at the next start.")
+    return token

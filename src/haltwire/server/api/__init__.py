@@ -1,0 +1,14 @@
+"""The control routes: one module for each noun, each a table of typed handlers."""
+
+from haltwire.server.api import approvals, keys, memory, policies, probes, records, runs
+from haltwire.server.api.routing import Route
+
+ROUTES: tuple[Route, ...] = (
+    *probes.routes,
+    *runs.routes,
+    *records.routes,
+    *approvals.routes,
+    *policies.routes,
+    *keys.routes,
+    *memory.routes,
+)

@@ -1,0 +1,98 @@
+"""Serve the control routes: the caller's role, then the request's types, then the handler."""
+
+from collections.abc import AsyncIterator
+from inspect import isasyncgen
+from typing import Any
+
+from aiohttp import web
+from msgspec import json
+
+from haltwire.kernel.errors import Refused
+from haltwire.runtime.governor import Governor
+from haltwire.server.api import ROUTES
+from haltwire.server.api.parsing import Parser
+from haltwire.server.api.routing import Route, Visit
+from haltwire.server.bodies import MIB, Bodies
+from haltwire.server.errors import json_response
+from haltwire.server.guard import IS_CONTROL
+
+MAX_BODY_BYTES = MIB
+MAX_BODIES_BYTES = 64 * MIB
+MAX_NAME_LENGTH = 256
+
+
+class Api:
+    def __init__(self, governor: Governor) -> None:
+        self.governor = governor
+        self.bodies = Bodies(MAX_BODY_BYTES, MAX_BODIES_BYTES)
+        self.serving = 0
+
+    def add_routes(self, router: web.UrlDispatcher) -> None:
+        for route in ROUTES:
+            # A run's id may hold braces, which aiohttp's own pattern for a part leaves out.
+            path = route.path.replace("}", ":[^/]+}")
+            web.route(route.method, path, _Endpoint(self, route).serve).register(router)
+        router.add_get("/openapi.json", _openapi)
+
+
+class _Endpoint:
+    def __init__(self, api: Api, route: Route) -> None:
+        self._api = api
+        self._route = route
+        types = route.types
+        self._body: Parser[Any] | None = Parser(types["body"]) if "body" in types else None
+        self._query: Parser[Any] | None = Parser(types["query"]) if "query" in types else None
+
+    async def serve(self, request: web.Request) -> web.StreamResponse:
+        api, route = self._api, self._route
+        request[IS_CONTROL] = True
+        if api.serving >= api.governor.settings.max_calls and route.roles and not route.urgent:
+            problem = f"haltwire is serving {api.serving} requests, which is all that it takes."
+            raise Refused("overloaded", f"{problem} Try again shortly.")
+        api.serving += 1
+        try:
+            visit = Visit(api.governor, request, route.status)
+            if route.roles:
+                visit.visitor = await api.governor.access.identify(request.headers, route.roles)
+            answer = route.handler(visit, **await self._arguments(request))
+            if isasyncgen(answer):
+                return await _send_array(request, answer)
+            return json_response(await answer, visit.status)
+        finally:
+            api.serving -= 1
+
+    async def _arguments(self, request: web.Request) -> dict[str, object]:
+        arguments: dict[str, object] = {**request.match_info}
+        for name, part in request.match_info.items():
+            if len(part) > MAX_NAME_LENGTH or not part.isprintable():
+                raise Refused("not_found", f"Nothing has the {name} {part[:MAX_NAME_LENGTH]!r}.")
+        if self._query:
+            arguments["query"] = self._query.query(request.query)
+        if self._body:
+            try:
+                self._api.bodies.release(body := await self._api.bodies.read(request))
+                arguments["body"] = self._body.body(body or self._route.empty_body)
+            except Refused:
+                if not self._route.urgent:
+                    raise
+                arguments["body"] = self._body.body(b"{}")
+        return arguments
+
+
+async def _send_array(request: web.Request, pages: AsyncIterator[object]) -> web.StreamResponse:
+    page = await anext(pages, None)  # Before the status leaves, so that a refusal can set it.
+    response = web.StreamResponse(headers={"Content-Type": "application/json"})
+    await response.prepare(request)
+    if request.method != "HEAD":
+        opening = b"["
+        while page:
+            await response.write(opening + json.encode(page)[1:-1])
+            opening, page = b",", await anext(pages, None)
+        await response.write(b"[]" if opening == b"[" else b"]")
+    return response
+
+
+async def _openapi(request: web.Request) -> web.Response:
+    from haltwire.server.api.openapi import document
+
+    return json_response(document())

@@ -1,0 +1,110 @@
+"""Opening, finding, stepping and stopping runs."""
+
+from uuid import uuid4
+
+from msgspec import UNSET, json
+
+from haltwire.kernel.accounts import Ending
+from haltwire.kernel.callers import Role
+from haltwire.kernel.configuring import SetStop
+from haltwire.kernel.errors import Refused
+from haltwire.kernel.lifecycle import Cancel, Extend, Finish, OpenRun, Step
+from haltwire.runtime import reports
+from haltwire.runtime.access import AGENTS, OPERATORS
+from haltwire.runtime.views import moment, read_budget
+from haltwire.server.api.routing import Routes, Visit
+from haltwire.store import queries
+from haltwire.wire import runs as wire
+from haltwire.wire.keys import Stop
+
+routes = Routes()
+
+
+@routes("POST /v1/runs", AGENTS, status=201)
+async def create_run(visit: Visit, body: wire.NewRun) -> wire.Run:
+    """Open a run. Under a run's token, it is a child of that run."""
+    if body.key and body.key != visit.caller.key:
+        if visit.caller.role is not Role.OPERATOR:
+            raise Refused("forbidden", "Only the operator can open a run for another `key`.")
+        await visit.governor.access.working_key(body.key)
+    command = OpenRun(
+        str(uuid4()),
+        visit.caller,
+        visit.visitor.registry,
+        budget=read_budget(body.budget) if body.budget else None,
+        name=body.name,
+        metadata_json=json.encode(body.metadata).decode(),
+        policy=body.policy_ref,
+        parent_id=body.parent_id,
+        key=body.key,
+    )
+    await visit.submit(command)
+    return await get_run(visit, command.run_id)
+
+
+@routes("GET /v1/runs", AGENTS)
+async def list_runs(visit: Visit, query: wire.RunSearch) -> list[wire.Run]:
+    """A page of runs, newest first."""
+    return await visit.read(reports.list_runs, visit.caller, query, visit.now_us)
+
+
+@routes("GET /v1/runs/{id}", AGENTS)
+async def get_run(visit: Visit, id: str) -> wire.Run:
+    """One run, with its newest pending approval."""
+    return await visit.read(reports.report_run, visit.caller, id, visit.now_us)
+
+
+@routes("POST /v1/runs/{id}/steps", AGENTS)
+async def begin_step(visit: Visit, id: str) -> wire.Step:
+    """Take a loop, or learn by a 402 that the run has stopped."""
+    return wire.Step(await visit.submit(Step(id, visit.caller)))
+
+
+@routes("POST /v1/runs/{id}/tokens", AGENTS, status=201)
+async def issue_token(visit: Visit, id: str) -> wire.RunToken:
+    """Make a token that is good for this run and those below it, and for no other."""
+    run = await visit.read(reports.find_run, visit.caller, id)
+    return wire.RunToken(id, await visit.governor.access.issue_run_token(visit.caller, run))
+
+
+@routes("POST /v1/runs/{id}/cancel", AGENTS, urgent=True)
+async def cancel_run(visit: Visit, id: str, body: wire.Why) -> wire.Run:
+    """Stop a run and those below it for good, and end their calls in flight."""
+    await visit.submit(Cancel(id, visit.caller, body.reason))
+    return await get_run(visit, id)
+
+
+@routes("POST /v1/runs/{id}/finish", AGENTS, empty_body=b"{}")
+async def finish_run(visit: Visit, id: str, body: wire.Ending) -> wire.Run:
+    """Say that a run is over. One that had stopped keeps its status."""
+    await visit.submit(Finish(id, visit.caller, Ending(body.status), body.reason))
+    return await get_run(visit, id)
+
+
+@routes("POST /v1/runs/{id}/extend", OPERATORS)
+async def extend_run(visit: Visit, id: str, body: wire.Extension) -> wire.Run:
+    """Add to a run's limits, and resume it if it had halted or finished."""
+    await visit.submit(Extend(id, visit.caller, read_budget(body), body.reason))
+    return await get_run(visit, id)
+
+
+@routes("GET /v1/stop", OPERATORS)
+async def get_stop(visit: Visit) -> Stop:
+    """Whether every run is stopped."""
+    return _stop((await visit.read(queries.control)).stopped_us)
+
+
+@routes("POST /v1/stop", OPERATORS, urgent=True)
+async def stop(visit: Visit, body: wire.Why) -> Stop:
+    """Stop every run, and end every call in flight, until the stop is lifted."""
+    return _stop(await visit.submit(SetStop(visit.caller, True, body.reason)))
+
+
+@routes("DELETE /v1/stop", OPERATORS)
+async def unstop(visit: Visit) -> Stop:
+    """Lift the global stop."""
+    return _stop(await visit.submit(SetStop(visit.caller, False)))
+
+
+def _stop(since_us: int) -> Stop:
+    return Stop(bool(since_us), moment(since_us) if since_us else UNSET)

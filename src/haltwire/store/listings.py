@@ -1,0 +1,125 @@
+"""Pages of runs, approvals and facts. Each is narrowed in SQL to what its caller may see."""
+
+from collections.abc import Collection
+from typing import Self
+
+from msgspec import Struct
+
+from haltwire.kernel.accounts import Run
+from haltwire.kernel.approvals import Approval, Lapse, State, why_lapsed
+from haltwire.kernel.callers import Caller, Role
+from haltwire.kernel.configuring import OPERATOR_RECORD
+from haltwire.kernel.keeping import Fact, namespace_prefix
+from haltwire.kernel.standing import Status
+from haltwire.store import queries
+from haltwire.store.connection import Connection
+from haltwire.store.queries import IS_OPEN
+from haltwire.store.tables import APPROVALS, FACTS, RUNS, marks
+
+_MAY_INHERIT = f"({IS_OPEN} AND parent_id <> '')"
+# A status also depends on the time and on the runs above, so these only rule runs out.
+_MAY_HAVE_STATUS = {
+    Status.RUNNING: f"{IS_OPEN} AND pending_approvals = 0",
+    Status.WAITING: f"{IS_OPEN} AND pending_approvals > 0",
+    Status.HALTED: "halt_reason <> 'cancelled' AND (halt_reason <> '' OR ending = '')",
+    Status.CANCELLED: f"(halt_reason = 'cancelled' OR {_MAY_INHERIT})",
+    Status.COMPLETED: f"(halt_reason = '' AND ending IN ('completed', 'idle') OR {_MAY_INHERIT})",
+    Status.FAILED: "halt_reason = '' AND ending = 'failed'",
+}
+
+
+class RunFilter(Struct, frozen=True, kw_only=True):
+    status: Status | None = None
+    name: str = ""
+    key: str = ""
+    parent_id: str = ""
+    since_us: int | None = None
+    until_us: int | None = None
+
+
+class _Where:
+    def __init__(self) -> None:
+        self.conditions = ["1 = 1"]
+        self.values: list[object] = []
+
+    def also(self, condition: str, *values: object) -> Self:
+        """Add a condition, unless one of its values was not given."""
+        if None not in values and "" not in values:
+            self.conditions.append(condition)
+            self.values += values
+        return self
+
+    def visible_to(self, caller: Caller, run_column: str) -> Self:
+        if caller.role is Role.AGENT:
+            self.also("key = ?", caller.key)
+        return self.also(
+            f"{run_column} IN (WITH RECURSIVE below (id) AS (SELECT CAST(? AS TEXT) UNION ALL "
+            "SELECT runs.id FROM runs JOIN below ON parent_id = below.id AND parent_id <> '') "
+            "SELECT id FROM below)",
+            caller.scope,
+        )
+
+    def newest(self, after: Run | Approval | None, limit: int) -> tuple[str, list[object]]:
+        if after:
+            self.also("(created_us, id) < (?, ?)", after.created_us, after.id)
+        clauses = f"WHERE {' AND '.join(self.conditions)} ORDER BY created_us DESC, id DESC LIMIT ?"
+        return clauses, [*self.values, limit]
+
+
+def runs(
+    db: Connection, caller: Caller, wanted: RunFilter, after: Run | None, limit: int
+) -> list[Run]:
+    """Newest first. Whether each really has the wanted status is for the caller to check."""
+    where = (
+        _Where()
+        .visible_to(caller, "id")
+        .also("id <> ?", OPERATOR_RECORD)
+        .also("name = ?", wanted.name)
+        .also("key = ?", wanted.key)
+        .also("parent_id = ? AND parent_id <> ''", wanted.parent_id)
+        .also("created_us >= ?", wanted.since_us)
+        .also("created_us < ?", wanted.until_us)
+    )
+    if wanted.status:
+        where.also(_MAY_HAVE_STATUS[wanted.status])
+    clauses, values = where.newest(after, limit)
+    return RUNS.select(db, clauses, *values)
+
+
+def approvals(
+    db: Connection,
+    caller: Caller,
+    state: str = "",
+    run_id: str = "",
+    after: Approval | None = None,
+    limit: int = queries.PAGE,
+) -> list[Approval]:
+    """Newest first."""
+    where = _Where().visible_to(caller, "run_id").also("state = ?", str(state))
+    clauses, values = where.also("run_id = ?", run_id).newest(after, limit)
+    return APPROVALS.select(db, clauses, *values)
+
+
+def resolved_among(db: Connection, approval_ids: Collection[str]) -> list[str]:
+    ids = list(approval_ids)
+    sql = f"SELECT id FROM approvals WHERE state <> 'pending' AND id IN {marks(len(ids))}"
+    return [id for (id,) in db.execute(sql, ids)] if ids else []
+
+
+def due_lapses(db: Connection, now_us: int) -> list[Lapse]:
+    """The commands that deny each pending approval which has expired or outlived its run."""
+    sql = "SELECT id, run_id, expires_us FROM approvals WHERE state = ?"
+    pending = db.execute(sql, [State.PENDING.value])
+    families = queries.families(db, {run_id for _, run_id, _ in pending})
+    return [
+        Lapse(run_id, id)
+        for id, run_id, expires_us in pending
+        if run_id in families and why_lapsed(expires_us, families[run_id], now_us)
+    ]
+
+
+def facts(db: Connection, namespace: str) -> list[Fact]:
+    """In order of name, which the databases would each collate in a way of their own."""
+    prefix = namespace_prefix(namespace)
+    found = FACTS.select(db, "WHERE id > ? AND id < ?", prefix, f"{prefix}z")
+    return sorted(found, key=lambda fact: fact.name)

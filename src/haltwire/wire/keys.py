@@ -1,0 +1,58 @@
+"""Keys, teams and the global stop."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from msgspec import UNSET, Meta, Struct, UnsetType
+
+from haltwire.wire.fields import HANDLE, Dollars, Handle, Text
+
+Ceiling = Dollars | Literal["default"]
+"""0 is no limit, and "default" is whatever the daemon's settings say."""
+TeamName = Annotated[str, Meta(pattern=f"^$|{HANDLE}")]
+
+
+class NewKey(Struct, rename="camel", forbid_unknown_fields=True):
+    name: Handle
+    role: Literal["agent", "approver", "operator"] = "agent"
+    team: TeamName = ""
+    policy: Text = ""
+    daily_dollars: Ceiling = "default"
+    monthly_dollars: Ceiling = "default"
+
+
+class KeyChange(Struct, rename="camel", forbid_unknown_fields=True):
+    """What is left out stays as it is."""
+
+    team: TeamName | UnsetType = UNSET
+    policy: Text | UnsetType = UNSET
+    daily_dollars: Ceiling | UnsetType = UNSET
+    monthly_dollars: Ceiling | UnsetType = UNSET
+
+
+class Key(Struct, rename="camel"):
+    name: str
+    role: str
+    team: str
+    policy: str
+    daily_dollars: float
+    monthly_dollars: float
+    spent_today: float
+    spent_this_month: float
+    created_at: datetime | UnsetType = UNSET
+    revoked_at: datetime | UnsetType = UNSET
+    token: str | UnsetType = UNSET
+    """Shown once, when the key is made."""
+
+
+class TeamStanding(Struct, rename="camel"):
+    name: str
+    daily_dollars: float
+    monthly_dollars: float
+    spent_today: float
+    spent_this_month: float
+
+
+class Stop(Struct):
+    stopped: bool
+    since: datetime | UnsetType = UNSET
