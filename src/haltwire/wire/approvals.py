@@ -3,9 +3,9 @@
 from datetime import datetime
 from typing import Annotated, Literal
 
-from msgspec import UNSET, Meta, Struct, UnsetType
+from msgspec import UNSET, Meta, Struct, UnsetType, field
 
-from haltwire.wire.fields import NO_FIELDS, Count, JsonObject, Label, Text
+from haltwire.wire.fields import Count, JsonObject, Label, Text, empty_object
 
 Seconds = Annotated[float, Meta(ge=0, le=300)]
 
@@ -14,7 +14,7 @@ class NewApproval(Struct, rename="camel"):
     tool: Label
     side_effect: Annotated[str, Meta(max_length=256, pattern=r"^[^\x00]*$")] = ""
     step_index: Count = 0
-    arguments: JsonObject = NO_FIELDS
+    arguments: JsonObject = field(default_factory=empty_object)
 
 
 class NotRequired(Struct):

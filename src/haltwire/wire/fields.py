@@ -20,7 +20,9 @@ Dollars = Annotated[float, Meta(ge=0, le=MAX_DOLLARS)]
 JsonObject = Annotated[Raw, Meta(extra_json_schema={"type": "object"})]
 """Any object, kept as the text that it came in, so that no number loses a digit."""
 
-NO_FIELDS = Raw(b"{}")
+
+def empty_object() -> Raw:
+    return Raw(b"{}")
 
 
 class Budget(Struct, forbid_unknown_fields=True):

@@ -3,10 +3,10 @@
 from datetime import datetime
 from typing import Annotated, Literal
 
-from msgspec import UNSET, Meta, Struct, UnsetType
+from msgspec import UNSET, Meta, Struct, UnsetType, field
 
 from haltwire.wire.approvals import Approval
-from haltwire.wire.fields import NO_FIELDS, Budget, Count, JsonObject, Text
+from haltwire.wire.fields import Budget, Count, JsonObject, Text, empty_object
 
 Status = Literal["running", "waiting_approval", "halted", "cancelled", "completed", "failed"]
 
@@ -84,7 +84,7 @@ class Step(Struct, rename="camel"):
 
 class NewCheckpoint(Struct):
     name: Text = ""
-    payload: JsonObject = NO_FIELDS
+    payload: JsonObject = field(default_factory=empty_object)
 
 
 class Saved(Struct):
