@@ -13,6 +13,7 @@ from haltwire.runtime.database import wall_clock
 from haltwire.runtime.environment import Environment
 from haltwire.runtime.prices.catalog import CATALOG_FILE, load_catalog
 from haltwire.runtime.settings import load_settings
+from haltwire.runtime.tokens import operator_token
 from haltwire.server.app import serving
 from haltwire.server.listeners import listen, url_of
 from haltwire.testing import Daemon, ScriptedProvider
@@ -108,11 +109,11 @@ async def start(ledger, provider, data_dir, clock, session):
             }
             (listener,) = listen("127.0.0.1", 0)
             servers.enter_context(listener)
-            client = Client(session, url_of(listener))
+            settings = load_settings(Environment(environment))
             server = await servers.enter_async_context(AsyncExitStack())
-            client.governor = await server.enter_async_context(
-                serving(load_settings(Environment(environment)), listener, clock)
-            )
+            governor = await server.enter_async_context(serving(settings, listener, clock))
+            client = Client(session, url_of(listener), operator_token(settings))
+            client.governor = governor
             client.stop = server.aclose
             return client
 

@@ -1,6 +1,7 @@
 """A small async client of haltwire, which reads dollars as exact decimals."""
 
 import asyncio
+import copy
 import inspect
 import json
 import time
@@ -30,13 +31,39 @@ class Answer:
 
 
 class Client:
-    def __init__(self, session, url):
+    def __init__(self, session, url, operator_token=None):
         self.session = session
         self.url = url
+        self.operator_token = operator_token
+        self.headers = {}
 
-    async def request(self, method, path, **options):
+    def using(self, token):
+        """A client of the same daemon that sends this token with every request."""
+        client = copy.copy(self)
+        client.headers = {"X-Haltwire-Key": token} if token else {}
+        return client
+
+    @property
+    def operator(self):
+        assert self.operator_token, "this client was not told the operator's token"
+        return self.using(self.operator_token)
+
+    async def request(self, method, path, *, headers=None, **options):
+        options["headers"] = self.headers | (headers or {})
         async with self.session.request(method, self.url + path, **options) as reply:
             return Answer(reply.status, reply.headers, await reply.read())
+
+    async def get(self, path, **query):
+        return await self.request("GET", path, params=query)
+
+    async def post(self, path, **body):
+        return await self.request("POST", path, json=body)
+
+    async def new_key(self, name, **fields):
+        """A client that holds a new key. The first one ends access without a key."""
+        answer = await self.operator.post("/v1/keys", name=name, **fields)
+        assert answer.status == 201, answer.body
+        return self.using(answer.json["token"])
 
     async def call(self, wire, run=None, *, headers=None, query="", **fields):
         headers = ({"X-Haltwire-Run-Id": run} if run else {}) | (headers or {})
@@ -48,7 +75,7 @@ class Client:
         """The open response, for a test that reads it by degrees."""
         body = wire.body(stream=True, **fields)
         return self.session.post(
-            self.url + wire.path, json=body, headers={"X-Haltwire-Run-Id": run}
+            self.url + wire.path, json=body, headers=self.headers | {"X-Haltwire-Run-Id": run}
         )
 
     async def new_run(self, **budget):
