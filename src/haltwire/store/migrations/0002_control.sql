@@ -16,7 +16,7 @@ CREATE INDEX runs_by_age ON runs (created_us, id);
 CREATE INDEX runs_by_key ON runs (key, created_us, id);
 CREATE INDEX runs_by_parent ON runs (parent_id, created_us, id) WHERE parent_id <> '';
 CREATE INDEX runs_open ON runs (created_us, id) WHERE halt_reason = '' AND ending = '';
-CREATE INDEX runs_unsealed ON runs (unsealed_us) WHERE unsealed_us > 0;
+CREATE INDEX runs_unsealed ON runs (unsealed_us, id) WHERE unsealed_us > 0;
 
 ALTER TABLE holds ADD COLUMN team TEXT NOT NULL DEFAULT '';
 
@@ -153,3 +153,18 @@ SELECT min(e.hash), e.at_us / 86400000000, r.key, '', e.provider, e.model, min(r
 FROM events AS e JOIN runs AS r ON r.id = e.run_id
 WHERE e.kind IN ('charge', 'correction')
 GROUP BY e.at_us / 86400000000, r.key, e.provider, e.model, r.name, r.metadata_json;
+
+CREATE INDEX spend_by_day ON spend (day);
+
+CREATE TABLE seals (
+    id        TEXT PRIMARY KEY,
+    run_id    TEXT NOT NULL,
+    first_seq BIGINT NOT NULL,
+    last_seq  BIGINT NOT NULL,
+    head      TEXT NOT NULL,
+    sealed_us BIGINT NOT NULL,
+    signer    TEXT NOT NULL,
+    signature TEXT NOT NULL
+);
+
+CREATE INDEX seals_by_run ON seals (run_id, first_seq);
