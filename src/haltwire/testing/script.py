@@ -42,13 +42,18 @@ class Reply:
     """All of the input, cached or not. By default, a token for each four bytes of prompt."""
     cache_read_tokens: int = 0
     cache_write_tokens: int = 0
-    tool_call: ToolCall | None = None
+    tool_call: ToolCall | Sequence[ToolCall] | None = None
+    """One call or several, made after the text. They are not billed."""
     delay_s: float = 0
     """Before the reply starts."""
     gap_s: float = 0
     """Between the tokens of a stream."""
     break_after: int | None = None
     """End a stream after this many tokens, with no closing event."""
+
+    @property
+    def tool_calls(self) -> Sequence[ToolCall]:
+        return [self.tool_call] if isinstance(self.tool_call, ToolCall) else self.tool_call or []
 
     def tokens(self) -> list[str]:
         if self.output_tokens is not None:
