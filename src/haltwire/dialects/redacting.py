@@ -1,0 +1,147 @@
+"""Redaction of whole bodies: a request to a model, and an MCP tool's arguments and result.
+
+A body with nothing to mask comes back as the same bytes. Any other is written anew, with each
+number spelled as it was. All of these raise `Refused` for a body that cannot be read.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from haltwire.dialects.call import Call
+from haltwire.dialects.decoding import unreadable
+from haltwire.dialects.redacting_json import decode, encode
+from haltwire.dialects.redacting_layouts import (
+    JSON_TEXT,
+    KEEP,
+    LAYOUTS,
+    NAME,
+    SIGNATURES,
+    SIGNED,
+    TEXT,
+    UNREAD,
+)
+from haltwire.kernel.redaction import Redactor
+
+Redacted = tuple[bytes, Counter[str]]
+"""The body, and how many of each kind were masked."""
+
+_is_name = re.compile(r"[\w.:/-]*").fullmatch
+_HAS_TEXT = frozenset({str, list, dict})
+
+
+def redact_request(dialect: type[Call], body: bytes, redactor: Redactor) -> Redacted:
+    """For the dialect's count endpoint too."""
+    return _redact(body, dialect.path, redactor)
+
+
+def redact_json(raw: bytes, redactor: Redactor) -> Redacted:
+    """For JSON that is text throughout, such as a tool's arguments or a JSON-RPC `error`."""
+    return _redact(raw, TEXT, redactor)
+
+
+def redact_mcp_result(raw: bytes, redactor: Redactor) -> Redacted:
+    """For the `result` of a tool call, or of reading a resource or a prompt."""
+    return _redact(raw, "mcp", redactor)
+
+
+def prompt_text(dialect: type[Call], body: bytes) -> str:
+    """All that a model would read in the request, a piece to a line."""
+    try:
+        places = _Document(body, dialect.path).places
+        text = "\n".join(_strings([value for _, _, value, kind in places if kind != UNREAD]))
+    except (ValueError, RecursionError) as error:
+        raise unreadable(error) from None
+    return text.encode(errors="replace").decode()
+
+
+def _redact(body: bytes, layout: str, redactor: Redactor) -> Redacted:
+    counts: Counter[str] = Counter()
+    try:
+        document = _Document(body, layout)
+        places = [place for place in document.places if place[3] != SIGNED]
+        changed = redactor.changed([value for _, _, value, _ in places], counts)
+        # Parsers differ on which of two equal keys wins, so only the one judged is sent on.
+        if not changed and not document.has_duplicates:
+            return body, counts
+        for index, new in changed.items():
+            holder, key, old, kind = places[index]
+            if key is not None:
+                holder[key] = encode(new).decode() if kind == JSON_TEXT else new
+            else:
+                for name in old.keys() - new.keys():
+                    del holder[name]
+                holder.update(new)
+        return encode(document.root[0]), counts
+    except (ValueError, RecursionError) as error:
+        raise unreadable(error) from None
+
+
+class _Document:
+    """A decoded body, and the places in it that hold text."""
+
+    def __init__(self, body: bytes, layout: str) -> None:
+        value, self.has_duplicates = decode(body)
+        self.root = [value]
+        self.places: list[tuple[Any, Any, Any, str]] = []
+        """Holder, key, value and kind. With no key, the value is some of the holder's members."""
+        self._visit(self.root, 0, value, layout)
+
+    def _visit(self, holder: Any, key: Any, value: Any, kind: str) -> None:
+        if kind in LAYOUTS:
+            if type(value) is dict:
+                return self._visit_members(value, kind)
+            if type(value) is list:
+                for index, item in enumerate(value):
+                    self._visit(value, index, item, kind)
+                return None
+        elif kind is JSON_TEXT:
+            value, kind = self._unwrapped(holder, key)
+        elif kind is SIGNED and not any(map(holder.get, SIGNATURES)):
+            kind = TEXT
+        if type(value) in _HAS_TEXT:
+            self.places.append((holder, key, value, kind))
+
+    def _visit_members(self, members: dict[str, Any], name: str) -> None:
+        layout = LAYOUTS[name]
+        if type(kind := members.get("type")) is str:
+            layout = LAYOUTS.get(f"{name}:{kind}", layout)
+        unlisted = {}
+        for key, value in members.items():
+            kind = layout.get(key) or layout.get("*")
+            if kind is None:
+                if type(value) in _HAS_TEXT or not key.isidentifier():
+                    unlisted[key] = value
+            elif kind is NAME and type(value) is str and (value.isidentifier() or _is_name(value)):
+                continue
+            elif kind is not KEEP:
+                self._visit(members, key, value, kind)
+        if unlisted:
+            self.places.append((members, None, unlisted, TEXT))
+
+    def _unwrapped(self, holder: dict[str, Any], key: str) -> tuple[Any, str]:
+        """Arguments that a model cut short or garbled are plain text."""
+        if type(value := holder[key]) is not str:
+            return value, TEXT
+        try:
+            inner, has_duplicates = decode(value.encode())
+        except (ValueError, RecursionError):
+            return value, TEXT
+        if has_duplicates:
+            self.has_duplicates = True
+            holder[key] = encode(inner).decode()
+        return inner, JSON_TEXT
+
+
+def _strings(value: Any) -> Iterator[str]:
+    pending = [value]
+    while pending:
+        item = pending.pop()
+        if isinstance(item, str):
+            yield item
+        elif isinstance(item, list):
+            pending += reversed(item)
+        elif isinstance(item, dict):
+            for key, member in reversed(item.items()):
+                pending += (member, key)
