@@ -1,0 +1,84 @@
+"""The CPU time that redaction adds to a request. Run it with `python -m bench.redaction`."""
+
+import argparse
+import statistics
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import msgspec
+
+from bench.conversation import Conversation, agent_session
+from bench.formats import CHAT, MESSAGES, RESPONSES, Format
+from haltwire.dialects import DIALECTS
+from haltwire.dialects.redacting import redact_request
+from haltwire.kernel.redaction import Detector, Redactor
+from haltwire.kernel.scanner import BUILT_IN
+
+SIZES = (200_000, 2_000_000)
+BYTES_PER_TURN = 3_750
+FINDS = ("ann{}@example.com", "203.0.113.{}", "password=hunter{}", "4111 1111 1111 1111")
+PROSE = "Größe prüfen, затем отправить счёт № {}. 請求書を確認してください。 🚀\n"
+HOSTILE = {
+    "one run of digits": "4",
+    "one word": "a",
+    "at signs": "a@",
+    "cards that fail the check": "4111 ",
+    "IBANs that fail the check": "BE00 1234 5678 9012 ",
+    "versions, one a line": "version 1.2.3.4\n",
+    "key headers": "-----BEGIN PRIVATE KEY-----",
+    "escapes": "\\u0040",
+    "nothing but addresses": "a@b.co ",
+}
+
+
+def _with_results(size: int, result: Callable[[int, str], str]) -> Conversation:
+    session = agent_session(size // BYTES_PER_TURN)
+    turns = (replace(t, result=result(n, t.result)) for n, t in enumerate(session.turns))
+    return replace(session, turns=tuple(turns))
+
+
+def _cases(size: int) -> Iterator[tuple[str, Format, Conversation]]:
+    for wire in (CHAT, MESSAGES, RESPONSES):
+        yield f"agent, {wire.name}", wire, _with_results(size, lambda _, text: text)
+
+    library = sorted(Path(argparse.__file__).parent.glob("*.py"))
+    source = "".join(path.read_text(errors="replace") for path in library[:100])
+    yield "Python's own source", CHAT, _with_results(size, lambda n, _: source[n * 3000 :][:2900])
+
+    def prose(number: int, _: str) -> str:
+        return PROSE.format(number) * 28
+
+    def with_find(number: int, text: str) -> str:
+        return f"{text}\n{FINDS[number % len(FINDS)].format(number % 256)}"
+
+    yield "non-ASCII text", CHAT, _with_results(size, prose)
+    yield "a match in every turn", CHAT, _with_results(size, with_find)
+    for name, unit in HOSTILE.items():
+        yield name, CHAT, Conversation(system="", question=unit * (size // len(unit)))
+
+
+def _measure(wire: Format, conversation: Conversation, redactor: Redactor) -> str:
+    body = msgspec.json.encode({"model": wire.model, **wire.request(conversation, stream=False)})
+    dialect = next(each for each in DIALECTS if each.path == wire.path)
+    times_ms: list[float] = []
+    while sum(times_ms) < 500:
+        start = time.process_time()
+        _, counts = redact_request(dialect, body, redactor)
+        times_ms.append((time.process_time() - start) * 1000)
+    return (
+        f"{len(body) // 1000:>6} KB {min(times_ms):8.2f} best {statistics.median(times_ms):8.2f} "
+        f"median ms {counts.total():>6} masked"
+    )
+
+
+def main() -> None:
+    redactor = Redactor(map(Detector, BUILT_IN))
+    for cases in zip(*map(_cases, SIZES), strict=True):
+        figures = (_measure(wire, conversation, redactor) for _, wire, conversation in cases)
+        print(f"{cases[0][0]:<26}", *figures)
+
+
+if __name__ == "__main__":
+    main()
