@@ -19,6 +19,7 @@ from haltwire.kernel.errors import Refused
 from haltwire.kernel.events import Kind
 from haltwire.kernel.notices import Notice, Topic
 from haltwire.kernel.standing import WHY_STOPPED, obstacles
+from haltwire.kernel.verdicts import Door
 
 BY_HALTWIRE = "haltwire"
 BY_POLICY = "policy"
@@ -112,8 +113,9 @@ class Collect(OnRun):
 
 
 def may_collect(caller: Caller, approval: Approval) -> bool:
-    """Anyone else only looks. An agent is never shown a yes that it has not used up."""
-    return caller.role is Role.AGENT or caller.name == approval.asked_by
+    """Whether reading an approval over the API uses it up. Any other door does that itself."""
+    is_asker = caller.role is Role.AGENT or caller.name == approval.asked_by
+    return is_asker and approval.call.door == Door.API
 
 
 def ask(books: Books, run: Run, approval: Approval) -> Approval:
@@ -187,7 +189,8 @@ def _resolve(
     books.put(approval)
     detail = {"id": approval.id, "state": approval.state, "by": by, "reason": reason}
     books.note(run, Kind.APPROVAL_DECIDED, detail | {"on_behalf_of": approval.on_behalf_of})
-    books.note(run, Kind.TOOL_CALL, replace(approval.call, status=status))
+    call = approval.call
+    books.note(run, call.kind, replace(call, status=status))
     _announce(books, Topic.APPROVAL_DECIDED, approval)
     return replace(approval)
 

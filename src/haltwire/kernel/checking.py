@@ -1,6 +1,8 @@
-"""The command that judges a tool call before it runs, and records the verdict."""
+"""The command that rules on an action before it goes ahead, and records the verdict."""
 
-from msgspec import Raw, Struct, json
+from collections import Counter
+
+from msgspec import Raw, Struct, field, json
 from msgspec.structs import replace
 
 from haltwire.kernel import approvals
@@ -17,12 +19,13 @@ from haltwire.kernel.conduct import (
     let_through,
     situation_of,
 )
-from haltwire.kernel.errors import Refused
-from haltwire.kernel.events import Kind
+from haltwire.kernel.errors import Refused, Stale
+from haltwire.kernel.lifecycle import run_in_use
 from haltwire.kernel.policy import judge
+from haltwire.kernel.redaction import redactor_for
 from haltwire.kernel.registry import Registry
 from haltwire.kernel.standing import Obstacle
-from haltwire.kernel.verdicts import Action, Effect, Verdict
+from haltwire.kernel.verdicts import Action, Door, Effect, Stage, Verdict
 
 MAX_PENDING = 100
 """For each run, so that a looping agent cannot bury the people who decide."""
@@ -42,28 +45,36 @@ class Check(OnRun, kw_only=True):
     call_id: str
     digest: str
     shown_arguments: Raw
-    door: str
+    door: Door
     ttl_us: int
     step: int | None = None
     """None for the run's current one."""
-    denies_in_writing: bool = False
-    """Whether a blocked call gets a denied approval, for a client that can take no other no."""
+    verdict: Verdict | None = None
+    """Given for prompts and results, which can be too long to judge while others wait.
+
+    A call is judged here, so that of two at once the second sees what the first has done.
+    """
+    masked: dict[str, int] = field(default_factory=dict)
 
     def apply(self, books: Books) -> Checked:
-        run = books.run_of(self.caller, self.run_id)
-        family = books.family(run)
-        if obstacle := books.obstacle(family):
+        if books.control.version != self.registry.version:
+            raise Stale
+        if self.door is Door.API:
+            run = books.run_of(self.caller, self.run_id)
+        else:
+            run = run_in_use(books, self.caller, self.registry, self.run_id)
+        if obstacle := books.obstacle(books.family(run)):
             raise obstacle.refusal()
-        verdict = self._judge(books, run)
+        verdict = self.verdict or self._judge(books, run)
         call = self._call(run, verdict)
         if verdict.effect is Effect.APPROVE:
             approval = self._join(books) or self._ask(books, run, call)
             return Checked(approval.id, verdict, approval)
         if verdict.effect < Effect.APPROVE:
             let_through(books, run, call)
-            books.note(run, Kind.TOOL_CALL, replace(call, status=CallStatus.APPROVED))
+            books.note(run, call.kind, replace(call, status=CallStatus.APPROVED))
             return Checked(call.id, verdict)
-        books.note(run, Kind.TOOL_CALL, call := replace(call, status=CallStatus.BLOCKED))
+        books.note(run, call.kind, call := replace(call, status=CallStatus.BLOCKED))
         if verdict.effect is Effect.HALT:
             books.halt(run, Halt.POLICY, policy=verdict.policy, rule=verdict.rule)
             raise Obstacle(run.id, Halt.POLICY.value).refusal(verdict.reason)
@@ -78,20 +89,30 @@ class Check(OnRun, kw_only=True):
         situation = situation_of(run, registry.terms(run.key).team, conduct_of(books, run))
         if len(situation.tools) >= MAX_TOOLS and self.action.tool not in situation.tools:
             return Verdict(Effect.BLOCK, reason=f"The run has used {MAX_TOOLS:,} different tools.")
-        return judge(
+        verdict = judge(
             self.action, situation, rules.bundles, rules.waivers, default_safe=registry.default_safe
         )
+        if self.door is Door.API and verdict.redact and verdict.effect < Effect.BLOCK:
+            # The agent acts on its own copy of the arguments, which cannot be masked from here.
+            counts: Counter[str] = Counter()
+            redactor_for(verdict.redact).value(self.action.arguments, counts)
+            if counts:
+                reason = f"The arguments may not hold: {', '.join(sorted(counts))}."
+                return replace(verdict, effect=Effect.BLOCK, reason=reason)
+        return verdict
 
     def _call(self, run: Run, verdict: Verdict) -> ToolCall:
         watched = verdict.watched
         return ToolCall(
             id=self.call_id,
             step=run.loops if self.step is None else self.step,
-            tool=self.action.tool,
+            tool=_title(self.action),
             status=CallStatus.PENDING,
             side_effect=self.action.side_effect,
             arguments=self.shown_arguments,
-            door=self.door,
+            door=self.door.value,
+            stage=self.action.stage,
+            masked=self.masked,
             model=self.action.model,
             reason=verdict.reason,
             marks=verdict.marks,
@@ -121,7 +142,8 @@ class Check(OnRun, kw_only=True):
         return approvals.ask(books, run, self._approval(books, run, call))
 
     def _deny(self, books: Books, run: Run, call: ToolCall) -> Approval | None:
-        if not self.denies_in_writing:
+        """RiskKernel's clients can take no other no than a denied approval."""
+        if self.door is not Door.API:
             return None
         denial = self._approval(books, run, call)
         denial.state, denial.decided_us = State.DENIED.value, books.now_us
@@ -141,6 +163,12 @@ class Check(OnRun, kw_only=True):
             expires_us=books.now_us + self.ttl_us,
             asked_by=self.caller.name,
         )
+
+
+def _title(action: Action) -> str:
+    if action.stage is Stage.PROMPT:
+        return f"prompt to {action.model}"
+    return action.tool if action.stage is Stage.CALL else f"result of {action.tool or 'a tool'}"
 
 
 def _source(verdict: Verdict) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """A rule's `when`: CEL, checked when it is loaded, whose cost no input can blow up."""
 
+import math
 import re
 import sys
 from collections.abc import Collection, Mapping
@@ -9,10 +10,12 @@ from typing import Any
 from msgspec import Struct, structs
 
 from haltwire.kernel.expressions import MATCHER, Read, survey
-from haltwire.kernel.verdicts import Action, Situation
+from haltwire.kernel.verdicts import Action, Situation, Stage
 
 MAX_STEPS = 20_000
 """A step is one value, or a thousand characters, visited once."""
+MAX_STEPS_PER_CALL = 200_000
+"""Over all rules. A tool call is judged inside a transaction, for which others wait."""
 CHARACTERS_PER_STEP = 1000
 MAX_DEPTH = 64
 """The evaluator recurses on the machine's stack, and would crash on a deep enough value."""
@@ -34,6 +37,7 @@ class Facts:
     """One action as conditions see it. Only the fields that they name are converted, once."""
 
     def __init__(self, action: Action, situation: Situation) -> None:
+        self.steps_left = MAX_STEPS_PER_CALL if action.stage is Stage.CALL else math.inf
         self._inputs: dict[frozenset[Read], _Input] = {}
         self._values: dict[str, Any] = {
             "tool": action.tool,
@@ -67,13 +71,13 @@ class Facts:
 class Condition:
     """Raises `ValueError`, with the cause and a remedy, for an expression that cannot work."""
 
-    __slots__ = ("_degree", "_patterns", "_program", "_reads", "variables")
+    __slots__ = ("_degree", "_patterns", "_program", "reads", "variables")
 
     def __init__(self, source: str) -> None:
         _parse(source)
         found = survey(source)
         self._program = _parse(found.source)
-        self._reads = found.reads
+        self.reads = found.reads
         self._degree = found.degree
         self._patterns = [_regex(_cel().evaluate(literal)) for literal in found.patterns]
         self.variables = frozenset(read.variable for read in found.reads)
@@ -94,9 +98,12 @@ class Condition:
         return answer
 
     def _evaluate(self, facts: Facts) -> object:
-        given = facts.input(self._reads)
-        if self._degree and given.steps * given.longest_list**self._degree > MAX_STEPS:
+        given = facts.input(self.reads)
+        if (steps := given.steps * given.longest_list**self._degree) > MAX_STEPS:
             raise Undecided("a list is too long for it")
+        facts.steps_left -= steps
+        if facts.steps_left < 0:
+            raise Undecided("the input is too large for so many rules")
         if self._patterns:
             given.context.add_function(MATCHER, self._matches)
         return self._program.execute(given.context)

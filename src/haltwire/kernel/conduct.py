@@ -4,11 +4,14 @@ from collections.abc import Sequence
 from enum import StrEnum
 
 from msgspec import Raw, Struct, json
+from msgspec.structs import replace
 
 from haltwire.kernel.accounts import Run
 from haltwire.kernel.books import Books
+from haltwire.kernel.commands import OnRun
+from haltwire.kernel.events import Kind
 from haltwire.kernel.money import to_dollars
-from haltwire.kernel.verdicts import Situation
+from haltwire.kernel.verdicts import Situation, Stage
 
 MAX_TOOLS = 1000
 
@@ -24,7 +27,7 @@ class CallStatus(StrEnum):
 
 
 class ToolCall(Struct, omit_defaults=True):
-    """The detail of a `tool_call` event, and so a stored format."""
+    """The detail of a `tool_call` or a `verdict` event, and so a stored format."""
 
     id: str
     step: int
@@ -42,6 +45,13 @@ class ToolCall(Struct, omit_defaults=True):
     marks: tuple[str, ...] = ()
     watched: dict[str, str] = {}
     """The `verdict`, `policy` and `rule` of a watch-only bundle that would have been stricter."""
+    stage: Stage = Stage.CALL
+    masked: dict[str, int] = {}
+    """How much of each kind was redacted."""
+
+    @property
+    def kind(self) -> Kind:
+        return Kind.TOOL_CALL if self.stage is Stage.CALL else Kind.VERDICT
 
 
 class Conduct(Struct):
@@ -50,6 +60,9 @@ class Conduct(Struct):
     id: str
     tools_json: str = "{}"
     marks_json: str = "[]"
+    last_digest: str = ""
+    """Of the last call that was reported, with its result."""
+    repeats: int = 0
 
     @property
     def tools(self) -> dict[str, int]:
@@ -63,8 +76,29 @@ class Conduct(Struct):
         tools = self.tools
         if tool:
             tools[tool] = tools.get(tool, 0) + 1
-        encoded = json.encode(tools), json.encode(sorted(self.marks.union(marks)))
-        return Conduct(self.id, encoded[0].decode(), encoded[1].decode())
+        marks_json = json.encode(sorted(self.marks.union(marks))).decode()
+        return replace(self, tools_json=json.encode(tools).decode(), marks_json=marks_json)
+
+
+class Report(OnRun):
+    """Record how a call that was let through ended. Gives how many times running it has so."""
+
+    call_id: str
+    outcome: str
+    millis: int
+    digest: str = ""
+    """Of the call and its result; empty if there is none to compare."""
+
+    def apply(self, books: Books) -> int:
+        run = books.runs[self.run_id]
+        detail = {"id": self.call_id, "outcome": self.outcome, "millis": self.millis}
+        books.note(run, Kind.TOOL_RESULT, detail)
+        if not self.digest:
+            return 0
+        conduct = conduct_of(books, run)
+        repeats = conduct.repeats + 1 if conduct.last_digest == self.digest else 1
+        books.put(replace(conduct, last_digest=self.digest, repeats=repeats))
+        return repeats
 
 
 def conduct_of(books: Books, run: Run) -> Conduct:
@@ -73,7 +107,8 @@ def conduct_of(books: Books, run: Run) -> Conduct:
 
 
 def let_through(books: Books, run: Run, call: ToolCall) -> None:
-    books.put(conduct_of(books, run).after(call.tool, call.marks))
+    if (tool := call.tool if call.stage is Stage.CALL else "") or call.marks:
+        books.put(conduct_of(books, run).after(tool, call.marks))
 
 
 def situation_of(run: Run, team: str, conduct: Conduct) -> Situation:

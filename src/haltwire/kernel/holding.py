@@ -76,7 +76,13 @@ class Admit(Struct, gc=False, kw_only=True):
         for id, limit_nanos in zip(ids, terms.limits_nanos, strict=True):
             accounts.append(period := books.period(id))
             period.limit_nanos = limit_nanos
-        if self.unbounded and any(a.limit_nanos or a.limit_tokens for a in accounts):
+        licence = ""
+        if self.unbounded or run.policy or run.lineage or terms.policy:
+            # This also refuses a run whose bundle is gone, which would else be set free.
+            waivers = self.registry.in_force(run.key, family).waivers
+            licence = next((bundle.name for bundle in waivers if bundle.allow_unbounded), "")
+        is_unbounded = self.unbounded and any(a.limit_nanos or a.limit_tokens for a in accounts)
+        if is_unbounded and not licence:
             self._refuse(books, run, "unbounded_cost")
             return Unpriceable()
         if not self.priced and any(account.limit_nanos for account in accounts):
@@ -85,6 +91,8 @@ class Admit(Struct, gc=False, kw_only=True):
 
         decision = decide(self.ask, accounts, self.queued)
         if isinstance(decision, Allowance):
+            if is_unbounded:
+                books.note(run, Kind.UNBOUNDED, {"id": self.hold_id, "policy": licence})
             return _granted(self._hold(books, family, decision, terms.team), family)
         if isinstance(decision, Tighten):
             return Tighten(Bookmark(run.bookmark_digest, run.bookmark_tokens))

@@ -36,6 +36,8 @@ class Bundle(Struct, frozen=True, kw_only=True):
     repeat_limit: int
     rules: Mapping[Stage, Rules]
     reads_prompt: bool
+    reads_tools: bool
+    """Some rule reads `run.tools`, so calls must be seen even if no rule judges them."""
 
     @property
     def judges_prompts(self) -> bool:
@@ -44,11 +46,19 @@ class Bundle(Struct, frozen=True, kw_only=True):
     @property
     def judges_calls(self) -> bool:
         """Even those that declare no side effect."""
-        return bool(self.allowlist or self.gated_tools or self.rules[Stage.CALL])
+        return bool(
+            self.allowlist or self.gated_tools or self.rules[Stage.CALL] or self.reads_tools
+        )
 
     @property
     def judges_results(self) -> bool:
         return bool(self.rules[Stage.RESULT])
+
+    @property
+    def bears_on_models(self) -> bool:
+        """Whether the proxy must look into requests or replies for it."""
+        judges = self.judges_prompts or self.judges_calls or self.judges_results
+        return bool(judges or self.redactions or self.repeat_limit)
 
 
 def judge(
@@ -97,7 +107,7 @@ def _by_settings(action: Action, bundle: Bundle) -> Iterator[Verdict]:
     if action.repeats >= bundle.repeat_limit > 0:
         reason = f"The same call has given the same result {action.repeats} times running."
         yield Verdict(Effect.HALT, bundle.name, "repeatLimit", reason)
-    if bundle.redactions:
+    if bundle.redactions and not action.stays_home:
         yield Verdict(Effect.REDACT, bundle.name, "redact", redact=bundle.redactions)
     if action.stage is not Stage.CALL:
         return

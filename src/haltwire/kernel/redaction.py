@@ -6,7 +6,7 @@ the same way on every turn and prompt caches still hit. Masking a result again c
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import chain
 from typing import Any
 
@@ -102,6 +102,12 @@ def _distinct(keys: Collection[str], mask: Callable[[str], str]) -> Iterator[str
             unique = f"{masked} {number}"
         taken.add(unique)
         yield unique
+
+
+@lru_cache(maxsize=64)
+def redactor_for(detectors: frozenset[Detector]) -> Redactor:
+    """Building one takes as long as masking a few megabytes."""
+    return Redactor(detectors)
 
 
 def mask_secrets(value: Any) -> Any:

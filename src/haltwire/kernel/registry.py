@@ -12,6 +12,7 @@ from msgspec import Struct
 from haltwire.kernel.accounts import NO_LIMITS, Budget, Run
 from haltwire.kernel.errors import Refused
 from haltwire.kernel.policy import Bundle
+from haltwire.kernel.redaction import Detector
 
 DEFAULT_BUNDLE = "default"
 INHERITED = -1
@@ -76,6 +77,10 @@ class InForce(Struct, frozen=True):
     waivers: list[Bundle]
     """Those that the operator attached. An agent cannot pick itself a more lenient one."""
 
+    @property
+    def redactions(self) -> frozenset[Detector]:
+        return frozenset(detector for bundle in self.bundles for detector in bundle.redactions)
+
 
 class Registry(Struct, frozen=True, kw_only=True):
     version: int = 0
@@ -85,6 +90,8 @@ class Registry(Struct, frozen=True, kw_only=True):
     key_terms: Mapping[str, Terms] = {}
     bundles: Mapping[str, Bundle | None] = {}
     """None for a stored bundle that this release cannot read."""
+    bears_on_models: bool = False
+    """If no bundle does, the proxy need not ask which are in force."""
 
     def terms(self, key: str) -> Terms:
         return self.key_terms.get(key, self.default_terms)

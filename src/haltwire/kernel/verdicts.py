@@ -14,6 +14,13 @@ class Stage(StrEnum):
     RESULT = "result"
 
 
+class Door(StrEnum):
+    API = "api"
+    """The agent asks, and then acts by itself."""
+    PROXY = "proxy"
+    MCP = "mcp"
+
+
 class Effect(IntEnum):
     """Weakest first, so the strictest of several is their `max`."""
 
@@ -34,6 +41,8 @@ class Action(Struct, frozen=True, kw_only=True):
     model: str = ""
     prompt: str = ""
     result: str = ""
+    stays_home: bool = False
+    """A call that the agent runs itself. No outsider reads it, so only a rule can mask it."""
     repeats: int = 0
     """How many times running this very call has just been made, with one and the same result."""
 

@@ -29,8 +29,8 @@ class Arguments(NamedTuple):
         canonical = json.encode(exact, order="sorted")
         return cls(_PLAIN.decode(text), canonical, Raw(json.encode(mask_secrets(exact))))
 
-    def digest(self, run_id: str, tool: str, side_effect: str) -> str:
-        return sha256(json.encode((run_id, tool, side_effect)) + self.canonical).hexdigest()
+    def digest(self, *context: str) -> str:
+        return sha256(json.encode(context) + self.canonical).hexdigest()
 
 
 def read_object(text: Raw | bytes, field: str) -> dict[str, object]:

@@ -1,12 +1,11 @@
-"""Check a tool call, and wait for a person's word on it, whichever process that reaches."""
+"""Wait for a person's word on an approval, whichever process that reaches."""
 
 import asyncio
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from uuid import uuid4
 
-from haltwire.kernel.accounts import MICROS_PER_SECOND, Run
+from haltwire.kernel.accounts import Run
 from haltwire.kernel.approvals import (
     Approval,
     Collect,
@@ -17,10 +16,6 @@ from haltwire.kernel.approvals import (
     why_lapsed,
 )
 from haltwire.kernel.callers import Caller, Role
-from haltwire.kernel.checking import Check, Checked
-from haltwire.kernel.verdicts import Action
-from haltwire.runtime.access import Visitor
-from haltwire.runtime.actions import Arguments
 from haltwire.store import listings, queries
 from haltwire.store.connection import Connection
 from haltwire.store.store import Store
@@ -31,42 +26,12 @@ ANY = ""
 
 
 class Approvals:
-    def __init__(self, store: Store, ttl_s: int) -> None:
+    def __init__(self, store: Store) -> None:
         self._store = store
-        self._ttl_us = ttl_s * MICROS_PER_SECOND
         self._waiters: dict[str, set[asyncio.Event]] = {}
         self._signals = -1
-        self._closing = False
+        self.closing = False
         self.has_waiters = asyncio.Event()
-
-    async def check(
-        self,
-        visitor: Visitor,
-        run_id: str,
-        tool: str,
-        arguments: Arguments,
-        *,
-        door: str,
-        side_effect: str = "",
-        step: int | None = None,
-        denies_in_writing: bool = False,
-    ) -> Checked:
-        """Judge and record a call that is about to run. A run that has stopped raises `Refused`."""
-        return await self._store.submit(
-            Check(
-                run_id,
-                caller=visitor.caller,
-                registry=visitor.registry,
-                action=Action(tool=tool, arguments=arguments.value, side_effect=side_effect),
-                call_id=str(uuid4()),
-                digest=arguments.digest(run_id, tool, side_effect),
-                shown_arguments=arguments.shown,
-                door=door,
-                ttl_us=self._ttl_us,
-                step=step,
-                denies_in_writing=denies_in_writing,
-            )
-        )
 
     async def answer(
         self,
@@ -75,7 +40,7 @@ class Approvals:
         wait_s: float = 0,
         is_gone: Callable[[], bool] = lambda: False,
     ) -> Approval:
-        """The approval, once it is decided or `wait_s` is up. Its asker uses up a yes by this."""
+        """The approval, once it is decided or `wait_s` is up. An API asker uses up a yes so."""
         give_up = time.monotonic() + wait_s
         while True:
             with self.listening(approval_id) as news:
@@ -102,13 +67,20 @@ class Approvals:
 
     async def wait(self, news: asyncio.Event, give_up: float) -> bool:
         """Whether there is news before the monotonic time `give_up`."""
-        if self._closing or time.monotonic() >= give_up:
+        if self.closing or time.monotonic() >= give_up:
             return False
         try:
             await asyncio.wait_for(news.wait(), give_up - time.monotonic())
         except TimeoutError:
             return False
-        return not self._closing
+        return not self.closing
+
+    @staticmethod
+    def is_decided(db: Connection, approval_id: str) -> bool:
+        """Under the global stop a yes cannot be used, so it is as good as none yet."""
+        (state,) = db.execute("SELECT state FROM approvals WHERE id = ?", [approval_id])[0]
+        is_held = state == State.APPROVED and queries.control(db).stopped_us
+        return state != State.PENDING and not is_held
 
     async def wake_waiters(self) -> None:
         signals = (await self._store.read(queries.control)).signals
@@ -122,7 +94,7 @@ class Approvals:
 
     def close(self) -> None:
         """Send every waiter away. What it waited for stays pending, for it to ask again."""
-        self._closing = True
+        self.closing = True
         self._wake(*self._waiters)
 
     def _wake(self, *approval_ids: str) -> None:

@@ -27,6 +27,7 @@ from haltwire.runtime.lines import Lines, Place
 from haltwire.runtime.prices.book import PriceBook
 from haltwire.runtime.providers import Providers
 from haltwire.runtime.quote import Quote
+from haltwire.runtime.referee import Referee
 from haltwire.runtime.runs import is_run_id, run_for
 from haltwire.runtime.settings import Settings
 from haltwire.store import queries
@@ -45,7 +46,8 @@ class Governor:
         self.prices = prices
         self.providers = providers
         self.access = Access(settings, store)
-        self.approvals = Approvals(store, settings.approval_ttl_s)
+        self.approvals = Approvals(store)
+        self.referee = Referee(store, self.approvals, settings.approval_ttl_s)
         self.holder = secrets.token_hex(8)
         self.flights = Flights(settings.wait_s, settings.silence_s)
         self.lines = Lines()

@@ -81,6 +81,14 @@ def interrupted(run_id: str, outcome: Outcome, *, waiting: bool) -> Refused:
     return Refused("provider_timeout", "The provider fell silent, so haltwire ended the call.")
 
 
+def undecided(approval_id: str) -> Refused:
+    return Refused(
+        "approval_pending",
+        f"Nobody has decided approval {approval_id} yet. Send the same request again to go on "
+        "waiting.",
+    )
+
+
 def shutting_down() -> Refused:
     return Refused("shutting_down", "haltwire is shutting down. Try again shortly.")
 

@@ -50,6 +50,7 @@ def read_roster(
         default_safe=settings.default_safe,
         key_terms={name: terms_of(key, teams, settings) for name, key in keys.items()},
         bundles={policy.id: compiled[policy.spec_json] for policy in policies},
+        bears_on_models=any(b is None or b.bears_on_models for b in compiled.values()),
     )
     valid = {name: key for name, key in keys.items() if not key.revoked_us}
     return Roster(registry, valid, {key.digest: key for key in valid.values()}, compiled)

@@ -7,7 +7,10 @@ from haltwire.dialects.call import Call
 from haltwire.kernel.errors import Refused
 
 _STATUSES = {
-    400: ("bad_request", "unbounded_cost", "unknown_policy", "unknown_provider", "unpriced_model"),
+    400: (
+        *("bad_request", "blocked_by_policy", "unbounded_cost", "unknown_policy"),
+        *("unknown_provider", "unpriced_model"),
+    ),
     401: ("unauthorized",),
     402: (
         *("dollar_budget_exceeded", "loop_budget_exceeded", "time_budget_exceeded"),
@@ -28,7 +31,10 @@ _STATUSES = {
     429: ("too_many_approvals",),
     500: ("internal_error",),
     502: ("provider_error",),
-    503: ("budget_busy", "count_unavailable", "overloaded", "shutting_down", "store_unavailable"),
+    503: (
+        *("approval_pending", "budget_busy", "count_unavailable", "overloaded", "shutting_down"),
+        "store_unavailable",
+    ),
     504: ("provider_timeout",),
 }
 STATUS = {code: status for status, codes in _STATUSES.items() for code in codes}

@@ -41,6 +41,7 @@ def compile_bundle(policy: wire.Policy) -> Bundle:
     gated_tools, gated_side_effects = _gates(policy.approval_policy.require_for)
     unattended = _globs("unattended", policy.unattended)
     redactions = _detectors("redact", policy.redact)
+    reads = {read for rule, _ in rules if rule.condition for read in rule.condition.reads}
     watching = policy.mode == "watch"
     return Bundle(
         name=policy.name,
@@ -54,7 +55,8 @@ def compile_bundle(policy: wire.Policy) -> Bundle:
         gated_side_effects=gated_side_effects,
         repeat_limit=policy.repeat_limit,
         rules=by_stage,
-        reads_prompt=any(r.condition and "prompt" in r.condition.variables for r, _ in rules),
+        reads_prompt=any(read.variable == "prompt" for read in reads),
+        reads_tools=not reads.isdisjoint({("run", ""), ("run", "tools")}),
     )
 
 

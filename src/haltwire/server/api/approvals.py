@@ -6,10 +6,12 @@ from collections.abc import AsyncIterator
 from haltwire.kernel.approvals import Approval, Decide, State
 from haltwire.kernel.callers import OPERATOR
 from haltwire.kernel.errors import Refused
+from haltwire.kernel.verdicts import Door
 from haltwire.runtime import reports
 from haltwire.runtime.access import AGENTS, ANY_ROLE, APPROVERS
 from haltwire.runtime.actions import Arguments
 from haltwire.runtime.approvals import ANY, visible_approval
+from haltwire.runtime.referee import off_loop
 from haltwire.runtime.views import show_approval
 from haltwire.server.api.routing import Routes, Visit
 from haltwire.store import listings
@@ -19,7 +21,7 @@ from haltwire.wire.runs import Run
 routes = Routes()
 
 
-@routes("POST /v1/runs/{id}/approvals", AGENTS, status=201, also={200: wire.NotRequired})
+@routes("POST /v1/runs/{id}/approvals", AGENTS, status=201, also={200: wire.NotRequired}, hot=True)
 async def request_approval(
     visit: Visit, id: str, body: wire.NewApproval
 ) -> wire.Approval | wire.NotRequired:
@@ -27,16 +29,9 @@ async def request_approval(
 
     Follow a `pending` answer by its `id`. A call that policy blocks is `denied` at once.
     """
-    checked = await visit.governor.approvals.check(
-        visit.visitor,
-        id,
-        body.tool,
-        Arguments.read(body.arguments),
-        door="api",
-        side_effect=body.side_effect,
-        step=body.step_index,
-        denies_in_writing=True,
-    )
+    case = visit.governor.referee.case(visit.visitor, id, Door.API)
+    arguments = await off_loop(len(body.arguments), Arguments.read, body.arguments)
+    checked = await case.check_call(body.tool, arguments, body.side_effect, step=body.step_index)
     if checked.approval:
         return show_approval(checked.approval)
     visit.status = 200

@@ -7,7 +7,7 @@ from typing import Any
 from aiohttp import web
 from msgspec import json
 
-from haltwire.kernel.errors import Refused
+from haltwire.kernel.errors import Refused, Stale
 from haltwire.runtime.governor import Governor
 from haltwire.server.api import ROUTES
 from haltwire.server.api.parsing import Parser
@@ -44,7 +44,7 @@ class _Endpoint:
         self._query: Parser[Any] | None = Parser(types["query"]) if "query" in types else None
 
     async def serve(self, request: web.Request) -> web.StreamResponse:
-        api, route = self._api, self._route
+        api, route, identify = self._api, self._route, self._api.governor.access.identify
         request[IS_CONTROL] = True
         if api.serving >= api.governor.settings.max_calls and route.roles and not route.urgent:
             problem = f"haltwire is serving {api.serving} requests, which is all that it takes."
@@ -53,11 +53,16 @@ class _Endpoint:
         try:
             visit = Visit(api.governor, request, route.status)
             if route.roles:
-                visit.visitor = await api.governor.access.identify(request.headers, route.roles)
-            answer = route.handler(visit, **await self._arguments(request))
-            if isasyncgen(answer):
-                return await _send_array(request, answer)
-            return json_response(await answer, visit.status)
+                visit.visitor = await identify(request.headers, route.roles, from_memory=route.hot)
+            arguments = await self._arguments(request)
+            while True:
+                answer = route.handler(visit, **arguments)
+                if isasyncgen(answer):
+                    return await _send_array(request, answer)
+                try:
+                    return json_response(await answer, visit.status)
+                except Stale:
+                    visit.visitor = await identify(request.headers, route.roles)
         finally:
             api.serving -= 1
 

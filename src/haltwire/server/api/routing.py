@@ -71,6 +71,8 @@ class Route:
     """Another success, which the handler picks by setting `Visit.status`."""
     urgent: bool = False
     """A kill switch: served under any load, and whatever its body."""
+    hot: bool = False
+    """Its command checks that keys and policies are current, which saves a read of the ledger."""
     empty_body: bytes = b""
     """What a request with no body stands for, where that is allowed."""
 

@@ -96,9 +96,11 @@ CREATE TABLE askings (
 );
 
 CREATE TABLE conduct (
-    id         TEXT PRIMARY KEY,
-    tools_json TEXT NOT NULL,
-    marks_json TEXT NOT NULL
+    id          TEXT PRIMARY KEY,
+    tools_json  TEXT NOT NULL,
+    marks_json  TEXT NOT NULL,
+    last_digest TEXT NOT NULL,
+    repeats     BIGINT NOT NULL
 );
 
 CREATE TABLE checkpoints (

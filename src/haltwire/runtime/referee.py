@@ -1,0 +1,213 @@
+"""Policy, for every door: which rules are in force, what they say, and the wait for a person.
+
+```python
+case = governor.referee.case(visitor, run_id, Door.MCP)
+checked = await case.check_call(tool, arguments, side_effect)
+if why_not := await case.clear(checked, wait_s, is_gone): ...
+```
+
+Whatever records a verdict raises `Refused` for a run that has stopped or that the verdict halts,
+and `Stale` if keys or policies have changed since the visitor was identified.
+"""
+
+import asyncio
+import math
+import time
+from collections.abc import Callable, Mapping, Sequence
+from hashlib import sha256
+from typing import ParamSpec, TypeVar
+from uuid import uuid4
+
+from msgspec import Raw, json
+from msgspec.structs import replace
+
+from haltwire.kernel.accounts import MICROS_PER_SECOND, Run
+from haltwire.kernel.approvals import BY_HALTWIRE, Approval, Collect, State
+from haltwire.kernel.checking import Check, Checked
+from haltwire.kernel.conduct import Conduct, situation_of
+from haltwire.kernel.policy import judge
+from haltwire.kernel.redaction import mask_secrets
+from haltwire.kernel.registry import InForce
+from haltwire.kernel.verdicts import Action, Door, Effect, Situation, Stage, Verdict
+from haltwire.runtime import refusals
+from haltwire.runtime.access import Visitor
+from haltwire.runtime.actions import Arguments
+from haltwire.runtime.approvals import Approvals
+from haltwire.runtime.recent import Recent
+from haltwire.store import queries
+from haltwire.store.connection import Connection
+from haltwire.store.store import Store
+from haltwire.store.tables import CONDUCT
+
+Result = TypeVar("Result")
+Given = ParamSpec("Given")
+
+REMEMBERED_RUNS = 10_000
+INLINE_BYTES = 16 * 1024
+"""Reading more than this could, at worst, keep other calls waiting noticeably."""
+EXCERPT_CHARACTERS = 4000
+LOOK_S = 1
+"""How often a wait looks whether its client is still there."""
+
+
+class Referee:
+    def __init__(self, store: Store, approvals: Approvals, ttl_s: int) -> None:
+        self.store = store
+        self.approvals = approvals
+        self.ttl_us = ttl_s * MICROS_PER_SECOND
+        self._families: Recent[list[Run]] = Recent(REMEMBERED_RUNS)
+
+    def case(self, visitor: Visitor, run_id: str, door: Door) -> "Case":
+        return Case(self, visitor, run_id, door)
+
+    async def family(self, run_id: str) -> list[Run]:
+        """Only what never changes of each: its key and its policy. Empty for a run yet to open."""
+        if (family := self._families.get(run_id)) is None:
+            found = (await self.store.read(queries.families, [run_id])).get(run_id, [])
+            family = [
+                Run(r.id, key=r.key, policy=r.policy, by_operator=r.by_operator) for r in found
+            ]
+            if family:
+                self._families.put(run_id, family, len(family))
+        return family
+
+
+class Case:
+    """One request's dealings with the policy of one run."""
+
+    def __init__(self, referee: Referee, visitor: Visitor, run_id: str, door: Door) -> None:
+        self.visitor = visitor
+        self.run_id = run_id
+        self.store = referee.store
+        self._referee = referee
+        self._door = door
+
+    async def rules(self) -> InForce:
+        family, caller = await self._referee.family(self.run_id), self.visitor.caller
+        if family and not (caller.scope or caller.owns(family[0])):
+            family = []  # Its first command will be refused. Until then, it learns nothing.
+        registry = self.visitor.registry
+        try:
+            return registry.in_force(family[0].key if family else caller.key, family)
+        except Refused:
+            if (await self.store.read(queries.control)).version != registry.version:
+                raise Stale from None
+            raise
+
+    async def check_call(
+        self,
+        tool: str,
+        arguments: Arguments,
+        side_effect: str = "",
+        *,
+        model: str = "",
+        prompt: str = "",
+        step: int | None = None,
+    ) -> Checked:
+        """Judge and record a call that is about to run."""
+        action = Action(
+            tool=tool,
+            arguments=arguments.value,
+            side_effect=side_effect,
+            model=model,
+            prompt=prompt,
+            stays_home=self._door is not Door.MCP,
+        )
+        digest = arguments.digest(self.run_id, self._door, tool, side_effect)
+        return await self.store.submit(self._check(action, digest, arguments.shown, step=step))
+
+    async def weigh(self, actions: Sequence[Action]) -> tuple[list[Verdict], Situation]:
+        """The verdicts on prompts or results, not yet recorded, and what the rules saw."""
+        rules, situation = await self.rules(), await self.store.read(self._situation)
+
+        def verdicts() -> list[Verdict]:
+            bundles, waivers = rules.bundles, rules.waivers
+            return [judge(a, situation, bundles, waivers, default_safe=False) for a in actions]
+
+        size = sum(len(action.prompt) + len(action.result) + 500 for action in actions)
+        return await off_loop(size, verdicts), situation
+
+    async def record(
+        self, action: Action, verdict: Verdict, identity: str, masked: Mapping[str, int] = {}
+    ) -> Checked:
+        """Put a verdict from `weigh` on record and into effect, unless it changes nothing.
+
+        `identity` is what an approval of this prompt or result would be tied to.
+        """
+        if not (verdict.effect > Effect.REDACT or verdict.marks or verdict.watched or masked):
+            return Checked("", verdict)
+        shown: dict[str, object] = {}
+        if verdict.effect is Effect.APPROVE and action.stage is Stage.RESULT:
+            shown = {"characters": len(action.result), "start": action.result[:EXCERPT_CHARACTERS]}
+        digest = sha256(json.encode((self.run_id, action.stage, identity))).hexdigest()
+        check = self._check(action, digest, Raw(json.encode(mask_secrets(shown))))
+        return await self.store.submit(replace(check, verdict=verdict, masked=dict(masked)))
+
+    async def clear(
+        self, checked: Checked, is_gone: Callable[[], bool], wait_s: float = math.inf
+    ) -> str:
+        """Why the action may not go ahead, or "". A person's yes is used up by this."""
+        approval = checked.approval
+        if approval is None:
+            return checked.verdict.reason if checked.verdict.effect >= Effect.BLOCK else ""
+        give_up = time.monotonic() + wait_s
+        while approval.state == State.PENDING:
+            await self.await_decision(approval.id, is_gone, give_up)
+            approval = await self.store.submit(Collect(self.run_id, approval.id))
+        return why_denied(approval)
+
+    async def await_decision(
+        self, approval_id: str, is_gone: Callable[[], bool], give_up: float = math.inf
+    ) -> None:
+        """Return once it is decided and its asker is still there. If not, it stays pending."""
+        approvals = self._referee.approvals
+        while True:
+            with approvals.listening(approval_id) as news:
+                is_decided = await self.store.read(approvals.is_decided, approval_id)
+                while not (is_decided or news.is_set() or is_gone() or approvals.closing):
+                    if time.monotonic() >= give_up:
+                        raise refusals.undecided(approval_id)
+                    await approvals.wait(news, min(time.monotonic() + LOOK_S, give_up))
+            if approvals.closing:
+                raise refusals.shutting_down()
+            if is_gone():
+                raise refusals.undecided(approval_id)
+            if is_decided:
+                return
+
+    def _check(self, action: Action, digest: str, shown: Raw, step: int | None = None) -> Check:
+        return Check(
+            self.run_id,
+            caller=self.visitor.caller,
+            registry=self.visitor.registry,
+            action=action,
+            call_id=str(uuid4()),
+            digest=digest,
+            shown_arguments=shown,
+            door=self._door,
+            ttl_us=self._referee.ttl_us,
+            step=step,
+        )
+
+    def _situation(self, db: Connection) -> Situation:
+        unopened = [Run(self.run_id, key=self.visitor.caller.key)]
+        family = queries.families(db, [self.run_id]).get(self.run_id, unopened)
+        conduct = CONDUCT.get(db, family[-1].id) or Conduct("")
+        return situation_of(family[0], self.visitor.registry.terms(family[0].key).team, conduct)
+
+
+def why_denied(approval: Approval) -> str:
+    if approval.state == State.APPROVED:
+        return ""
+    if approval.decided_by == BY_HALTWIRE:
+        return f"It has no approval to go by ({approval.reason})."
+    return f"A person denied it: {approval.reason}" if approval.reason else "A person denied it."
+
+
+async def off_loop(
+    size: int, work: Callable[Given, Result], *args: Given.args, **kwargs: Given.kwargs
+) -> Result:
+    """Do work on `size` bytes of an agent's text, in a thread if that could take long."""
+    if size <= INLINE_BYTES:
+        return work(*args, **kwargs)
+    return await asyncio.to_thread(work, *args, **kwargs)
