@@ -131,3 +131,4 @@ def _warn(books: Books, run: Run, period: Period) -> None:
     detail = {"period_id": period.id, "limit_nanos": limit, "spent_nanos": period.spent_nanos}
     event, topic = books.note(run, Kind.BUDGET_WARNING, detail), Topic.BUDGET_WARNING.value
     books.put(Notice(f"{topic}:{event.hash}", topic, period.id, event.detail_json, books.now_us))
+    books.signalled = True

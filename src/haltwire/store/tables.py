@@ -17,7 +17,7 @@ from haltwire.kernel.commands import Lease
 from haltwire.kernel.conduct import Conduct
 from haltwire.kernel.events import Event, Spend
 from haltwire.kernel.keeping import Checkpoint, Fact
-from haltwire.kernel.notices import Notice
+from haltwire.kernel.notices import Delivery, Notice
 from haltwire.kernel.registry import Key, RunToken, StoredPolicy, Team
 from haltwire.store.connection import Connection
 
@@ -118,6 +118,7 @@ APPROVALS = Table("approvals", Approval, fixed=("run_id", "call_json", "created_
 ASKINGS = Table("askings", Asking)
 CHECKPOINTS = Table("checkpoints", Checkpoint, fixed=None)
 CONDUCT = Table("conduct", Conduct)
+DELIVERIES = Table("deliveries", Delivery)
 FACTS = Table("facts", Fact)
 KEYS = Table("keys", Key)
 LEASES = Table("leases", Lease)
@@ -131,6 +132,7 @@ _RECORD_TABLES: list[Table[Any]] = [
     ASKINGS,
     CHECKPOINTS,
     CONDUCT,
+    DELIVERIES,
     FACTS,
     KEYS,
     LEASES,

@@ -170,3 +170,16 @@ CREATE TABLE seals (
 );
 
 CREATE INDEX seals_by_run ON seals (run_id, first_seq);
+
+CREATE INDEX notices_by_subject ON notices (subject);
+
+CREATE TABLE deliveries (
+    id        TEXT PRIMARY KEY,
+    notice_id TEXT NOT NULL,
+    channel   TEXT NOT NULL,
+    attempts  BIGINT NOT NULL,
+    due_us    BIGINT NOT NULL,
+    receipt   TEXT NOT NULL
+);
+
+CREATE INDEX deliveries_by_notice ON deliveries (notice_id, channel);
