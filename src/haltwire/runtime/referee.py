@@ -25,6 +25,7 @@ from haltwire.kernel.accounts import MICROS_PER_SECOND, Run
 from haltwire.kernel.approvals import BY_HALTWIRE, Approval, Collect, State
 from haltwire.kernel.checking import Check, Checked
 from haltwire.kernel.conduct import Conduct, situation_of
+from haltwire.kernel.errors import Refused, Stale
 from haltwire.kernel.policy import judge
 from haltwire.kernel.redaction import mask_secrets
 from haltwire.kernel.registry import InForce
