@@ -8,7 +8,10 @@ from haltwire.cli import main
 
 @pytest.fixture
 def cli(monkeypatch, capsys, tmp_path, data_dir):
-    """Run a command in an emptied environment; give its output, or its error if it failed."""
+    """Run a command in an emptied environment; give its output, or its error if it failed.
+
+    The last command's two streams are also in `cli.stdout` and `cli.stderr`.
+    """
     monkeypatch.chdir(tmp_path)
 
     def cli(*arguments, **environment):
@@ -17,6 +20,7 @@ def cli(monkeypatch, capsys, tmp_path, data_dir):
             patch.setattr(os, "environ", settings)
             main(list(arguments))
         output = capsys.readouterr()
+        cli.stdout, cli.stderr = output
         return output.out if ended.value.code == 0 else f"{ended.value.code}{output.err}"
 
     return cli

@@ -43,3 +43,12 @@ def test_the_quickstart_says_how_to_start_a_missing_daemon(cli, tmp_path, closed
     done = quickstart(tmp_path, f"http://127.0.0.1:{closed_port}")
 
     assert done.returncode == 1 and "Start `haltwire serve`" in done.stderr
+
+
+def test_the_quickstart_is_stopped_by_its_budget(cli, tmp_path, spawn):
+    cli("init")
+
+    done = quickstart(tmp_path, spawn().url)
+
+    assert done.returncode == 0 and done.stdout.count("allowed") == 5
+    assert "Stopped with a 402: loop_budget_exceeded" in done.stdout

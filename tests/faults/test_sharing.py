@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from haltwire.runtime.access import OPERATOR_TOKEN_FILE
+from haltwire.runtime.tokens import OPERATOR_TOKEN_FILE
 from haltwire.store.migrate import MIGRATIONS
 from haltwire.testing import Reply
 from tests.faults.checks import balanced, rows

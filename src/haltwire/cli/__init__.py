@@ -1,57 +1,75 @@
 """The command line: one module for each noun. Each imports its heavy parts only when it runs."""
 
 import sys
+from collections.abc import Mapping
 from contextlib import suppress
+from importlib import import_module
 
 import typer
 
 from haltwire import __version__
-from haltwire.cli import memory, policy, prices, runs
-from haltwire.cli.chat import chat
-from haltwire.cli.completion import completion, prepare_to_complete
-from haltwire.cli.demo import demo
-from haltwire.cli.healthcheck import healthcheck
-from haltwire.cli.init import init
-from haltwire.cli.serve import serve
-from haltwire.cli.terminal import plain
+from haltwire.cli.completion import prepare_to_complete
+from haltwire.cli.terminal import escape_what_cannot_be_shown, plain
 from haltwire.kernel.errors import Refused, SetupError
 from haltwire.store.connection import StoreDown
 
-app = typer.Typer(
-    help="Budgets that cannot be overshot, and a kill switch, for AI agents.",
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-app.command()(serve)
-app.command()(demo)
-app.command()(init)
-app.command()(chat)
-app.command()(healthcheck)
-app.command()(completion)
-app.add_typer(runs.app, name="runs")
-app.add_typer(policy.app, name="policy")
-app.add_typer(prices.app, name="prices")
-app.add_typer(memory.app, name="memory")
+COMMANDS: Mapping[str, str] = {
+    "serve": "serve:serve",
+    "demo": "demo:demo",
+    "init": "init:init",
+    "chat": "chat:chat",
+    "stop": "stop:stop",
+    "unstop": "stop:unstop",
+    "doctor": "doctor:doctor",
+    "healthcheck": "healthcheck:healthcheck",
+    "completion": "completion:completion",
+    "runs": "runs:app",
+    "keys": "keys:app",
+    "teams": "teams:app",
+    "policy": "policy:app",
+    "prices": "prices:app",
+    "memory": "memory:app",
+}
+"""Each is a module here, and a function or a group of commands in it."""
 
 
-@app.command()
 def version() -> None:
     """Print the version."""
     print(f"haltwire {__version__}")
 
 
-@app.command("help")
 def show_help(context: typer.Context) -> None:
     """Print this message."""
     print(context.find_root().get_help())
 
 
+def build_app(wanted: str = "") -> typer.Typer:
+    """With only the `wanted` command, if it is one: Typer's start-up grows with every option."""
+    app = typer.Typer(
+        help="Budgets that cannot be overshot, and a kill switch, for AI agents.",
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for name in [wanted] if wanted in COMMANDS else COMMANDS:
+        module, _, attribute = COMMANDS[name].partition(":")
+        command = getattr(import_module(f"{__name__}.{module}"), attribute)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(command)
+    app.command()(version)
+    app.command("help")(show_help)
+    return app
+
+
 def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
+    escape_what_cannot_be_shown()
     prepare_to_complete()
+    app = build_app(*arguments[:1])
     try:
         try:
             app(["version"] if arguments in (["--version"], ["-v"]) else arguments, "haltwire")

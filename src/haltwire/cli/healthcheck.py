@@ -10,6 +10,7 @@ import typer
 
 from haltwire.cli.context import settings
 from haltwire.kernel.errors import SetupError
+from haltwire.runtime.settings import Settings
 
 TIMEOUT_S = 4
 _FOR_WILDCARD: Mapping[str, str] = {"0.0.0.0": "127.0.0.1", "::": "::1"}
@@ -21,33 +22,44 @@ def healthcheck(
     ] = None,
 ) -> None:
     """Exit 0 if the daemon is up, and 1 if not."""
-    current = settings(port=port)
-    host = _FOR_WILDCARD.get(current.host, current.host)
-    problems: SimpleQueue[str] = SimpleQueue()
-    # A socket's timeout bounds each read, and neither the name look-up nor the whole.
-    Thread(target=lambda: problems.put(_probe(host, current.port)), daemon=True).start()
-    try:
-        problem = problems.get(timeout=TIMEOUT_S)
-    except Empty:
-        problem = f"no answer within {TIMEOUT_S} s"
-    if problem:
-        raise SetupError(
-            f"No healthy daemon is on {host}, port {current.port}: {problem}. Start one with "
-            "`haltwire serve`, or check HALTWIRE_HOST and HALTWIRE_PORT."
-        )
+    if problem := probe(current := settings(port=port), "/healthz"):
+        raise SetupError(no_daemon(current, problem))
     print("ok")
 
 
-def _probe(host: str, port: int) -> str:
-    """What is wrong, if anything. `http.client` uses no proxy and follows no redirect."""
+def no_daemon(current: Settings, problem: str) -> str:
+    return (
+        f"No healthy daemon is on {_host(current)}, port {current.port}: {problem}. Start one with "
+        "`haltwire serve`, or check HALTWIRE_HOST and HALTWIRE_PORT."
+    )
+
+
+def probe(current: Settings, path: str) -> str:
+    """What is wrong, if anything."""
+    host = _host(current)
+    problems: SimpleQueue[str] = SimpleQueue()
+    # A socket's timeout bounds each read, and neither the name look-up nor the whole.
+    Thread(target=lambda: problems.put(_get(host, current.port, path)), daemon=True).start()
+    try:
+        return problems.get(timeout=TIMEOUT_S)
+    except Empty:
+        return f"no answer within {TIMEOUT_S} s"
+
+
+def _host(current: Settings) -> str:
+    return _FOR_WILDCARD.get(current.host, current.host)
+
+
+def _get(host: str, port: int, path: str) -> str:
+    """`http.client` uses no proxy and follows no redirect."""
     from http.client import HTTPConnection, HTTPException
 
     try:
         with closing(HTTPConnection(host, port)) as connection:
-            connection.request("GET", "/healthz")
+            connection.request("GET", path)
             status = connection.getresponse().status
     except OSError as error:
         return error.strerror or str(error)
     except (HTTPException, ValueError):
         return "it does not speak HTTP"
-    return "" if status == 200 else f"/healthz answered {status}"
+    return "" if status == 200 else f"{path} answered {status}"

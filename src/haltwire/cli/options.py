@@ -21,4 +21,6 @@ def checked(shape: type[Shape], **options: object) -> Shape:
         name = re.sub("[A-Z]", lambda capital: f"-{capital[0].lower()}", field.rstrip("`"))
         if "matching regex" in cause:
             cause = "Use up to 64 letters, digits and _ . @ -, starting with a letter or digit"
+        elif "enum" in cause and "dollars" in name:
+            cause = 'Give an amount such as 2.50, 0 for no limit, or "default"'
         raise Refused("bad_request", f"The {name} is not valid. {cause}.") from None

@@ -3,6 +3,8 @@
 import re
 import sys
 from collections.abc import Iterable, Sequence
+from io import TextIOWrapper
+from shutil import get_terminal_size
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -12,7 +14,7 @@ if TYPE_CHECKING:
     from rich.console import Console
     from rich.table import Table
 
-UNFOLDED_WIDTH = 2000
+GAP = "  "
 
 # The last two ranges reorder what is shown.
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -23,6 +25,12 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")
 def plain(text: str) -> str:
     """The text with each control character spelled out."""
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def escape_what_cannot_be_shown() -> None:
+    """As Python does for stderr, so that a name outside the locale's characters is no fault."""
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 def write_text(text: str) -> None:
@@ -60,16 +68,28 @@ def print_table(
     columns: Sequence[str], rows: Iterable[Sequence[str]], minor: Sequence[str]
 ) -> None:
     """Never folds a cell. On a narrow terminal, the `minor` columns go, in that order."""
-    screen, cells = console(), [dict(zip(columns, row, strict=True)) for row in rows]
-    room = screen.width if sys.stdout.isatty() else UNFOLDED_WIDTH
-    screen.width = UNFOLDED_WIDTH
-    for dropped in range(len(minor) + 1):
-        kept = [column for column in columns if column not in minor[:dropped]]
-        fitted = table(kept, ([row[column] for column in kept] for row in cells))
-        if screen.measure(fitted).maximum <= room:
-            break
-    screen.print(fitted)
+    from rich.cells import cell_len  # Rich's own tables take 0.1 s to load and lay out 50 rows.
+
+    lines = [[c.removeprefix(">") for c in columns], *([*map(plain, row)] for row in rows)]
+    padded = {}
+    for column, cells in zip(columns, zip(*lines, strict=True), strict=True):
+        width = max(map(cell_len, cells))
+        pad = str.rjust if column.startswith(">") else str.ljust
+        padded[column] = [pad(cell, width + len(cell) - cell_len(cell)) for cell in cells]
+    for column in minor if sys.stdout.isatty() else ():
+        if cell_len(GAP.join(cells[0] for cells in padded.values())) > get_terminal_size().columns:
+            padded.pop(column, None)
+    heading, *body = (GAP.join(cells).rstrip() for cells in zip(*padded.values(), strict=True))
+    typer.secho(heading, dim=True)
+    for line in body:
+        print(line)
 
 
 def print_json(value: object) -> None:
-    print(json.format(json.encode(value)).decode())
+    """JSON is UTF-8 in any locale."""
+    write_text(json.format(json.encode(value)).decode() + "\n")
+
+
+def note(text: str) -> None:
+    """A line for the person, and not for a script that reads the output."""
+    print(plain(text), file=sys.stderr)

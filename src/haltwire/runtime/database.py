@@ -11,6 +11,8 @@ from haltwire.store.connection import Connect
 from haltwire.store.migrate import migrate
 from haltwire.store.sqlite import Sqlite
 
+LEDGER_FILE = "haltwire.db"
+
 
 def wall_clock() -> int:
     return time.time_ns() // 1000
@@ -18,15 +20,20 @@ def wall_clock() -> int:
 
 def open_database(settings: Settings) -> Connect:
     """Create or migrate the ledger, and give the way to connect to it."""
-    connect = _postgres(settings) if settings.database_url else _sqlite(settings)
+    connect = connector(settings)
     with closing(connect()) as db:
         migrate(db)
     return connect
 
 
+def connector(settings: Settings) -> Connect:
+    """The way to connect to the ledger as it is."""
+    return _postgres(settings) if settings.database_url else _sqlite(settings)
+
+
 def _sqlite(settings: Settings) -> Connect:
     make_private_folder(settings.data_dir)
-    return partial(Sqlite, settings.data_dir / "haltwire.db")
+    return partial(Sqlite, settings.data_dir / LEDGER_FILE)
 
 
 def _postgres(settings: Settings) -> Connect:

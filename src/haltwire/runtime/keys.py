@@ -61,7 +61,15 @@ def show_keys(db: Connection, keys: list[Key], settings: Settings, now_us: int) 
 def list_teams(db: Connection, now_us: int) -> list[wire.TeamStanding]:
     """Those that have a budget, and those that only keys name."""
     named = {key.team: Team(key.team) for key in KEYS.select(db, "WHERE team <> ''")}
-    teams = [team for _, team in sorted((named | {t.id: t for t in TEAMS.select(db, "")}).items())]
+    teams = named | {team.id: team for team in TEAMS.select(db, "")}
+    return _show_teams(db, [teams[name] for name in sorted(teams)], now_us)
+
+
+def show_team(db: Connection, name: str, now_us: int) -> wire.TeamStanding:
+    return _show_teams(db, [TEAMS.get(db, name) or Team(name)], now_us)[0]
+
+
+def _show_teams(db: Connection, teams: list[Team], now_us: int) -> list[wire.TeamStanding]:
     spent = _spent(db, [period_ids(day_id(utc_day(now_us), ""), team.id)[2:] for team in teams])
     return [
         wire.TeamStanding(t.id, to_dollars(t.daily_nanos), to_dollars(t.monthly_nanos), *amounts)

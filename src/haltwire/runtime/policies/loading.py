@@ -31,13 +31,18 @@ def put_team(caller: Caller, team: wire.Team) -> PutTeam:
     return PutTeam(caller, Team(team.name, usd(team.daily_dollars), usd(team.monthly_dollars)))
 
 
-def commands_from_file(settings: Settings) -> list[Command[object]]:
-    """What the file has dropped stays in the ledger: runs may still be under it."""
+def configured_file(settings: Settings) -> wire.PolicyFile:
+    """Empty if there is none, and none was named."""
     if not (settings.policy_file_is_named or settings.policy_file.exists()):
-        return []
+        return wire.PolicyFile(1)
     from haltwire.runtime.policies.file import read_policy_file
 
-    file = read_policy_file(settings.policy_file)
+    return read_policy_file(settings.policy_file)
+
+
+def commands_from_file(settings: Settings) -> list[Command[object]]:
+    """What the file has dropped stays in the ledger: runs may still be under it."""
+    file = configured_file(settings)
     return [
         *(put_policy(OPERATOR, policy) for policy in file.policies),
         *(put_team(OPERATOR, team) for team in file.teams),

@@ -36,11 +36,7 @@ class Model(Struct, frozen=True):
 
 class PriceBook:
     def __init__(self, settings: Settings, today: date) -> None:
-        if settings.pricing_file_is_named and not settings.pricing_file.exists():
-            raise SetupError(
-                f"HALTWIRE_PRICING_FILE names {settings.pricing_file}, which does not exist. "
-                "Correct the name, or create the file with `haltwire prices set`."
-            )
+        check_price_file_exists(settings)
         self._path = settings.pricing_file
         self._data_dir = settings.data_dir
         self._today = today
@@ -109,6 +105,14 @@ class PriceBook:
 
     def _listing(self, name: str) -> Listing | None:
         return next((row for pattern, row in self._patterns if pattern.search(name)), None)
+
+
+def check_price_file_exists(settings: Settings) -> None:
+    if settings.pricing_file_is_named and not settings.pricing_file.exists():
+        raise SetupError(
+            f"HALTWIRE_PRICING_FILE names {settings.pricing_file}, which does not exist. "
+            "Correct the name, or create the file with `haltwire prices set`."
+        )
 
 
 def _spellings(name: str) -> Iterator[str]:

@@ -43,8 +43,7 @@ async def revoke_key(visit: Visit, name: str) -> wire.Key:
 async def set_team(visit: Visit, body: Team) -> wire.TeamStanding:
     """Set the budgets that a team's keys share."""
     await visit.submit(put_team(visit.caller, body))
-    (team,) = [team for team in await list_teams(visit) if team.name == body.name]
-    return team
+    return await visit.read(keys.show_team, body.name, visit.now_us)
 
 
 @routes("GET /v1/teams", OPERATORS)

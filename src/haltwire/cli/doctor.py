@@ -1,0 +1,42 @@
+"""`haltwire doctor`."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from haltwire.cli.context import settings
+from haltwire.cli.healthcheck import no_daemon, probe
+from haltwire.cli.terminal import AsJson, plain, print_json
+from haltwire.kernel.errors import SetupError
+
+if TYPE_CHECKING:
+    from haltwire.runtime.checkup import Finding
+
+
+def doctor(as_json: AsJson = False) -> None:
+    """Check the settings, the files, the ledger and the daemon."""
+    findings = list(_findings())
+    if as_json:
+        print_json(findings)
+    else:
+        for finding in findings:
+            print(f"{finding.status:<5} {finding.check:<10} {plain(finding.message)}")
+    if failed := [finding.check for finding in findings if finding.status == "fail"]:
+        raise SetupError(f"These checks failed: {', '.join(failed)}.")
+
+
+def _findings() -> Iterator["Finding"]:
+    from haltwire.runtime.checkup import Finding, examine
+
+    try:
+        current = settings()
+    except SetupError as error:
+        yield Finding("settings", "fail", str(error))
+        return
+    yield Finding("settings", "ok", "Every value is valid.")
+    yield from examine(current)
+    if problem := probe(current, "/healthz"):
+        yield Finding("daemon", "warn", no_daemon(current, problem))
+    elif problem := probe(current, "/readyz"):
+        yield Finding("daemon", "fail", f"It is up, and takes no calls: {problem}. See its log.")
+    else:
+        yield Finding("daemon", "ok", f"Ready on port {current.port}.")

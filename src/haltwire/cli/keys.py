@@ -1,0 +1,156 @@
+"""`haltwire keys`."""
+
+from typing import Annotated
+
+import typer
+
+from haltwire.cli.ledger import Ledger, open_ledger
+from haltwire.cli.options import checked
+from haltwire.cli.teams import SPENDING, spending
+from haltwire.cli.terminal import AsJson, note, plain, print_json, print_table
+from haltwire.kernel.callers import OPERATOR
+from haltwire.kernel.configuring import RevokeKey
+from haltwire.kernel.errors import Refused
+from haltwire.kernel.registry import Key
+from haltwire.runtime import keys
+from haltwire.runtime.database import wall_clock
+from haltwire.store.tables import KEYS, POLICIES, TEAMS
+from haltwire.wire import keys as wire
+
+app = typer.Typer(help="Make, limit and revoke keys.", no_args_is_help=True)
+
+Name = Annotated[str, typer.Argument(metavar="NAME")]
+TeamName = Annotated[str | None, typer.Option(help="The team whose budgets it also draws on.")]
+PolicyName = Annotated[str | None, typer.Option(help="A policy that binds all of its runs.")]
+Ceiling = Annotated[
+    str | None, typer.Option(metavar="DOLLARS", help='0 for no limit; "default" for the setting.')
+]
+
+
+@app.command()
+def create(
+    name: Name,
+    role: Annotated[str, typer.Option(help="agent, approver or operator.")] = "agent",
+    team: TeamName = None,
+    policy: PolicyName = None,
+    daily_dollars: Ceiling = None,
+    monthly_dollars: Ceiling = None,
+    as_json: AsJson = False,
+) -> None:
+    """Make a key, and print its token."""
+    terms = _terms(team, policy, daily_dollars, monthly_dollars)
+    new = checked(wire.NewKey, name=name, role=role.lower(), **terms)
+    with open_ledger() as ledger:
+        was_open = not (ledger.settings.api_token or KEYS.select(ledger.db, "LIMIT 1"))
+        _store_from_file(ledger, team, policy)
+        token, command = keys.create_key(OPERATOR, new)
+        shown = _show(ledger, ledger.write(command))
+        shown.token = token
+        if as_json:
+            print_json(shown)
+        else:
+            print(token, flush=True)
+        note(f"Made the {shown.role} key {shown.name}. Its token is shown this once.")
+        if was_open:
+            note("This is the first key: from now on, callers on this machine need one too.")
+        _warn_if_team_is_unlimited(ledger, team)
+
+
+@app.command("list")
+def list_keys(as_json: AsJson = False) -> None:
+    """List keys, with their budgets and what they have spent."""
+    with open_ledger() as ledger:
+        shown = keys.list_keys(ledger.db, ledger.settings, wall_clock())
+    if as_json:
+        print_json(shown)
+    else:
+        _print_keys(shown)
+
+
+@app.command("set")
+def set_key(
+    name: Name,
+    team: TeamName = None,
+    policy: PolicyName = None,
+    daily_dollars: Ceiling = None,
+    monthly_dollars: Ceiling = None,
+    as_json: AsJson = False,
+) -> None:
+    """Change a key's budgets, team or policy.
+
+    What is left out stays as it is. An empty --team or --policy takes it away.
+    """
+    change = checked(wire.KeyChange, **_terms(team, policy, daily_dollars, monthly_dollars))
+    if change == wire.KeyChange():
+        raise Refused("bad_request", "Give --daily-dollars, --monthly-dollars, --team or --policy.")
+    with open_ledger() as ledger:
+        _store_from_file(ledger, team, policy)
+        shown = _show(ledger, ledger.write(keys.change_key(OPERATOR, plain(name), change)))
+        _warn_if_team_is_unlimited(ledger, team)
+    if as_json:
+        print_json(shown)
+    else:
+        _print_keys([shown])
+
+
+@app.command()
+def revoke(name: Name, as_json: AsJson = False) -> None:
+    """Revoke a key, and the run tokens that were made under it."""
+    with open_ledger() as ledger:
+        shown = _show(ledger, ledger.write(RevokeKey(OPERATOR, plain(name))))
+    if as_json:
+        print_json(shown)
+    else:
+        print(f"Revoked the key {shown.name}. Its calls in flight are left to finish.")
+
+
+def _terms(
+    team: str | None, policy: str | None, daily: str | None, monthly: str | None
+) -> dict[str, object]:
+    ceilings = {"dailyDollars": _amount(daily), "monthlyDollars": _amount(monthly)}
+    return {"team": team, "policy": policy, **ceilings}
+
+
+def _amount(text: str | None) -> float | str | None:
+    if text is None:
+        return None
+    try:
+        return float(text.removeprefix("$"))
+    except ValueError:
+        return text.lower()
+
+
+def _store_from_file(ledger: Ledger, team: str | None, policy: str | None) -> None:
+    """Take from the policy file what a key names and no daemon has loaded yet."""
+    from haltwire.runtime.policies.loading import configured_file, put_policy, put_team
+
+    if policy and not POLICIES.get(ledger.db, plain(policy)):
+        bundles = configured_file(ledger.settings).policies
+        ledger.writer.run_all([put_policy(OPERATOR, b) for b in bundles if b.name == policy])
+    if team and not TEAMS.get(ledger.db, team):
+        teams = configured_file(ledger.settings).teams
+        ledger.writer.run_all([put_team(OPERATOR, t) for t in teams if t.name == team])
+
+
+def _warn_if_team_is_unlimited(ledger: Ledger, team: str | None) -> None:
+    if team:
+        standing = keys.show_team(ledger.db, team, wall_clock())
+        if not (standing.daily_dollars or standing.monthly_dollars):
+            remedy = f"haltwire teams set {team} --monthly-dollars N"
+            note(f"The team {team} has no budget. To give it one: {remedy}")
+
+
+def _show(ledger: Ledger, key: Key) -> wire.Key:
+    return keys.show_keys(ledger.db, [key], ledger.settings, wall_clock())[0]
+
+
+def _print_keys(shown: list[wire.Key]) -> None:
+    rows = (
+        (key.name, key.role, _status(key), key.team, key.policy, *spending(key)) for key in shown
+    )
+    columns = ("NAME", "ROLE", "STATUS", "TEAM", "POLICY", *SPENDING)
+    print_table(columns, rows, ("POLICY", "TEAM"))
+
+
+def _status(key: wire.Key) -> str:
+    return "revoked" if key.revoked_at else "active" if key.created_at else "built in"
