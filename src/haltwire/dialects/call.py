@@ -29,6 +29,18 @@ class Request(Struct, gc=False):
     """llama.cpp lets this override the format's own limit."""
 
 
+class _Named(Struct):
+    model: str | None = None
+
+
+def model_of(body: bytes) -> str:
+    """For a request that is only to be counted, and so may lack what a `Call` needs."""
+    try:
+        return json.decode(body, type=_Named).model or ""
+    except UNREADABLE as error:
+        raise unreadable(error) from None
+
+
 class Call(ABC):
     """One request to a model. Constructing it raises `Refused` if the body cannot be read."""
 
@@ -58,6 +70,10 @@ class Call(ABC):
     """Whether a later request can continue from the reply."""
     continues = ""
     """The id of a stored reply whose whole history is billed again."""
+    conversation = ""
+    """The id of a stored conversation that the request and its reply join."""
+    is_stored = True
+    """False if the request tells a provider that `keeps_replies` not to."""
     tool_tokens = 0
     hosted: Hosted | None = None
     unbounded = ""

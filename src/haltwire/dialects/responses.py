@@ -46,6 +46,7 @@ class _Request(OpenAIRequest):
     tools: list[_Tool] | None = None
     previous_response_id: str | None = None
     conversation: Any = None
+    store: Any = None
     prompt: Any = None
     background: bool | None = None
     reasoning: _Reasoning | None = None
@@ -76,6 +77,9 @@ class Responses(OpenAICall):
         if request.conversation or request.prompt:
             self.prompt.refer()
         self.continues = request.previous_response_id or ""
+        if named := request.conversation:
+            self.conversation = str(named.get("id") if isinstance(named, dict) else named)
+        self.is_stored = request.store is not False
         if request.context_management:
             self.passes = self.copies = 2
         if request.background:

@@ -36,6 +36,8 @@ class Bundle(Struct, frozen=True, kw_only=True):
     repeat_limit: int
     rules: Mapping[Stage, Rules]
     reads_prompt: bool
+    asks_about_calls: bool
+    """Some call that declares no side effect can need a person's approval."""
     reads_tools: bool
     """Some rule reads `run.tools`, so calls must be seen even if no rule judges them."""
 

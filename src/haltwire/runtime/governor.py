@@ -53,6 +53,8 @@ class Governor:
         self.lines = Lines()
         self.owed: list[Settle] = []
         """Settles that the store could not take. Until it does, their holds keep counting."""
+        self.guarded = 0
+        """Calls under a policy, which can wait for a person before or after their flight."""
         self.closing = False
         self._history = History()
 
@@ -60,7 +62,7 @@ class Governor:
         self,
         call: Call,
         visitor: Visitor,
-        named_run: str,
+        run_id: str,
         headers: MultiMapping[str],
         query: str,
         is_gone: Callable[[], bool],
@@ -70,7 +72,6 @@ class Governor:
         The caller must `land` the flight, whatever becomes of it.
         """
         self.check_capacity()
-        run_id = await self.run_meant(visitor.caller, named_run)
         if call.variant not in self.prices.model(call.model).tariffs:
             # Someone may just have run the command in our refusal.
             self.prices.refresh(utc_day(self.store.clock()))
@@ -101,12 +102,13 @@ class Governor:
     def check_capacity(self) -> None:
         if self.closing:
             raise refusals.shutting_down()
-        if len(self.flights) + len(self.owed) >= self.settings.max_calls:
+        serving = max(len(self.flights), self.guarded - 1)
+        if serving + len(self.owed) >= self.settings.max_calls:
             if self.owed:
                 raise StoreDown(self.store.fault or "earlier calls are still being recorded")
             raise Refused(
                 "overloaded",
-                f"haltwire is serving {len(self.flights)} calls, which is all that it takes at "
+                f"haltwire is serving {serving} calls, which is all that it takes at "
                 "once. This one was not sent. Try again shortly.",
             )
 

@@ -117,9 +117,20 @@ class Case:
         digest = arguments.digest(self.run_id, self._door, tool, side_effect)
         return await self.store.submit(self._check(action, digest, arguments.shown, step=step))
 
+    async def refuse_call(self, tool: str, reason: str, model: str = "") -> None:
+        """Record a call that is blocked because it cannot be judged."""
+        check = self._check(Action(tool=tool, model=model), "", Raw(b"{}"))
+        await self.store.submit(replace(check, verdict=Verdict(Effect.BLOCK, reason=reason)))
+
+    def latest_use_us(self) -> int:
+        """An approval that is asked for now cannot be used after this."""
+        return self.store.clock() + 2 * self._referee.ttl_us
+
     async def weigh(self, actions: Sequence[Action]) -> tuple[list[Verdict], Situation]:
-        """The verdicts on prompts or results, not yet recorded, and what the rules saw."""
-        rules, situation = await self.rules(), await self.store.read(self._situation)
+        """The verdicts on a prompt or on results, not yet recorded, and what the rules saw."""
+        rules, situation = await self.rules(), Situation()
+        if any(bundle.rules[actions[0].stage] for bundle in rules.bundles):
+            situation = await self.store.read(self._situation)
 
         def verdicts() -> list[Verdict]:
             bundles, waivers = rules.bundles, rules.waivers

@@ -13,6 +13,7 @@ from haltwire.kernel.lifecycle import Retire
 from haltwire.kernel.periods import utc_day
 from haltwire.runtime.database import wall_clock
 from haltwire.runtime.governor import Governor
+from haltwire.runtime.guarding.held import discard_expired
 from haltwire.runtime.leases import Reaper
 from haltwire.runtime.policies.loading import PolicyWatch
 from haltwire.runtime.prices.book import PriceBook
@@ -94,6 +95,7 @@ class Upkeep:
                 (self._reap, CHORE_S, None),
                 (self._retire_idle_runs, CHORE_S, None),
                 (self._policy_watch.look, CHORE_S / 2, None),
+                (self._discard_held_replies, 60 * CHORE_S, None),
                 (self._tidy, CHORE_S, None),
             )
         ]
@@ -153,6 +155,9 @@ class Upkeep:
 
     async def _reap(self) -> None:
         await self._reaper.look(time.monotonic())
+
+    async def _discard_held_replies(self) -> None:
+        await discard_expired(self._store)
 
     async def _tidy(self) -> None:
         self._governor.prices.refresh(utc_day(self._store.clock()))

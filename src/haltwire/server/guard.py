@@ -10,7 +10,7 @@ from aiohttp.typedefs import Handler, Middleware
 from haltwire.dialects.call import Call
 from haltwire.dialects.chat import Chat
 from haltwire.dialects.messages import Messages
-from haltwire.kernel.errors import Refused
+from haltwire.kernel.errors import Refused, Stale
 from haltwire.runtime.settings import is_loopback
 from haltwire.server.errors import error_response
 
@@ -29,6 +29,8 @@ def guard(*, on_loopback: bool) -> Middleware:
             return await handler(request)
         except Refused as error:
             refused = error
+        except Stale:
+            refused = Refused("overloaded", "Keys or policies changed just now. Try again.")
         except web.HTTPNotFound:
             refused = Refused(
                 "not_found",

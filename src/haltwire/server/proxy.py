@@ -7,12 +7,16 @@ from urllib.parse import quote
 from aiohttp import ClientError, web
 
 from haltwire.dialects import DIALECTS
-from haltwire.dialects.call import Call
+from haltwire.dialects.call import Call, model_of
 from haltwire.kernel.errors import Refused, Stale
+from haltwire.kernel.verdicts import Door
 from haltwire.runtime.access import AGENTS, Visitor
 from haltwire.runtime.governor import Governor
+from haltwire.runtime.guarding.gating import Guard
+from haltwire.runtime.guarding.screening import Screening
 from haltwire.runtime.providers import relayed_headers
 from haltwire.server.bodies import MIB, Bodies
+from haltwire.server.gated import replay
 from haltwire.server.guard import named_run, speaks_anthropic
 from haltwire.server.relay import Relay, check_reply, provider_error
 
@@ -44,26 +48,54 @@ class Proxy:
             call = dialect(body)
             while True:
                 try:
-                    flight = await governor.admit(
-                        call,
-                        visitor,
-                        named_run(request),
-                        headers,
-                        request.rel_url.raw_query_string,
-                        is_gone=lambda: request.transport is None,
-                    )
+                    return await self._serve(request, visitor, call)
                 except Stale:
                     visitor = await governor.access.identify(headers, AGENTS)
-                else:
-                    return await Relay(governor, flight, request).run()
         finally:
             self._bodies.release(body)
 
+    async def _serve(
+        self, request: web.Request, visitor: Visitor, call: Call
+    ) -> web.StreamResponse:
+        governor = self._governor
+        run_id = await governor.run_meant(visitor.caller, named_run(request))
+        if visitor.registry.bears_on_models:
+            case = governor.referee.case(visitor, run_id, Door.PROXY)
+            rules = await case.rules()
+            if any(bundle.bears_on_models for bundle in rules.bundles):
+                identify = partial(governor.access.identify, request.headers, AGENTS)
+                guard = Guard(case, rules, call, identify, partial(_is_gone, request))
+                governor.guarded += 1
+                try:
+                    if guard.gate and (transcript := await guard.held_reply()):
+                        await identify()
+                        return await replay(request, call, guard, guard.gate, transcript)
+                    return await self._relay(
+                        request, visitor, await guard.screened(), run_id, guard
+                    )
+                finally:
+                    governor.guarded -= 1
+        return await self._relay(request, visitor, call, run_id, None)
+
+    async def _relay(
+        self, request: web.Request, visitor: Visitor, call: Call, run_id: str, guard: Guard | None
+    ) -> web.StreamResponse:
+        query, is_gone = request.rel_url.raw_query_string, partial(_is_gone, request)
+        flight = await self._governor.admit(call, visitor, run_id, request.headers, query, is_gone)
+        return await Relay(self._governor, flight, request, guard).run()
+
     async def _count(self, dialect: type[Call], request: web.Request) -> web.Response:
-        visitor = await self._governor.access.identify(request.headers, AGENTS)
-        body = await self._bodies.read(request)
+        """Counting is free, but its text reaches the provider all the same."""
+        governor = self._governor
+        visitor = await governor.access.identify(request.headers, AGENTS)
+        run_id = await governor.run_meant(visitor.caller, named_run(request))
+        case = governor.referee.case(visitor, run_id, Door.PROXY)
+        sent = body = await self._bodies.read(request)
         try:
-            return await self._free(request, visitor, dialect.format, dialect.count_path, body)
+            rules = await case.rules()
+            if any(bundle.bears_on_models for bundle in rules.bundles):
+                sent = await Screening(case, rules, dialect, model_of(body), None).of(body)
+            return await self._free(request, visitor, dialect.format, dialect.count_path, sent)
         finally:
             self._bodies.release(body)
 
@@ -94,6 +126,10 @@ class Proxy:
         except (ClientError, TimeoutError) as error:
             raise provider_error(route, error) from None
         return web.Response(status=reply.status, headers=relayed_headers(reply), body=content)
+
+
+def _is_gone(request: web.Request) -> bool:
+    return request.transport is None
 
 
 async def _refuse_websocket(request: web.Request) -> web.Response:

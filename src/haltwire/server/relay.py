@@ -1,7 +1,7 @@
 """Carry one admitted call to its provider and the reply back, and settle it however it ends."""
 
-import asyncio
 import time
+from contextlib import suppress
 
 from aiohttp import (
     ClientConnectorError,
@@ -19,24 +19,30 @@ from haltwire.kernel.money import NANOS_PER_DOLLAR
 from haltwire.runtime import refusals
 from haltwire.runtime.flight import Flight, Interrupted
 from haltwire.runtime.governor import Governor
+from haltwire.runtime.guarding.gating import Guard
+from haltwire.runtime.guarding.held import Transcript
 from haltwire.runtime.providers import Route, relayed_headers
 from haltwire.server.bodies import MIB
-from haltwire.server.errors import STATUS
+from haltwire.server.gated import Gated
+from haltwire.server.streams import end_with_error, is_connected, open_stream
 
 MAX_REPLY_BYTES = 512 * MIB
 """Of a plain reply, or of one event in a stream."""
-LAST_WORDS_S = 1
-"""How long a client that has stopped reading can delay the error event that ends its stream."""
 
 _NEVER_SENT = (ClientConnectorError, ClientHttpProxyError, ConnectionTimeoutError)
 
 
 class Relay:
-    def __init__(self, governor: Governor, flight: Flight, request: web.Request) -> None:
+    def __init__(
+        self, governor: Governor, flight: Flight, request: web.Request, guard: Guard | None
+    ) -> None:
+        self._guard = guard
+        self._gated: Gated | None = None
         self._governor = governor
         self._flight = flight
         self._request = request
         self._outcome = Outcome.UNSENT
+        self._plain = b""
         self._stream: web.StreamResponse | None = None
 
     async def run(self) -> web.StreamResponse:
@@ -44,11 +50,16 @@ class Relay:
         try:
             response = await self._attempt()
             if isinstance(response, Refused) and self._stream is not None:
-                response = await self._end_stream(self._stream, response)
+                if self._gated or not flight.meter.ended:
+                    await end_with_error(self._request, self._stream, flight.call, response)
+                return self._stream
         finally:
             halt_reason = await self._governor.land(flight, self._outcome)
         if isinstance(response, Refused):
             raise response
+        # The call is paid for and its hold released, however long a person now takes.
+        if self._gated and is_connected(self._request):
+            await self._pass_gate(self._gated, response)
         if self._stream is None:
             charge, headers = flight.charge, response.headers
             tokens = charge.usage.input_tokens + charge.usage.output_tokens
@@ -57,6 +68,17 @@ class Relay:
             if halt_reason:
                 headers["X-RiskKernel-Halt-Reason"] = halt_reason
         return response
+
+    async def _pass_gate(self, gated: Gated, response: web.StreamResponse) -> None:
+        response_id = self._flight.meter.response_id
+        if isinstance(response, web.Response):
+            response.body = await gated.whole(self._plain, response_id)
+            return
+        with suppress(ConnectionError):
+            try:
+                await response.write(await gated.rest_of_stream(response.write, response_id))
+            except Refused as refused:
+                await end_with_error(self._request, response, self._flight.call, refused)
 
     async def _attempt(self) -> web.StreamResponse | Refused:
         flight = self._flight
@@ -69,7 +91,7 @@ class Relay:
         except (ClientError, ConnectionError) as error:
             if isinstance(error, _NEVER_SENT):
                 self._outcome = Outcome.UNSENT
-            elif self._stream is not None and not self._is_connected():
+            elif self._stream is not None and not is_connected(self._request):
                 self._cut(Outcome.DISCONNECTED)
             return provider_error(flight.route, error)
         except Refused as refused:
@@ -92,13 +114,21 @@ class Relay:
             flight.is_streaming = reply.status < 300 and (
                 "text/event-stream" in kind or (flight.call.stream and "json" not in kind)
             )
+            headers = self._headers(reply)
+            if (guard := self._guard) and guard.gate and reply.status < 300:
+                transcript = Transcript(
+                    [(str(k), v) for k, v in headers.items()], flight.is_streaming
+                )
+                self._gated = Gated(guard, guard.gate, transcript)
             if flight.is_streaming:
-                return await self._relay_stream(reply)
+                return await self._relay_stream(reply, headers)
             content = await self._read_whole(reply)
         if reply.status < 300:
             flight.meter.read(content)
             self._outcome = Outcome.OK
-        return web.Response(status=reply.status, headers=self._headers(reply), body=content)
+        if self._gated:
+            self._plain, content = content, b""
+        return web.Response(status=reply.status, headers=headers, body=content)
 
     async def _read_whole(self, reply: ClientResponse) -> bytes:
         chunks, size = [], 0
@@ -109,13 +139,11 @@ class Relay:
                 raise _too_large()
         return b"".join(chunks)
 
-    async def _relay_stream(self, reply: ClientResponse) -> web.StreamResponse:
-        flight, meter = self._flight, self._flight.meter
-        self._stream = stream = web.StreamResponse(
-            status=reply.status, headers=self._headers(reply)
-        )
-        stream.headers["X-Accel-Buffering"] = "no"  # Or nginx in front would hold events back.
-        await stream.prepare(self._request)
+    async def _relay_stream(
+        self, reply: ClientResponse, headers: CIMultiDict[str]
+    ) -> web.StreamResponse:
+        flight, meter, gated = self._flight, self._flight.meter, self._gated
+        self._stream = stream = await open_stream(self._request, reply.status, headers)
         read, feed, write = reply.content.readany, meter.feed, self._request.writer.write
         while chunk := await read():
             flight.heard = True
@@ -125,38 +153,20 @@ class Relay:
                 self._outcome = Outcome.OK
                 self._governor.settle(flight, Outcome.OK)
             if events:
-                await write(events)
+                if events := gated.feed(events) if gated else events:
+                    await write(events)
             elif len(meter.partial) > MAX_REPLY_BYTES:
                 raise _too_large()
         if rest := meter.finish():
-            await write(rest)
+            await write(gated.feed(rest) if gated else rest)
         if not (meter.ended or meter.answered):
             raise Refused("provider_error", "The provider's stream ended before its reply did.")
         self._outcome = Outcome.FAILED if meter.failed else Outcome.OK
         return stream
 
-    async def _end_stream(self, stream: web.StreamResponse, refused: Refused) -> web.StreamResponse:
-        """Clients take a stream that merely stops for a whole reply, so say that it is not."""
-        if not self._flight.meter.ended and self._is_connected():
-            event = self._flight.call.stream_error(
-                STATUS[refused.code], refused.code, refused.message
-            )
-            try:
-                async with asyncio.timeout(LAST_WORDS_S):
-                    await stream.write(event)
-                    await self._request.writer.drain()
-            except (ConnectionError, TimeoutError):
-                if transport := self._request.transport:
-                    transport.abort()
-        return stream
-
     def _cut(self, outcome: Outcome) -> None:
         if self._outcome is Outcome.FAILED:
             self._outcome = outcome
-
-    def _is_connected(self) -> bool:
-        transport = self._request.transport
-        return transport is not None and not transport.is_closing()
 
     def _headers(self, reply: ClientResponse) -> CIMultiDict[str]:
         hold, headers = self._flight.hold, relayed_headers(reply)

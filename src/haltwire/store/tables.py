@@ -16,6 +16,7 @@ from haltwire.kernel.approvals import Approval, Asking
 from haltwire.kernel.commands import Lease
 from haltwire.kernel.conduct import Conduct
 from haltwire.kernel.events import Event, Spend
+from haltwire.kernel.gating import HeldReply, KeptCalls
 from haltwire.kernel.keeping import Checkpoint, Fact
 from haltwire.kernel.notices import Delivery, Notice
 from haltwire.kernel.registry import Key, RunToken, StoredPolicy, Team
@@ -120,6 +121,8 @@ CHECKPOINTS = Table("checkpoints", Checkpoint, fixed=None)
 CONDUCT = Table("conduct", Conduct)
 DELIVERIES = Table("deliveries", Delivery)
 FACTS = Table("facts", Fact)
+HELD_REPLIES = Table("held_replies", HeldReply)
+KEPT_CALLS = Table("kept_calls", KeptCalls)
 KEYS = Table("keys", Key)
 LEASES = Table("leases", Lease)
 NOTICES = Table("notices", Notice)
@@ -134,6 +137,8 @@ _RECORD_TABLES: list[Table[Any]] = [
     CONDUCT,
     DELIVERIES,
     FACTS,
+    HELD_REPLIES,
+    KEPT_CALLS,
     KEYS,
     LEASES,
     NOTICES,

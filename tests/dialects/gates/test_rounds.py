@@ -1,9 +1,11 @@
 import json
 import random
+from contextlib import suppress
 
 import pytest
 
-from haltwire.dialects.gates import repeats, trailing_results
+from haltwire.dialects.gates import repeats, results_in
+from haltwire.kernel.errors import Refused
 from tests.support.gating import dialect_of, spoiled
 from tests.support.wires import CHAT, MESSAGES, RESPONSES, every_wire
 
@@ -28,6 +30,10 @@ def turn(wire, number, *steps):
         *({"type": "function_call", "call_id": id, **each} for id, each in functions.items()),
         *({"type": "function_call_output", "call_id": id, "output": r} for id, *_, r in steps),
     ]
+
+
+def trailing_results(dialect, body):
+    return [(result.call, result.text) for result in results_in(dialect, body) if result.is_new]
 
 
 def ask(question, wire, *turns):
@@ -106,11 +112,12 @@ def test_different_pictures_are_different_results():
 
 
 @every_wire
-def test_odd_shapes_never_raise(wire):
+def test_odd_shapes_are_read_or_refused(wire):
     chance, dialect = random.Random(1), dialect_of(wire)
     request = wire.body([USER, *turn(wire, 1, LS, CAT), *turn(wire, 2, LS, CAT)])
     bodies = [json.dumps(spoiled(request, chance, 0.06)).encode() for _ in range(500)]
 
     for body in [*bodies, b"", b"\xff", b'{"messages": [' + b"[" * 5000]:
         assert repeats(dialect, body) <= 2
-        assert all(isinstance(text, str) for _, text in trailing_results(dialect, body))
+        with suppress(Refused):
+            assert all(isinstance(text, str) for _, text in trailing_results(dialect, body))

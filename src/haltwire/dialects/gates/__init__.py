@@ -19,8 +19,8 @@ nothing more of that reply may be sent.
 Allowed calls go out as they came, unless clients could build different calls from their events.
 Those are written again from what was judged.
 
-For requests, `trailing_results` and `repeats` read the end of the conversation, and `mend` makes a
-Responses request acceptable to a provider that remembers a call which the client never saw.
+For requests, `results_in`, `edit_results` and `repeats` deal with what tools returned, and `mend`
+makes a Responses request acceptable to a provider that remembers a call which the client never saw.
 """
 
 from collections.abc import Mapping
@@ -33,7 +33,8 @@ from haltwire.dialects.gates.gate import MAX_HELD_BYTES, Gate
 from haltwire.dialects.gates.mending import mend
 from haltwire.dialects.gates.messages import MessagesGate
 from haltwire.dialects.gates.responses import ResponsesGate
-from haltwire.dialects.gates.rounds import repeats, trailing_results
+from haltwire.dialects.gates.results import edit_results, results_in
+from haltwire.dialects.gates.rounds import repeats
 from haltwire.dialects.messages import Messages
 from haltwire.dialects.responses import Responses
 
@@ -51,7 +52,8 @@ __all__ = [
     "Decision",
     "Gate",
     "ToolCall",
+    "edit_results",
     "mend",
     "repeats",
-    "trailing_results",
+    "results_in",
 ]

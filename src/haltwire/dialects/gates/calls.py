@@ -22,6 +22,11 @@ class ToolCall(Struct, frozen=True):
     kind: str = ""
     """In Responses, the type of its item."""
 
+    @property
+    def title(self) -> str:
+        """What rules know it by."""
+        return f"{self.namespace}.{self.name}" if self.namespace else self.name
+
 
 class Allow(Struct, frozen=True):
     arguments: dict[str, Any] | None = None

@@ -36,7 +36,7 @@ def mend(body: bytes, blocked: Sequence[tuple[ToolCall, str]] = ()) -> bytes:
     mended = list(_unlinked(items))
     if any(fields.get(key, _NULL) != _NULL for key in ("previous_response_id", "conversation")):
         answered = [item.get("call_id") or item.get("approval_request_id") for item in items]
-        mended[:0] = [_output(call, reason) for call, reason in blocked if call.id not in answered]
+        mended[:0] = [output_for(c, notice(c, why)) for c, why in blocked if c.id not in answered]
     return body if mended == items else json.encode({**fields, "input": mended})
 
 
@@ -64,8 +64,8 @@ def _is_notice(item: Json) -> bool:
     return str(item.get("id")).startswith(NOTICE_ID)
 
 
-def _output(call: ToolCall, reason: str) -> Json:
-    text = notice(call, reason)
+def output_for(call: ToolCall, text: str) -> Json:
+    """The item that answers a call of any kind with this text, or as nearly as that kind can."""
     output: Json = {"type": f"{call.kind or 'function_call'}_output", "call_id": call.id}
     match call.kind:
         case "mcp_approval_request":

@@ -55,6 +55,8 @@ def compile_bundle(policy: wire.Policy) -> Bundle:
         gated_side_effects=gated_side_effects,
         repeat_limit=policy.repeat_limit,
         rules=by_stage,
+        asks_about_calls=not watching
+        and (bool(gated_tools) or any(rule.effect is Effect.APPROVE for rule, _ in rules)),
         reads_prompt=any(read.variable == "prompt" for read in reads),
         reads_tools=not reads.isdisjoint({("run", ""), ("run", "tools")}),
     )

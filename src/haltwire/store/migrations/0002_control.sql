@@ -103,6 +103,22 @@ CREATE TABLE conduct (
     repeats     BIGINT NOT NULL
 );
 
+CREATE TABLE held_replies (
+    id           TEXT PRIMARY KEY,
+    run_id       TEXT NOT NULL,
+    request_hash TEXT NOT NULL,
+    expires_us   BIGINT NOT NULL,
+    sealed       TEXT NOT NULL
+);
+
+CREATE INDEX held_replies_by_run ON held_replies (run_id, request_hash, id);
+CREATE INDEX held_replies_by_expiry ON held_replies (expires_us);
+
+CREATE TABLE kept_calls (
+    id         TEXT PRIMARY KEY,
+    calls_json TEXT NOT NULL
+);
+
 CREATE TABLE checkpoints (
     id            TEXT PRIMARY KEY,
     run_id        TEXT NOT NULL,

@@ -1,0 +1,53 @@
+"""Calls in replies that the provider stores.
+
+A request that continues such a reply brings results without their calls, and owes the provider an
+answer even to a call that its client was never shown.
+"""
+
+from collections.abc import Sequence
+from hashlib import sha256
+
+from msgspec import json
+from msgspec.structs import replace
+
+from haltwire.dialects.call import Call
+from haltwire.dialects.gates import Block, Decision, ToolCall
+from haltwire.kernel.gating import Keep, KeptCalls
+from haltwire.kernel.redaction import mask_secrets
+from haltwire.runtime.referee import Case
+from haltwire.store.tables import KEPT_CALLS
+
+Kept = list[tuple[ToolCall, str]]
+"""Each call, and why it was blocked if it was."""
+
+
+async def recall(case: Case, call: Call) -> Kept:
+    """The calls of the reply that this request continues."""
+    if not (name := call.conversation or call.continues):
+        return []
+    kept = await case.store.read(KEPT_CALLS.get, _id(case, name))
+    return json.decode(kept.calls_json, type=Kept) if kept else []
+
+
+async def remember(
+    case: Case,
+    call: Call,
+    response_id: str,
+    calls: Sequence[ToolCall],
+    decisions: Sequence[Decision],
+) -> None:
+    names = [call.conversation, response_id if call.is_stored and calls else ""]
+    kept = [
+        (
+            replace(each, arguments=mask_secrets(each.arguments)),
+            decision.reason if isinstance(decision, Block) else "",
+        )
+        for each, decision in zip(calls, decisions, strict=True)
+    ]
+    for name in filter(None, names):
+        record = KeptCalls(_id(case, name), json.encode(kept).decode())
+        await case.store.submit(Keep(case.run_id, record))
+
+
+def _id(case: Case, name: str) -> str:
+    return sha256(f"{case.visitor.caller.key} {name}".encode(errors="replace")).hexdigest()
