@@ -1,17 +1,21 @@
 """`haltwire policy`: the YAML file, checked without a daemon."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from msgspec import json
 
 from haltwire.cli.context import settings
 from haltwire.cli.terminal import AsJson, plain, print_json, print_table
+from haltwire.kernel.errors import Refused
 from haltwire.kernel.money import format_usd, usd
 from haltwire.wire.policies import Policy, PolicyFile
 
-app = typer.Typer(help="Check a policy file.", no_args_is_help=True)
+if TYPE_CHECKING:
+    from haltwire.runtime.policies.replay import Change, Findings
+
+app = typer.Typer(help="Check a policy file, and try it on past runs.", no_args_is_help=True)
 
 
 @app.command()
@@ -33,11 +37,70 @@ def validate(
         print_table(columns, map(_row, found.policies), ("REDACTS", "BUDGET"))
 
 
+@app.command("dryrun", hidden=True)
+@app.command("dry-run")
+def dry_run(
+    file: Annotated[Path, typer.Argument(help="The candidate.")],
+    run_id: Annotated[
+        str | None, typer.Argument(metavar="[RUN]", help="[default: every past run]")
+    ] = None,
+    name: Annotated[
+        str | None, typer.Argument(metavar="[BUNDLE]", help="Put the run under this bundle.")
+    ] = None,
+    bundle: Annotated[str | None, typer.Option(help="Put every run under this bundle.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show what a file would have changed in past runs. Nothing is stored."""
+    from haltwire.cli.ledger import open_ledger
+    from haltwire.runtime.policies import replay
+    from haltwire.runtime.policies.candidate import candidate_of
+    from haltwire.runtime.policies.file import read_policy_file
+
+    policies = read_policy_file(file).policies
+    names = [policy.name for policy in policies]
+    attached = name or bundle or (names[0] if run_id and len(names) == 1 else "")
+    if attached and attached not in names:
+        raise Refused(
+            "not_found", f"{file} has no bundle {attached!r}. It has: {', '.join(names)}."
+        )
+    with open_ledger() as ledger:
+        only = ledger.find_run(run_id) if run_id else None
+        candidate = candidate_of(ledger.db, ledger.settings, policies)
+        findings = replay.dry_run(ledger.db, candidate, only, attached)
+    if as_json:
+        print_json(findings)
+    else:
+        _print_findings(findings)
+
+
 @app.command()
 def schema() -> None:
     """Print the file's JSON Schema, for an editor to check it as you type."""
     dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
     print_json(dialect | json.schema(PolicyFile))
+
+
+def _print_findings(findings: "Findings") -> None:
+    if findings.changes:
+        columns = ("RUN", ">STEP", "ACTION", "WAS", "WOULD BE", "RULE", "REASON")
+        rows = (
+            (c.run_id, str(c.step_index), c.action, c.was, c.would_be, _rule(c), c.reason)
+            for c in findings.changes
+        )
+        print_table(columns, rows, ("REASON", ">STEP"))
+    print(
+        f"Runs: {findings.runs:,}, of which {findings.runs_under_the_file:,} would be under the "
+        f"file. Tool calls: {findings.tool_calls:,}. Changes: {len(findings.changes):,}."
+    )
+    if findings.runs and not findings.runs_under_the_file:
+        print("To try a bundle on runs that do not name it, add --bundle NAME.")
+    if findings.not_replayed:
+        names = plain(", ".join(findings.not_replayed))
+        print(f"Not replayed, since prompts and results are not stored: {names}.")
+
+
+def _rule(change: "Change") -> str:
+    return "/".join(filter(None, (change.policy, change.rule)))
 
 
 def _row(policy: Policy) -> tuple[str, ...]:

@@ -1,6 +1,6 @@
 """A bundle's rules, compiled and indexed by tool."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
@@ -34,6 +34,9 @@ class Rules:
 
     def __bool__(self) -> bool:
         return bool(self._rules)
+
+    def __iter__(self) -> Iterator[Rule]:
+        return iter(self._rules)
 
     def about(self, tool: str) -> list[Rule]:
         """In the order that they were written."""

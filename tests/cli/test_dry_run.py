@@ -1,0 +1,114 @@
+"""`policy dry-run` gives the verdicts that the daemon would have given."""
+
+import json
+
+import pytest
+
+from haltwire.testing import Reply, ToolCall
+from tests.support.wires import CHAT
+
+CANDIDATE = """schemaVersion: 1
+policies:
+  - name: default
+    mode: watch
+    toolAllowlist: [shell, "read_*", send_mail, deploy]
+    approvalPolicy: {requireFor: [{tool: deploy}]}
+    rules:
+      - {name: no-wipe, tool: shell, when: 'args.command.contains("rm")', then: block}
+      - {name: saw, tool: read_customers, then: allow, mark: customers}
+      - {name: no-mail, tool: send_mail, when: '"customers" in run.marks', then: block}
+      - {name: polite, when: '!prompt.contains("please")', then: block}
+"""
+CALLS = [
+    ("send_mail", {}),
+    ("shell", {"command": "ls"}),
+    ("shell", {"command": "rm -r x"}),
+    ("read_customers", {}),
+    ("send_mail", {}),
+    ("deploy", {}),
+    ("browse", {}),
+]
+
+
+@pytest.fixture
+def dry_run(cli, ledger, tmp_path):
+    def dry_run(text, *arguments):
+        (tmp_path / "new.yaml").write_text(text)
+        return cli("policy", "dry-run", "new.yaml", *arguments, **ledger)
+
+    return dry_run
+
+
+def changes(output):
+    return [(c["action"], c["was"], c["wouldBe"], c["rule"]) for c in json.loads(output)["changes"]]
+
+
+async def act(haltwire, run, calls):
+    for tool, arguments in calls:
+        await haltwire.post(f"/v1/runs/{run}/approvals", tool=tool, arguments=arguments)
+
+
+async def test_it_foretells_what_the_file_then_does(haltwire, dry_run):
+    await act(haltwire, await haltwire.new_run(), CALLS)
+
+    output = dry_run(CANDIDATE, "--json")
+
+    assert changes(output) == [
+        ("shell", "allow", "block", "no-wipe"),
+        ("send_mail", "allow", "block", "no-mail"),
+        ("deploy", "allow", "approve", "approvalPolicy"),
+        ("browse", "allow", "block", "toolAllowlist"),
+    ]
+    assert json.loads(output)["notReplayed"] == ["default/polite"]
+    assert (await haltwire.operator.get("/v1/policies")).json == []
+
+
+async def test_the_file_in_force_changes_nothing_and_a_laxer_one_shows_what_it_frees(
+    start, dry_run, tmp_path
+):
+    enforced = CANDIDATE.replace("watch", "enforce")
+    (tmp_path / "now.yaml").write_text(enforced)
+    haltwire = await start(HALTWIRE_POLICY_FILE=str(tmp_path / "now.yaml"))
+    await act(haltwire, run := await haltwire.new_run(), CALLS)
+
+    assert changes(dry_run(enforced, "--json")) == []
+    freed = changes(dry_run("schemaVersion: 1\npolicies: [{name: default}]", run, "--json"))
+    assert [change[1:3] for change in freed] == [
+        (was, "allow") for was in ("block", "block", "approve", "block")
+    ]
+
+
+async def test_one_run_is_judged_by_what_its_family_did(haltwire, dry_run):
+    parent = await haltwire.new_run()
+    child = (await haltwire.post("/v1/runs", parentId=parent)).json["id"]
+    await act(haltwire, parent, [("read_customers", {}), ("browse", {})])
+    await act(haltwire, child, [("send_mail", {})])
+
+    assert changes(dry_run(CANDIDATE, child, "--json")) == [
+        ("send_mail", "allow", "block", "no-mail")
+    ]
+
+
+async def test_budgets_models_and_watched_proxy_calls_are_replayed(haltwire, provider, dry_run):
+    await haltwire.operator.post("/v1/policies", name="default", mode="watch", toolAllowlist=["*"])
+    provider.script = lambda _: Reply(tool_call=ToolCall("mail", {"to": "ann@example.com"}))
+    for _ in range(3):
+        await haltwire.call(CHAT, "nightly")
+    strict = """schemaVersion: 1
+policies:
+  - {name: other}
+  - name: strict
+    budget: {loops: 2}
+    rules:
+      - {name: late, when: 'model == "test-chat" && run.loops >= 2', then: approve}
+      - {name: hide, tool: mail, when: run.loops == 1, then: redact, redact: [email]}
+"""
+
+    assert "add --bundle NAME" in dry_run(strict, "nightly")
+    assert "has no bundle 'lax'" in dry_run(strict, "nightly", "lax")
+    assert "strict/budget" in dry_run(strict, "night", "strict")
+    assert changes(dry_run(strict, "--bundle", "strict", "--json")) == [
+        ("mail", "allow", "redact", "hide"),
+        ("prompt to test-chat", "allow", "approve", "late"),
+        ("budget", "allow", "halt", "budget"),
+    ]
