@@ -43,10 +43,12 @@ def audit(db, *, settled=True):
         automatic = [event for event in ledger if call_of(event).charge.outcome != "corrected"]
         rows = Counter((event.kind, call_of(event).id) for event in automatic)
         assert set(rows.values()) <= {1}, "a call was charged twice"
-        steps = [json.loads(e.detail_json)["step"] for e in record if e.kind in ("charge", "step")]
+        details = [json.loads(e.detail_json) for e in record if e.kind in ("charge", "step")]
+        steps = [d["step"] for d in details if not d.get("id", "").startswith("riskkernel:")]
         steps += [hold.step for hold in own]
-        assert len(steps) == run.loops
-        assert len(ids) > 1 or sorted(steps) == list(range(1, run.loops + 1))
+        imported = [json.loads(e.detail_json)["loops"] for e in record if e.kind == "imported"]
+        assert len(steps) + sum(imported) == run.loops
+        assert len(ids) > 1 or imported or sorted(steps) == list(range(1, run.loops + 1))
     tops = [run for run in runs if not run.parent_id]
     for span in ("day:", "month:"):
         for field in ("spent_nanos", "held_nanos", "open_holds"):

@@ -17,6 +17,7 @@ COMMANDS: Mapping[str, str] = {
     "serve": "serve:serve",
     "demo": "demo:demo",
     "init": "init:init",
+    "import": "importing:import_data",
     "chat": "chat:chat",
     "stop": "stop:stop",
     "unstop": "stop:unstop",

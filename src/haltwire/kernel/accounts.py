@@ -89,6 +89,11 @@ class Account(Struct, gc=False):
         nanos, tokens = self.unspent()
         return Room(max(nanos - self.held_nanos, 0), max(tokens - self.held_tokens, 0))
 
+    def add_charge(self, input_tokens: int, output_tokens: int, nanos: int) -> None:
+        self.input_tokens += input_tokens
+        self.output_tokens += output_tokens
+        self.spent_nanos += nanos
+
     def add_hold(self, hold: "Hold", sign: int) -> None:
         self.held_nanos += sign * hold.nanos
         self.held_tokens += sign * (hold.input_tokens + hold.output_tokens)

@@ -187,12 +187,17 @@ def _resolve(
         approval.state = State.DENIED.value
         books.drop(Asking, approval.digest)
     books.put(approval)
-    detail = {"id": approval.id, "state": approval.state, "by": by, "reason": reason}
-    books.note(run, Kind.APPROVAL_DECIDED, detail | {"on_behalf_of": approval.on_behalf_of})
+    note_decision(books, run, approval)
     call = approval.call
     books.note(run, call.kind, replace(call, status=status))
     _announce(books, Topic.APPROVAL_DECIDED, approval)
     return replace(approval)
+
+
+def note_decision(books: Books, run: Run, approval: Approval) -> None:
+    detail = {"id": approval.id, "state": approval.state, "by": approval.decided_by}
+    detail |= {"reason": approval.reason, "on_behalf_of": approval.on_behalf_of}
+    books.note(run, Kind.APPROVAL_DECIDED, detail)
 
 
 def _announce(books: Books, topic: Topic, approval: Approval) -> None:

@@ -38,6 +38,8 @@ class Kind(StrEnum):
     APPROVAL_ASKED = "approval_asked"
     APPROVAL_DECIDED = "approval_decided"
     APPROVAL_USED = "approval_used"
+    IMPORTED = "imported"
+    """Follows rows imported from RiskKernel, and holds the loops that were taken there."""
     CONFIGURED = "configured"
     """On the operator's record: a change to a key, a team, a policy or the global stop."""
 

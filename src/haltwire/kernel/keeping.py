@@ -5,6 +5,7 @@ from hashlib import sha256
 from msgspec import Struct, json
 from msgspec.structs import replace
 
+from haltwire.kernel.accounts import Run
 from haltwire.kernel.books import Books
 from haltwire.kernel.callers import Caller
 from haltwire.kernel.commands import OnRun, Rows
@@ -39,22 +40,17 @@ class SaveCheckpoint(OnRun):
 
     def apply(self, books: Books) -> None:
         run = books.run_of(self.caller, self.run_id)
-        digest = sha256(self.payload_json.encode()).hexdigest()
-        detail = {"name": self.name, "step": run.loops, "sha256": digest}
-        run.checkpoint_seq = books.note(run, Kind.CHECKPOINT, detail).seq
-        books.put(
-            Checkpoint(
-                checkpoint_id(run.id, run.checkpoint_seq),
-                run.id,
-                self.name,
-                run.loops,
-                run.input_tokens,
-                run.output_tokens,
-                run.spent_nanos,
-                self.payload_json,
-                books.now_us,
-            )
-        )
+        usage = run.loops, run.input_tokens, run.output_tokens, run.spent_nanos
+        keep(books, run, Checkpoint("", run.id, self.name, *usage, self.payload_json, books.now_us))
+
+
+def keep(books: Books, run: Run, checkpoint: Checkpoint) -> None:
+    """Make this the run's last checkpoint, and give it its id."""
+    digest = sha256(checkpoint.payload_json.encode()).hexdigest()
+    detail = {"name": checkpoint.name, "step": checkpoint.loops, "sha256": digest}
+    run.checkpoint_seq = books.note(run, Kind.CHECKPOINT, detail).seq
+    id = checkpoint_id(run.id, run.checkpoint_seq)
+    books.put(replace(checkpoint, id=id, created_us=books.now_us))
 
 
 class Fact(Struct):

@@ -108,16 +108,14 @@ def _book(books: Books, hold: Hold, charge: Charge) -> None:
     for account in books.payers(hold):
         if not hold.expired:
             account.add_hold(hold, -1)
-        account.input_tokens += input_tokens
-        account.output_tokens += output_tokens
-        account.spent_nanos += nanos
+        account.add_charge(*amounts)
         if isinstance(account, Run):
-            _halt_if_spent(books, account)
+            halt_if_spent(books, account)
         elif isinstance(account, Period) and is_due_a_warning(account):
             _warn(books, run, account)
 
 
-def _halt_if_spent(books: Books, run: Run) -> None:
+def halt_if_spent(books: Books, run: Run) -> None:
     if books.now_us >= run.deadline_us:
         books.halt(run, Halt.TIME)
     elif 0 < run.limit_nanos <= run.spent_nanos:

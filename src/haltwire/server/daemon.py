@@ -15,6 +15,7 @@ from haltwire.kernel.events import Outcome
 from haltwire.kernel.money import format_usd
 from haltwire.kernel.periods import utc_day
 from haltwire.runtime.database import wall_clock
+from haltwire.runtime.importing.places import warn_of_unimported
 from haltwire.runtime.prices.book import PriceBook
 from haltwire.runtime.settings import Settings
 from haltwire.runtime.startup import prepare_ledger
@@ -38,6 +39,7 @@ def serve(settings: Settings) -> None:
     listeners = listen(settings.host, settings.port, settings.workers)
     with closing(connect()) as db:
         log.info("resumed runs from store count=%d", queries.count_open_runs(db))
+        warn_of_unimported(db, settings)
         if queries.control(db).stopped_us:
             log.warning("Every run is stopped. `haltwire unstop` lets them go on.")
     if settings.workers == 1:

@@ -17,6 +17,7 @@ from haltwire.kernel.commands import Lease
 from haltwire.kernel.conduct import Conduct
 from haltwire.kernel.events import Event, Spend
 from haltwire.kernel.gating import HeldReply, KeptCalls
+from haltwire.kernel.importing import Progress
 from haltwire.kernel.keeping import Checkpoint, Fact
 from haltwire.kernel.notices import Delivery, Notice
 from haltwire.kernel.registry import Key, RunToken, StoredPolicy, Team
@@ -123,6 +124,7 @@ DELIVERIES = Table("deliveries", Delivery)
 FACTS = Table("facts", Fact)
 HELD_REPLIES = Table("held_replies", HeldReply)
 KEPT_CALLS = Table("kept_calls", KeptCalls)
+IMPORTS = Table("imports", Progress)
 KEYS = Table("keys", Key)
 LEASES = Table("leases", Lease)
 NOTICES = Table("notices", Notice)
@@ -139,6 +141,7 @@ _RECORD_TABLES: list[Table[Any]] = [
     FACTS,
     HELD_REPLIES,
     KEPT_CALLS,
+    IMPORTS,
     KEYS,
     LEASES,
     NOTICES,

@@ -141,6 +141,19 @@ CREATE TABLE facts (
     updated_us BIGINT NOT NULL
 );
 
+-- How far each run, policy and file of RiskKernel's has been imported.
+CREATE TABLE imports (
+    id          TEXT PRIMARY KEY,
+    origin      TEXT NOT NULL,
+    key         TEXT NOT NULL,
+    stamp       TEXT NOT NULL,
+    charges     BIGINT NOT NULL,
+    tool_calls  BIGINT NOT NULL,
+    checkpoints BIGINT NOT NULL,
+    loops       BIGINT NOT NULL,
+    barred      BIGINT NOT NULL
+);
+
 CREATE TABLE notices (
     id          TEXT PRIMARY KEY,
     topic       TEXT NOT NULL,

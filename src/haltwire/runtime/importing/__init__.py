@@ -1,0 +1,1 @@
+"""Import a RiskKernel data file: copy it, clean each value, and write it in small pieces."""
