@@ -21,7 +21,14 @@ from haltwire.wire.runs import Run
 routes = Routes()
 
 
-@routes("POST /v1/runs/{id}/approvals", AGENTS, status=201, also={200: wire.NotRequired}, hot=True)
+@routes(
+    "POST /v1/runs/{id}/approvals",
+    AGENTS,
+    status=201,
+    also={200: wire.NotRequired},
+    hot=True,
+    run_first=True,
+)
 async def request_approval(
     visit: Visit, id: str, body: wire.NewApproval
 ) -> wire.Approval | wire.NotRequired:

@@ -9,6 +9,7 @@ from msgspec import json
 
 from haltwire.kernel.errors import Refused, Stale
 from haltwire.runtime.governor import Governor
+from haltwire.runtime.reports import find_run
 from haltwire.server.api import ROUTES
 from haltwire.server.api.parsing import Parser
 from haltwire.server.api.routing import Route, Visit
@@ -63,6 +64,10 @@ class _Endpoint:
                     return json_response(await answer, visit.status)
                 except Stale:
                     visit.visitor = await identify(request.headers, route.roles)
+        except Refused as refused:
+            if route.run_first and refused.code == "bad_request":
+                await visit.read(find_run, visit.caller, request.match_info["id"])
+            raise
         finally:
             api.serving -= 1
 

@@ -38,7 +38,7 @@ async def list_tool_calls(visit: Visit, id: str) -> AsyncIterator[list[ToolCall]
         yield [show_tool_call(event) for event in page]
 
 
-@routes("POST /v1/runs/{id}/checkpoints", AGENTS, status=201)
+@routes("POST /v1/runs/{id}/checkpoints", AGENTS, status=201, run_first=True)
 async def save_checkpoint(visit: Visit, id: str, body: wire.NewCheckpoint) -> wire.Saved:
     """Store what a run needs in order to go on after a crash."""
     read_object(body.payload, "payload")

@@ -73,6 +73,8 @@ class Route:
     """A kill switch: served under any load, and whatever its body."""
     hot: bool = False
     """Its command checks that keys and policies are current, which saves a read of the ledger."""
+    run_first: bool = False
+    """An unknown run is a 404 whatever the body holds, as it is in RiskKernel."""
     empty_body: bytes = b""
     """What a request with no body stands for, where that is allowed."""
 
