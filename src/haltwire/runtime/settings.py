@@ -132,8 +132,8 @@ def _default_budget(env: Environment) -> Budget:
     limits = (
         env.get("DEFAULT_DOLLARS", _dollars, None),
         env.get("DEFAULT_TOKENS", _whole(0, MAX_TOKENS), None),
-        env.get("DEFAULT_LOOPS", _whole(0), None),
-        env.get("DEFAULT_SECONDS", _whole(0), None),
+        env.get("DEFAULT_LOOPS", _clamped, None),
+        env.get("DEFAULT_SECONDS", _clamped, None),
     )
     if all(limit is None for limit in limits):
         return DEFAULT_BUDGET
@@ -147,6 +147,11 @@ def _whole(least: int, most: int = MAX_COUNT) -> Callable[[str], int]:
         return int(text)
 
     return parse
+
+
+def _clamped(text: str) -> int:
+    """A row of nines is a way to write "no limit", which RiskKernel accepts."""
+    return min(_whole(0, 2**63 - 1)(text), MAX_COUNT)
 
 
 def _dollars(text: str) -> int:
