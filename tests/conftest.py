@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import socket
 from contextlib import AsyncExitStack, ExitStack
 from datetime import UTC, datetime
 
@@ -76,6 +77,14 @@ def ledger(request, data_dir):
         server = request.getfixturevalue("postgres")
         environment["HALTWIRE_DATABASE_URL"] = server.url(server.new_database())
     return environment
+
+
+@pytest.fixture
+def closed_port():
+    """A loopback port that is ours, and refuses connections."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield held.getsockname()[1]
 
 
 @pytest.fixture

@@ -1,5 +1,4 @@
 import os
-import socket
 
 import pytest
 
@@ -24,11 +23,3 @@ def cli(monkeypatch, capsys, tmp_path, data_dir):
         return output.out if ended.value.code == 0 else f"{ended.value.code}{output.err}"
 
     return cli
-
-
-@pytest.fixture
-def closed_port():
-    """A loopback port that is ours, and refuses connections."""
-    with socket.socket() as held:
-        held.bind(("127.0.0.1", 0))
-        yield held.getsockname()[1]

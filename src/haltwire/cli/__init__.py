@@ -25,6 +25,7 @@ COMMANDS: Mapping[str, str] = {
     "healthcheck": "healthcheck:healthcheck",
     "completion": "completion:completion",
     "runs": "runs:app",
+    "approvals": "approvals:app",
     "keys": "keys:app",
     "teams": "teams:app",
     "policy": "policy:app",

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from msgspec import json
 
+from haltwire.runtime.spelling import plain as plain
+
 if TYPE_CHECKING:
     from rich.console import Console
     from rich.table import Table
@@ -20,11 +22,6 @@ GAP = "  "
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
-
-
-def plain(text: str) -> str:
-    """The text with each control character spelled out."""
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
 
 
 def escape_what_cannot_be_shown() -> None:

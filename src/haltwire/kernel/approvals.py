@@ -201,5 +201,5 @@ def note_decision(books: Books, run: Run, approval: Approval) -> None:
 
 
 def _announce(books: Books, topic: Topic, approval: Approval) -> None:
-    books.put(Notice(f"{topic}:{approval.id}", topic.value, approval.id, "{}", books.now_us))
+    books.put(Notice(topic.notice_id(approval.id), topic.value, approval.id, "{}", books.now_us))
     books.signalled = True

@@ -24,6 +24,9 @@ class Topic(StrEnum):
     APPROVAL_DECIDED = "approval.decided"
     BUDGET_WARNING = "budget.warning"
 
+    def notice_id(self, cause_id: str) -> str:
+        return f"{self}:{cause_id}"
+
 
 class Notice(Struct):
     id: str

@@ -127,6 +127,7 @@ def halt_if_spent(books: Books, run: Run) -> None:
 def _warn(books: Books, run: Run, period: Period) -> None:
     period.warned_nanos = limit = period.limit_nanos
     detail = {"period_id": period.id, "limit_nanos": limit, "spent_nanos": period.spent_nanos}
-    event, topic = books.note(run, Kind.BUDGET_WARNING, detail), Topic.BUDGET_WARNING.value
-    books.put(Notice(f"{topic}:{event.hash}", topic, period.id, event.detail_json, books.now_us))
+    event, topic = books.note(run, Kind.BUDGET_WARNING, detail), Topic.BUDGET_WARNING
+    id = topic.notice_id(event.hash)
+    books.put(Notice(id, topic.value, period.id, event.detail_json, books.now_us))
     books.signalled = True

@@ -29,12 +29,16 @@ class Environment:
                         raise SetupError(f"{prefix}{name}{where} {error}.") from None
         return default
 
+    def file_alone(self) -> "Environment":
+        alone = Environment({})
+        alone.file = self.file
+        return alone
+
+    def in_process(self, name: str) -> bool:
+        return any(prefix + name in self.process for prefix in PREFIXES)
+
     def only_in_file(self, name: str) -> bool:
-        in_process, in_file = (
-            any(prefix + name in source for prefix in PREFIXES)
-            for source in (self.process, self.file)
-        )
-        return in_file and not in_process
+        return not self.in_process(name) and any(prefix + name in self.file for prefix in PREFIXES)
 
 
 def _without_blanks(values: Mapping[str, str]) -> dict[str, str]:

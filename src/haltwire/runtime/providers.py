@@ -53,7 +53,7 @@ class Providers:
     def __init__(self, settings: Settings) -> None:
         self._providers = settings.providers
         self._default = settings.default_provider
-        self._proxies = {name: _proxy_for(p.base_url) for name, p in self._providers.items()}
+        self._proxies = {name: proxy_for(p.base_url) for name, p in self._providers.items()}
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0),
             cookie_jar=aiohttp.DummyCookieJar(),
@@ -122,7 +122,7 @@ def relayed_headers(reply: aiohttp.ClientResponse) -> CIMultiDict[str]:
     return CIMultiDict([p for p in reply.headers.items() if p[0].lower() not in _NOT_RELAYED])
 
 
-def _proxy_for(base_url: str) -> str | None:
+def proxy_for(base_url: str) -> str | None:
     """Resolved once: aiohttp's `trust_env` would do it in a thread for every request."""
     url = URL(base_url)
     if is_loopback(url.host or "") or urllib.request.proxy_bypass(url.host or ""):

@@ -5,14 +5,15 @@ from dataclasses import dataclass, field
 from decimal import Decimal, InvalidOperation
 from ipaddress import ip_address
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from platformdirs import user_config_path, user_data_path
 
 from haltwire.kernel.accounts import Budget
 from haltwire.kernel.errors import SetupError
 from haltwire.kernel.money import usd
+from haltwire.runtime import values
 from haltwire.runtime.environment import Environment
+from haltwire.runtime.notify.settings import Channels, load_channels
 from haltwire.wire.fields import MAX_COUNT, MAX_DOLLARS, MAX_TOKENS
 
 DEFAULT_BUDGET = Budget(nanos=usd(5), loops=100, seconds=3600)
@@ -47,6 +48,7 @@ class Settings:
     monthly_nanos: int
     default_safe: bool
     approval_ttl_s: int
+    channels: Channels
     idle_s: int
     wait_s: int
     silence_s: int
@@ -82,13 +84,14 @@ def load_settings(env: Environment) -> Settings:
         monthly_nanos=env.get("MONTHLY_DOLLARS", _dollars, 0),
         default_safe=env.get("APPROVAL_DEFAULT_SAFE", _switch, True),
         approval_ttl_s=env.get("APPROVAL_TTL_SECONDS", _whole(1), 86_400),
+        channels=load_channels(env),
         idle_s=env.get("IDLE_SECONDS", _whole(1), 1800),
         wait_s=env.get("WAIT_SECONDS", _whole(1), 240),
         silence_s=env.get("SILENCE_SECONDS", _whole(1), 600),
         drain_s=env.get("DRAIN_SECONDS", _whole(0), 25),
         max_calls=env.get("MAX_CALLS", _whole(1), 4096),
-        api_token=env.get("API_TOKEN", _secret, ""),
-        operator_token=env.get("OPERATOR_TOKEN", _secret, ""),
+        api_token=env.get("API_TOKEN", values.secret, ""),
+        operator_token=env.get("OPERATOR_TOKEN", values.secret, ""),
     )
 
 
@@ -105,7 +108,7 @@ def _provider(env: Environment, name: str) -> Provider:
     untrusted = env.only_in_file(f"{prefix}_BASE_URL")
     key_name = f"{prefix}_API_KEY"
     try:
-        key = _secret(
+        key = values.secret(
             ("" if untrusted else env.process.get(key_name)) or env.file.get(key_name, "")
         )
     except ValueError as error:
@@ -114,7 +117,7 @@ def _provider(env: Environment, name: str) -> Provider:
     if name == "openai":
         fields = _one_of("max_completion_tokens", "max_tokens")
         limit_field = env.get("OPENAI_LIMIT_FIELD", fields, "")
-    base_url = env.get(f"{prefix}_BASE_URL", _base_url, HOMES[name])
+    base_url = env.get(f"{prefix}_BASE_URL", values.base_url, HOMES[name])
     return Provider(name, base_url, key, not untrusted, limit_field)
 
 
@@ -180,21 +183,3 @@ def _switch(text: str) -> bool:
 
 def _path(text: str) -> Path:
     return Path(text).expanduser().absolute()
-
-
-def _secret(text: str) -> str:
-    if not (text.isascii() and text.isprintable()):
-        raise ValueError("holds a character that cannot go in an HTTP header; copy it again")
-    return text
-
-
-def _base_url(text: str) -> str:
-    problem = "must be an address such as https://host/path, with no user, password or query"
-    try:
-        url = urlsplit(text)
-        plain = url.port != 0 and not (url.username or url.query or url.fragment)
-    except ValueError:
-        raise ValueError(problem) from None
-    if not (plain and url.scheme in ("http", "https") and url.hostname):
-        raise ValueError(problem)
-    return text.rstrip("/").removesuffix("/v1")

@@ -2,6 +2,7 @@
 
 import secrets
 from hashlib import sha256
+from pathlib import Path
 
 from haltwire.kernel.errors import SetupError
 from haltwire.runtime.files import write_whole
@@ -24,13 +25,17 @@ def digest_of(token: str) -> str:
 def operator_token(settings: Settings) -> str:
     if settings.operator_token:
         return settings.operator_token
-    path = settings.data_dir / OPERATOR_TOKEN_FILE
+    return kept_secret(settings.data_dir / OPERATOR_TOKEN_FILE, new_token(f"{TOKEN_PREFIX}op_"))
+
+
+def kept_secret(path: Path, fresh: str) -> str:
+    """What the file holds, which is `fresh` if there was none."""
     if not path.exists():
-        write_whole(path, f"{new_token(f'{TOKEN_PREFIX}op_')}\n".encode(), replace=False)
+        write_whole(path, f"{fresh}\n".encode(), replace=False)
     try:
         token = path.read_text("utf-8-sig").strip()
     except (OSError, UnicodeDecodeError) as error:
         raise SetupError(f"{path} cannot be read: {error}.") from None
     if not token:
-        raise SetupError(f"{path} is empty. Delete it, and a new token is made at the next start.")
+        raise SetupError(f"{path} is empty. Delete it, and a new one is made at the next start.")
     return token

@@ -15,6 +15,7 @@ from haltwire.runtime.database import wall_clock
 from haltwire.runtime.governor import Governor
 from haltwire.runtime.guarding.held import discard_expired
 from haltwire.runtime.leases import Reaper
+from haltwire.runtime.notify.notifier import LOOK_S, Notifier
 from haltwire.runtime.policies.loading import PolicyWatch
 from haltwire.runtime.prices.book import PriceBook
 from haltwire.runtime.providers import Providers
@@ -81,6 +82,7 @@ class Upkeep:
         self._store = governor.store
         self._reaper = Reaper(governor.store, governor.holder)
         self._policy_watch = PolicyWatch(governor.settings, governor.store)
+        self._notifier = Notifier(governor.settings, governor.store)
         self._signals = -1
         self._idle_due_us = 0
         approvals, in_flight = governor.approvals, governor.flights.any
@@ -91,6 +93,7 @@ class Upkeep:
                 (self._watch_others, SWEEP_S, in_flight),
                 (approvals.wake_waiters, SWEEP_S, approvals.has_waiters),
                 (approvals.lapse_due, CHORE_S, None),
+                (self._notifier.look, LOOK_S, None),
                 (self._keep_lease, CHORE_S, None),
                 (self._reap, CHORE_S, None),
                 (self._retire_idle_runs, CHORE_S, None),
@@ -104,6 +107,7 @@ class Upkeep:
         for task in self._tasks:
             task.cancel()
         await asyncio.wait(self._tasks)
+        await self._notifier.close()
 
     async def _repeat(
         self,

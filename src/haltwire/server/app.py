@@ -14,6 +14,7 @@ from haltwire.server.api.door import Api
 from haltwire.server.guard import guard
 from haltwire.server.listeners import BACKLOG
 from haltwire.server.proxy import Proxy
+from haltwire.server.slack import SlackButtons
 from haltwire.store.connection import Connect
 from haltwire.store.transaction import Clock
 
@@ -32,6 +33,7 @@ async def serving(
         app = web.Application(middlewares=[guard(on_loopback=is_loopback(settings.host))])
         Proxy(governor).add_routes(app.router)
         Api(governor).add_routes(app.router)
+        SlackButtons(governor).mount(app)
         runner = web.AppRunner(
             app, access_log=None, shutdown_timeout=1, read_bufsize=READ_BUFFER_BYTES
         )

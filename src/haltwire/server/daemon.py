@@ -109,6 +109,8 @@ def _announce(settings: Settings, listener: socket.socket) -> None:
     ledger = settings.ledger_name
     ceiling = format_usd(settings.daily_nanos) if settings.daily_nanos else "none"
     log.info("listening on %s (ledger in %s; daily ceiling %s)", url_of(listener), ledger, ceiling)
+    if warning := settings.channels.slack.warning:
+        log.warning("%s", warning)
     for provider in settings.providers.values():
         if not (provider.api_key or provider.takes_callers_key):
             log.warning(

@@ -24,6 +24,7 @@ async def embedded(settings: Settings) -> AsyncIterator[Embedded]:
     """Serve until the block ends, then drain and settle."""
     # Nobody is told this token. That there is one shuts out other local callers.
     private = replace(settings, host=LOOPBACK, port=0, api_token=secrets.token_urlsafe(32))
+    private = replace(private, channels=replace(settings.channels, log=False))
     (listener,) = listen(private.host, private.port)
     with listener:
         async with serving(private, listener):

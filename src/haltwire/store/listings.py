@@ -93,9 +93,12 @@ def approvals(
     run_id: str = "",
     after: Approval | None = None,
     limit: int = queries.PAGE,
+    *,
+    id_prefix: str = "",
 ) -> list[Approval]:
     """Newest first."""
     where = _Where().visible_to(caller, "run_id").also("state = ?", str(state))
+    where.also("substr(id, 1, ?) = ?", len(id_prefix), id_prefix)
     clauses, values = where.also("run_id = ?", run_id).newest(after, limit)
     return APPROVALS.select(db, clauses, *values)
 

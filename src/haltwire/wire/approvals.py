@@ -61,6 +61,7 @@ class Wait(Struct):
 class ApprovalSearch(Struct, rename="camel"):
     status: Text = ""
     run_id: Text = ""
+    id_prefix: Text = ""
     wait: Seconds = 0
 
 

@@ -65,12 +65,12 @@ async def list_approvals(
     await approvals.lapse_due()
     while True:
         with approvals.listening(ANY) as news:
-            page = await visit.read(listings.approvals, *search)
+            page = await visit.read(listings.approvals, *search, id_prefix=query.id_prefix)
             if page or visit.is_gone() or not await approvals.wait(news, give_up):
                 break
     while page:
         yield [show_approval(approval) for approval in page]
-        page = await visit.read(listings.approvals, *search, page[-1])
+        page = await visit.read(listings.approvals, *search, page[-1], id_prefix=query.id_prefix)
 
 
 @routes("GET /v1/approvals/{id}", ANY_ROLE)
