@@ -28,6 +28,7 @@ COMMANDS: Mapping[str, str] = {
     "approvals": "approvals:app",
     "keys": "keys:app",
     "teams": "teams:app",
+    "audit": "audit:app",
     "policy": "policy:app",
     "prices": "prices:app",
     "memory": "memory:app",

@@ -1,7 +1,6 @@
 """The slice of the store that one transaction has loaded, and what it has changed since."""
 
 from collections.abc import Sequence
-from hashlib import blake2b
 from typing import Any, Protocol, TypeVar
 
 from msgspec import Struct, json
@@ -9,7 +8,7 @@ from msgspec import Struct, json
 from haltwire.kernel.accounts import Account, Ending, Halt, Hold, Period, Run
 from haltwire.kernel.callers import Caller
 from haltwire.kernel.errors import Refused
-from haltwire.kernel.events import Event, Kind, Spend
+from haltwire.kernel.events import Event, Kind, Spend, spend_id
 from haltwire.kernel.periods import MICROS_PER_DAY, period_ids
 from haltwire.kernel.registry import Control
 from haltwire.kernel.standing import Obstacle, family_of, obstacles
@@ -165,8 +164,7 @@ class Books(Struct):
         day = event.at_us // MICROS_PER_DAY
         labels = (day, run.key, team, event.provider, event.model, run.name, run.metadata_json)
         if (spend := self.spend.get(labels)) is None:
-            id = f"{day}:{blake2b(json.encode(labels), digest_size=16).hexdigest()}"
-            spend = self.spend[labels] = Spend(id, *labels[:5], run.id)
+            spend = self.spend[labels] = Spend(spend_id(labels), *labels[:5], run.id)
         spend.calls += event.kind == Kind.CHARGE
         spend.input_tokens += event.input_tokens
         spend.output_tokens += event.output_tokens

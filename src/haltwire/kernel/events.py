@@ -7,7 +7,7 @@ so the fields of `Event` and of `Entry` are a stored format.
 
 from collections.abc import Iterable
 from enum import StrEnum
-from hashlib import sha256
+from hashlib import blake2b, sha256
 
 from msgspec import Struct, json
 from msgspec.structs import astuple
@@ -136,6 +136,11 @@ class Spend(Struct, gc=False):
     input_tokens: int = 0
     output_tokens: int = 0
     nanos: int = 0
+
+
+def spend_id(labels: tuple[int, str, str, str, str, str, str]) -> str:
+    """From the day, key, team, provider and model, and the run's name and metadata."""
+    return f"{labels[0]}:{blake2b(json.encode(labels), digest_size=16).hexdigest()}"
 
 
 def first_broken(run: Run, events: Iterable[Event]) -> int | None:

@@ -41,6 +41,7 @@ class Settings:
     policy_file: Path
     policy_file_is_named: bool
     memory_dir: Path
+    signing_key_file: Path
     providers: dict[str, Provider]
     default_provider: str
     default_budget: Budget
@@ -77,6 +78,7 @@ def load_settings(env: Environment) -> Settings:
         policy_file=policy_file or user_config_path("haltwire", appauthor=False) / "haltwire.yaml",
         policy_file_is_named=policy_file is not None,
         memory_dir=env.get("MEMORY_DIR", _path, _path("memory")),
+        signing_key_file=env.get("SIGNING_KEY_FILE", _path, data_dir / "signing.key"),
         providers={name: _provider(env, name) for name in HOMES},
         default_provider=env.get("DEFAULT_PROVIDER", _one_of(*HOMES), ""),
         default_budget=_default_budget(env),

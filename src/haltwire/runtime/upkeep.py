@@ -11,6 +11,7 @@ from haltwire.kernel.commands import RenewLease
 from haltwire.kernel.events import Outcome
 from haltwire.kernel.lifecycle import Retire
 from haltwire.kernel.periods import utc_day
+from haltwire.runtime.audit.sealer import Sealer
 from haltwire.runtime.database import wall_clock
 from haltwire.runtime.governor import Governor
 from haltwire.runtime.guarding.held import discard_expired
@@ -83,6 +84,7 @@ class Upkeep:
         self._reaper = Reaper(governor.store, governor.holder)
         self._policy_watch = PolicyWatch(governor.settings, governor.store)
         self._notifier = Notifier(governor.settings, governor.store)
+        self._sealer = Sealer(governor.settings, governor.store)
         self._signals = -1
         self._idle_due_us = 0
         approvals, in_flight = governor.approvals, governor.flights.any
@@ -99,6 +101,7 @@ class Upkeep:
                 (self._retire_idle_runs, CHORE_S, None),
                 (self._policy_watch.look, CHORE_S / 2, None),
                 (self._discard_held_replies, 60 * CHORE_S, None),
+                (self._sealer.seal_due, CHORE_S, None),
                 (self._tidy, CHORE_S, None),
             )
         ]
@@ -108,6 +111,7 @@ class Upkeep:
             task.cancel()
         await asyncio.wait(self._tasks)
         await self._notifier.close()
+        await self._sealer.close()
 
     async def _repeat(
         self,

@@ -32,12 +32,17 @@ class Connection(Protocol):
 
     rows_as_json: str
     """An expression that gives all rows as one JSON array of arrays, with %s for the columns."""
+    json_member: str
+    """An expression for a member of the JSON object in column %s, with `?` for its plain name."""
 
     def execute(self, sql: str, parameters: Sequence[object] = ()) -> list[Row]:
         """Run one statement, with `?` for each parameter."""
 
     def begin(self, locks: Collection[str]) -> None:
         """Start a transaction that no other one naming any of these locks can overlap."""
+
+    def begin_snapshot(self) -> None:
+        """Start a read of any length that sees one moment, and holds up no writer."""
 
     def commit(self) -> None:
         """Return only once the changes would survive a power cut."""

@@ -67,6 +67,7 @@ class _Impatient(psycopg.Connection[Row]):
 
 class Postgres:
     rows_as_json = "json_agg(json_build_array(%s))::text"
+    json_member = "(%s::json ->> ?::text)"
 
     def __init__(self, url: str) -> None:
         try:
@@ -110,6 +111,13 @@ class Postgres:
             f"FROM unnest('{{{','.join(map(str, keys))}}}'::bigint[]) AS key"
         )
 
+    def begin_snapshot(self) -> None:
+        self._db.timeout_s = math.inf
+        self.execute(
+            "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; "
+            "SET LOCAL idle_in_transaction_session_timeout = 0; SELECT 1"
+        )
+
     def commit(self) -> None:
         self.execute("COMMIT")
 
@@ -122,6 +130,12 @@ class Postgres:
 
     def close(self) -> None:
         self._db.close()
+
+
+def place_of(url: str) -> str:
+    """Which database a connection string leads to, whatever its password and options."""
+    options = conninfo_to_dict(url)
+    return f"{options.get('host', '')}/{options.get('dbname', '')}"
 
 
 @lru_cache(maxsize=256)

@@ -13,6 +13,7 @@ CHECKPOINT_PAGES = 8000
 
 class Sqlite:
     rows_as_json = "json_group_array(json_array(%s))"
+    json_member = "json_extract(%s, '$.' || ?)"
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -53,6 +54,10 @@ class Sqlite:
 
     def begin(self, locks: Collection[str]) -> None:
         self.execute("BEGIN IMMEDIATE")  # One writer at a time covers every lock.
+
+    def begin_snapshot(self) -> None:
+        self.execute("BEGIN")
+        self.execute("SELECT 1 FROM sqlite_master LIMIT 1")  # The first read fixes the moment.
 
     def commit(self) -> None:
         self.execute("COMMIT")

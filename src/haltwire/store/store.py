@@ -35,7 +35,7 @@ class Store:
 
     def __init__(self, connect: Connect, clock: Clock) -> None:
         self.clock = clock
-        self._connect = connect
+        self.connect = connect
         self._loop = asyncio.get_running_loop()
         self._queue: deque[Job] = deque()
         self._newest: asyncio.Future[Any] | None = None
@@ -101,7 +101,7 @@ class Store:
             self._batches.put([command for command, _ in self._batch])
 
     def _write(self) -> None:
-        writer = Writer(self._connect, self.clock)
+        writer = Writer(self.connect, self.clock)
         while commands := self._batches.get():
             self._loop.call_soon_threadsafe(self._answer, writer.run(commands))
         writer.close()
@@ -152,7 +152,7 @@ class Store:
             self._close_idle_readers()  # They went to the same server.
             if not down.connection_lost:
                 raise
-        return self._read_through(self._connect(), query)
+        return self._read_through(self.connect(), query)
 
     def _read_through(self, db: Connection, query: Callable[[Connection], Result]) -> Result:
         try:

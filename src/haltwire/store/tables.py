@@ -21,6 +21,7 @@ from haltwire.kernel.importing import Progress
 from haltwire.kernel.keeping import Checkpoint, Fact
 from haltwire.kernel.notices import Delivery, Notice
 from haltwire.kernel.registry import Key, RunToken, StoredPolicy, Team
+from haltwire.kernel.sealing import Seal
 from haltwire.store.connection import Connection
 
 Value = TypeVar("Value", bound=Struct)
@@ -130,6 +131,7 @@ LEASES = Table("leases", Lease)
 NOTICES = Table("notices", Notice)
 POLICIES = Table("policies", StoredPolicy)
 RUN_TOKENS = Table("run_tokens", RunToken)
+SEALS = Table("seals", Seal)
 TEAMS = Table("teams", Team)
 
 _RECORD_TABLES: list[Table[Any]] = [
@@ -147,6 +149,7 @@ _RECORD_TABLES: list[Table[Any]] = [
     NOTICES,
     POLICIES,
     RUN_TOKENS,
+    SEALS,
     TEAMS,
 ]
 RECORDS: dict[type[Any], Table[Any]] = {table.struct: table for table in _RECORD_TABLES}

@@ -1,6 +1,6 @@
 """The control routes: one module for each noun, each a table of typed handlers."""
 
-from haltwire.server.api import approvals, keys, memory, policies, probes, records, runs
+from haltwire.server.api import approvals, audit, keys, memory, policies, probes, records, runs
 from haltwire.server.api.routing import Route
 
 ROUTES: tuple[Route, ...] = (
@@ -11,4 +11,5 @@ ROUTES: tuple[Route, ...] = (
     *policies.routes,
     *keys.routes,
     *memory.routes,
+    *audit.routes,
 )

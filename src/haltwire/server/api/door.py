@@ -12,7 +12,7 @@ from haltwire.runtime.governor import Governor
 from haltwire.runtime.reports import find_run
 from haltwire.server.api import ROUTES
 from haltwire.server.api.parsing import Parser
-from haltwire.server.api.routing import Route, Visit
+from haltwire.server.api.routing import Route, Spooled, Visit
 from haltwire.server.bodies import MIB, Bodies
 from haltwire.server.errors import json_response
 from haltwire.server.guard import IS_CONTROL
@@ -61,7 +61,9 @@ class _Endpoint:
                 if isasyncgen(answer):
                     return await _send_array(request, answer)
                 try:
-                    return json_response(await answer, visit.status)
+                    if isinstance(value := await answer, Spooled):
+                return web.Response(body=value.file, content_type="application/json")
+            return json_response(value, visit.status)
                 except Stale:
                     visit.visitor = await identify(request.headers, route.roles)
         except Refused as refused:

@@ -8,7 +8,7 @@ from msgspec import Struct, json
 
 from haltwire import __version__
 from haltwire.server.api import ROUTES
-from haltwire.server.api.routing import Route
+from haltwire.server.api.routing import Route, Spooled
 
 Schema = dict[str, Any]
 
@@ -43,7 +43,7 @@ def _shapes(route: Route) -> dict[int | str, Any]:
     """The types of a route's body and query, and by status those of its answers."""
     types = route.types
     answer = types["return"]
-    if get_origin(answer) is AsyncIterator:
+    if get_origin(answer) in (AsyncIterator, Spooled):
         (answer,) = get_args(answer)
     elif route.also:
         (answer,) = set(get_args(answer)) - set(route.also.values())

@@ -7,7 +7,7 @@ them. It returns a value, or yields the pages of an array that may be of any len
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from inspect import getdoc
-from typing import Any, Concatenate, ParamSpec, TypeVar, get_type_hints
+from typing import IO, Any, Concatenate, Generic, ParamSpec, TypeVar, get_type_hints
 
 from aiohttp import web
 
@@ -58,6 +58,13 @@ class Visit:
         """It sees the charge of any call whose reply the client has had."""
         await self.governor.store.caught_up()
         return await self.governor.store.read(query, *args, **kwargs)
+
+
+@dataclass(frozen=True)
+class Spooled(Generic[Result]):
+    """An answer that may be too large for memory, as JSON in a file that the door will close."""
+
+    file: IO[bytes]
 
 
 @dataclass(frozen=True)

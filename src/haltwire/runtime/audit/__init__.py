@@ -1,0 +1,1 @@
+"""Signing the record, checking it, and handing it out."""
