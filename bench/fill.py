@@ -92,7 +92,11 @@ def _admit(run: OpenRun, now_us: int) -> Admit:
     )
 
 
-if __name__ == "__main__":
+def require_throwaway_ledger() -> Connect:
     if not {"HALTWIRE_DATA_DIR", "HALTWIRE_DATABASE_URL"} & os.environ.keys():
         sys.exit("Name a throwaway ledger with HALTWIRE_DATA_DIR or HALTWIRE_DATABASE_URL.")
-    fill(open_database(load_settings(Environment(os.environ))), int(sys.argv[1]))
+    return open_database(load_settings(Environment(os.environ)))
+
+
+if __name__ == "__main__":
+    fill(require_throwaway_ledger(), int(sys.argv[1]))

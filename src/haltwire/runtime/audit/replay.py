@@ -37,8 +37,8 @@ class Replay:
         self._approvals: dict[str, Approval] = {}
         self._blocked: dict[str, str] = {}
         self.checkpoints = 0
-        self.step = 0
-        """The highest that any event names."""
+        self.loops = 0
+        """A lower bound: calls in flight and the runs below take loops too."""
 
     def take(self, event: Event) -> None:
         run = self._run
@@ -68,7 +68,7 @@ class Replay:
             case Kind.REOPENED:
                 run.ending = ""
             case Kind.STEP:
-                self.step = max(self.step, detail["step"])
+                self.loops += 1
             case Kind.CHECKPOINT:
                 self._check_checkpoint(event, detail)
             case Kind.APPROVAL_DECIDED:
@@ -84,7 +84,7 @@ class Replay:
         run = self._stored
         if field := _first_difference(run, self._run, _RUN_FIELDS):
             raise Altered(f"its `{field}` is not what its events say", run.id)
-        if run.loops < self.step:
+        if run.loops < self.loops:
             raise Altered("its `loops` is less than its events say", run.id)
         for stored in inspection.approvals(self._db, run.id) if has_approvals else ():
             if field := self._misfit(stored):
@@ -99,6 +99,7 @@ class Replay:
         except (ValueError, TypeError):
             return "call"
         if asked := self._approvals.pop(stored.id, None):
+            asked.used_us = asked.used_us or stored.used_us  # An imported one can come used.
             is_same = gist == asked.digest
             return _first_difference(stored, asked, _APPROVAL_FIELDS) if is_same else "call"
         # A blocked call can have an approval that was denied from the start.

@@ -22,8 +22,11 @@ from haltwire.store.tables import PERIODS, RUNS, SPEND, marks
 
 Amounts = tuple[int, ...]
 
+_IMPORTED = "riskkernel:"
+"""The ids of imported calls, which need not have taken a loop each."""
 
-class Findings(Struct, rename="camel"):
+
+class Findings(Struct):
     runs: int = 0
     events: int = 0
     anchored_runs: int = 0
@@ -123,7 +126,7 @@ class Verifier:
                 replay.take(event)
                 continue
             call, day = call_of(event), event.at_us // MICROS_PER_DAY
-            replay.step = max(replay.step, call.step)
+            replay.loops += event.kind == Kind.CHARGE and not call.id.startswith(_IMPORTED)
             total = sums[day, call.team, event.provider, event.model, call.period_id]
             total[0] += event.kind == Kind.CHARGE
             total[1] += event.input_tokens
