@@ -19,7 +19,9 @@ from haltwire.runtime.settings import load_settings
 from haltwire.store import inspection, queries
 from haltwire.store.store import Store
 from haltwire.store.transaction import Writer
-from tests.cli.conftest import cli  # noqa: F401
+from tests.cli import conftest as for_commands
+
+cli = for_commands.cli
 
 
 class Office:
@@ -91,6 +93,6 @@ class Office:
 
 
 @pytest.fixture
-def office(ledger, cli):  # noqa: F811
+def office(ledger, cli):
     with closing(Office(ledger, cli)) as office:
         yield office

@@ -169,8 +169,9 @@ async def test_only_the_operator_exports_or_adds_up_over_http(run, haltwire, off
         client = await haltwire.new_key(role, role=role)
         assert (await client.get(f"/v1/runs/{run}/export")).status == 403
         assert (await client.get("/v1/audit/summary", by="name")).status == 403
-    office.sql("UPDATE seals SET sealed_us = 1")
+    office.sql("UPDATE runs SET limit_loops = limit_loops + 1")
     assert (await haltwire.operator.get(f"/v1/runs/{run}/export")).code == "record_altered"
+    office.sql("UPDATE runs SET limit_loops = limit_loops - 1")
 
 
 def test_the_manual_lists_every_kind_of_event():

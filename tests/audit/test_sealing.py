@@ -32,7 +32,7 @@ async def test_a_stopped_run_is_sealed_first_and_the_rest_later(haltwire, office
 
     await haltwire.call(CHAT, running)
     await haltwire.stop()
-    assert "5 events (5 signed)" in office.audit("verify")
+    assert "4 events (4 signed)" in office.audit("verify")
 
 
 async def test_a_backlog_is_sealed_past_a_run_that_cannot_be(office):

@@ -9,9 +9,10 @@ from haltwire.kernel.checking import Check
 from haltwire.kernel.configuring import SetStop
 from haltwire.kernel.events import Event
 from haltwire.kernel.keeping import SaveCheckpoint
-from haltwire.kernel.lifecycle import Cancel, Finish
+from haltwire.kernel.lifecycle import Cancel, Finish, Retire
 from haltwire.kernel.verdicts import Action, Door
 from haltwire.store.tables import EVENTS
+from tests.support.wires import CHAT
 
 IN_A = "run_id = 'a'"
 EVENT_EDITS = {
@@ -88,6 +89,30 @@ def test_an_untouched_ledger_verifies(sealed):
     assert "3 runs (3 anchored here), 15 events (15 signed)" in sealed.audit("verify", "--strict")
     assert "2 runs" in sealed.audit("verify", "a")
     assert "1 runs" in sealed.audit("verify", "b")
+
+
+async def test_no_turn_in_a_runs_life_is_a_false_alarm(haltwire, office, cli, ledger, clock):
+    operator = haltwire.operator
+    await operator.post("/v1/policies", name="strict", toolAllowlist=["pay"])
+    run = (await operator.post("/v1/runs", policyRef="strict", budget={"loops": 2})).json["id"]
+    path = f"/v1/runs/{run}"
+    for tool in ("forbidden", "pay"):
+        await operator.post(f"{path}/approvals", tool=tool, sideEffect="write")
+    await operator.post(f"{path}/approve", decision="deny", decidedBy="ada")
+    await operator.call(CHAT, run)
+    await operator.post(f"{path}/steps")
+    await operator.post(f"{path}/steps")
+    await operator.post(f"{path}/extend", loops=5)
+    cli("runs", "correct", run, "1", "--dollars", "0", **ledger)
+    office.write(Retire(run, clock() + 10**12))
+    await operator.post(f"{path}/approvals", tool="pay", sideEffect="write")
+    await operator.post(f"{path}/finish", status="failed")
+    await operator.cancel(run)
+
+    kinds = {event["kind"] for event in (await operator.get(f"{path}/events")).json}
+    assert {"halted", "extended", "correction", "reopened", "finished", "cancelled"} <= kinds
+    assert len(office.db.execute("SELECT id FROM approvals")) == 3
+    assert office.audit("verify").startswith("Verified")
 
 
 def test_every_edit_to_a_row_fails_and_is_named(sealed):

@@ -62,8 +62,8 @@ class _Endpoint:
                     return await _send_array(request, answer)
                 try:
                     if isinstance(value := await answer, Spooled):
-                return web.Response(body=value.file, content_type="application/json")
-            return json_response(value, visit.status)
+                        return web.Response(body=value.file, content_type="application/json")
+                    return json_response(value, visit.status)
                 except Stale:
                     visit.visitor = await identify(request.headers, route.roles)
         except Refused as refused:
