@@ -6,6 +6,7 @@ from haltwire.kernel.callers import OPERATOR
 from haltwire.kernel.events import Event
 from haltwire.kernel.lifecycle import OpenRun
 from haltwire.kernel.sealing import AddSeals
+from haltwire.runtime.audit.anchors import anchors_file
 from haltwire.runtime.audit.notary import EVENTS_AT_ONCE, Notary
 from haltwire.runtime.audit.sealer import RUNNING_WAIT_S, RUNS_AT_ONCE
 from haltwire.runtime.environment import Environment
@@ -13,6 +14,7 @@ from haltwire.runtime.settings import load_settings
 from haltwire.store.migrate import MIGRATIONS, migrate
 from haltwire.store.sqlite import Sqlite
 from haltwire.store.tables import EVENTS, marks
+from tests.riskkernel.datafile import OLD, DataFile, ago
 from tests.support.client import until
 from tests.support.wires import CHAT
 
@@ -121,3 +123,35 @@ def test_a_ledger_of_the_first_release_verifies_and_can_be_signed(cli, data_dir,
     assert "2 events (0 signed)" in cli("audit", "verify")
     cli("audit", "export", "old")
     assert "2 events (2 signed)" in cli("audit", "verify", "--strict")
+
+
+async def test_anchors_that_cannot_be_used_are_logged_and_nothing_is_signed(office, caplog):
+    anchors_file(load_settings(Environment(office.environment))).mkdir()
+    office.open("a")
+
+    await office.seal()
+
+    assert "The anchors beside the signing key cannot be used" in caplog.text
+    assert office.run("a").unsealed_us
+
+
+async def test_imported_runs_verify_before_and_after_they_are_signed(office, cli, ledger, tmp_path):
+    with closing(DataFile(tmp_path / "riskkernel.db")) as old:
+        old.add("runs", usage_loops=1, budget_seconds=60, metadata='{"team": "a"}')
+        old.add("cost_ledger", 3)
+        old.add("tool_calls")
+        old.add("checkpoints", name="first", payload='{"at":1}')
+        old.add("approvals", id="yes", status="approved", decided_by="cli", decided_at=OLD)
+        old.add("approvals", id="stale")
+        old.add("approvals", id="open", created_at=(asked := ago(seconds=5)))
+        old.add("runs", id="halted", status="halted", halt_reason="token_budget_exceeded")
+        old.add("runs", id="idle")
+        for _ in range(2):
+            cli("import", str(old.path), **ledger)
+            assert office.audit("verify").startswith("Verified")
+            await office.seal()
+            assert "3 runs (3 anchored here)" in office.audit("verify", "--strict")
+
+            old.add("cost_ledger")
+            old.add("approvals", id="open", status="denied", created_at=asked, decided_at=asked)
+            old.add("runs", id="idle", status="cancelled", updated_at=asked)

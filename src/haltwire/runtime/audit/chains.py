@@ -1,6 +1,7 @@
 """What a sound chain and sound seals are, for the sealer, a ledger and a file alike."""
 
 from collections.abc import Container, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 from haltwire.kernel.errors import Refused
 from haltwire.kernel.events import Event
@@ -17,6 +18,15 @@ class Altered(Refused):
     def __init__(self, problem: str, run_id: str = "", seq: int = 0) -> None:
         place = f"Run {run_id}, event {seq}: " if seq else f"Run {run_id}: " if run_id else ""
         super().__init__("record_altered", f"{place}{problem}.")
+
+
+@contextmanager
+def readable(run_id: str) -> Iterator[None]:
+    """An edited row can hold anything, and in SQLite a value of any type."""
+    try:
+        yield
+    except (ValueError, TypeError, KeyError, AttributeError, OverflowError) as error:
+        raise Altered(f"one of its rows cannot be read ({error!r})", run_id) from None
 
 
 def linked(

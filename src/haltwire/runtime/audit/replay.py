@@ -69,6 +69,8 @@ class Replay:
                 run.ending = ""
             case Kind.STEP:
                 self.loops += 1
+            case Kind.IMPORTED:
+                self.loops += detail["loops"]
             case Kind.CHECKPOINT:
                 self._check_checkpoint(event, detail)
             case Kind.APPROVAL_DECIDED:

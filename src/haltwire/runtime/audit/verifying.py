@@ -7,11 +7,12 @@ from contextlib import ExitStack, closing, contextmanager
 from msgspec import Struct
 
 from haltwire.kernel.accounts import Run
+from haltwire.kernel.carried import RISKKERNEL
 from haltwire.kernel.events import LEDGER_KINDS, Event, Kind, spend_id
 from haltwire.kernel.periods import MICROS_PER_DAY, period_ids
 from haltwire.kernel.sealing import Seal
-from haltwire.runtime.audit.anchors import ANCHORS, Anchor, anchors_file, open_anchors
-from haltwire.runtime.audit.chains import Altered, check_seals, linked
+from haltwire.runtime.audit.anchors import ANCHORS, Anchor, AnchorFile, anchors_file
+from haltwire.runtime.audit.chains import Altered, check_seals, linked, readable
 from haltwire.runtime.audit.notary import BY_ANCHOR
 from haltwire.runtime.audit.replay import Replay
 from haltwire.runtime.settings import Settings
@@ -21,9 +22,6 @@ from haltwire.store.connection import Connect, Connection
 from haltwire.store.tables import PERIODS, RUNS, SPEND, marks
 
 Amounts = tuple[int, ...]
-
-_IMPORTED = "riskkernel:"
-"""The ids of imported calls, which need not have taken a loop each."""
 
 
 class Findings(Struct):
@@ -97,7 +95,7 @@ class Verifier:
         with_approvals = {run_id for (run_id,) in self.db.execute(sql, ids)}
         parents = {run.id: run for run in RUNS.load(self.db, {run.parent_id for run in runs})}
         for run in runs:
-            try:
+            with readable(run.id):
                 replay = self._check_record(run, seals[run.id], anchors.get(run.id))
                 replay.finish(has_approvals=run.id in with_approvals)
                 parent = parents.get(run.parent_id)
@@ -105,8 +103,6 @@ class Verifier:
                     raise Altered(f"it was deleted, and is the parent of {run.id}", run.parent_id)
                 if run.ancestor_ids != ([parent.id, *parent.ancestor_ids] if parent else []):
                     raise Altered("its `lineage` is not what its events say", run.id)
-            except (ValueError, TypeError, KeyError, AttributeError) as error:
-                raise Altered(f"one of its rows cannot be read ({error!r})", run.id) from None
             self._checkpoints += replay.checkpoints
 
     def _check_record(self, run: Run, seals: list[Seal], anchor: Anchor | None) -> Replay:
@@ -126,7 +122,8 @@ class Verifier:
                 replay.take(event)
                 continue
             call, day = call_of(event), event.at_us // MICROS_PER_DAY
-            replay.loops += event.kind == Kind.CHARGE and not call.id.startswith(_IMPORTED)
+            # An imported call need not have taken a loop of its own.
+            replay.loops += event.kind == Kind.CHARGE and not call.id.startswith(f"{RISKKERNEL}:")
             total = sums[day, call.team, event.provider, event.model, call.period_id]
             total[0] += event.kind == Kind.CHARGE
             total[1] += event.input_tokens
@@ -188,7 +185,7 @@ def verifier(
     with ExitStack() as stack:
         anchors = None
         if (path := anchors_file(settings)).exists():
-            anchors = stack.enter_context(closing(open_anchors(path)))
+            anchors = stack.enter_context(closing(AnchorFile(path)))
             anchors.begin_snapshot()  # First, so that it names nothing newer than the ledger has.
         db = stack.enter_context(closing(connect()))
         db.begin_snapshot()
