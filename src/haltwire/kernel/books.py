@@ -94,12 +94,13 @@ class Books(Struct):
                 self.note(run, Kind.REOPENED, {})
             if self.now_us >= run.deadline_us:
                 self.halt(run, Halt.TIME)
-            elif takes_loop and 0 < run.limit_loops <= run.loops:
-                self.halt(run, Halt.LOOPS)
-                return Obstacle(run.id, run.halt_reason or Halt.FINISHED.value)
         for obstacle in obstacles(family, self.now_us):
             if obstacle.reason != despite:
                 return obstacle
+        for run in family if takes_loop else ():
+            if 0 < run.limit_loops <= run.loops:
+                self.halt(run, Halt.LOOPS)
+                return Obstacle(run.id, run.halt_reason)
         return None
 
     def take_loop(self, family: Sequence[Run]) -> int:

@@ -147,9 +147,10 @@ class Extend(OnRun):
 
     def apply(self, books: Books) -> None:
         run, more = books.run_of(self.caller, self.run_id), self.more
-        if run.cancelled_us or run.halt_reason == Halt.CANCELLED:
-            problem = f"Run {run.id} was cancelled, which is for good. Start a new run."
-            raise Refused("not_extendable", problem)
+        for obstacle in obstacles(books.family(run), books.now_us):
+            if obstacle.reason == Halt.CANCELLED:
+                problem = f"Run {obstacle.run_id} was cancelled, which is for good."
+                raise Refused("not_extendable", f"{problem} Start a new run.")
         elapsed_s = -((run.created_us - books.now_us) // MICROS_PER_SECOND)
         tokens = run.input_tokens + run.output_tokens
         limits = []
