@@ -9,7 +9,7 @@ from haltwire.wire.fields import HANDLE, Dollars, Handle, Text
 
 Ceiling = Dollars | Literal["default"]
 """0 is no limit, and "default" is whatever the daemon's settings say."""
-TeamName = Annotated[str, Meta(pattern=f"^$|{HANDLE}")]
+TeamName = Annotated[str, Meta(pattern=rf"^$(?!\n)|{HANDLE}")]
 
 
 class NewKey(Struct, rename="camel", forbid_unknown_fields=True):
@@ -53,6 +53,6 @@ class TeamStanding(Struct, rename="camel"):
     spent_this_month: float
 
 
-class Stop(Struct):
+class GlobalStop(Struct):
     stopped: bool
     since: datetime | UnsetType = UNSET

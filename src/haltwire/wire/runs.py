@@ -33,11 +33,11 @@ class RunSearch(Struct, rename="camel"):
     """The id of the last run on the page before."""
 
 
-class Why(Struct):
+class Reason(Struct):
     reason: Text = ""
 
 
-class Ending(Struct):
+class RunEnding(Struct):
     status: Literal["completed", "failed"] = "completed"
     reason: Text = ""
 
@@ -87,7 +87,7 @@ class NewCheckpoint(Struct):
     payload: JsonObject = field(default_factory=empty_object)
 
 
-class Saved(Struct):
+class CheckpointSaved(Struct):
     ok: bool
 
 

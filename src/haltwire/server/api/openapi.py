@@ -28,12 +28,16 @@ def document() -> Schema:
         operation = _operation(route, parts, components)
         operation["responses"]["default"] = _content("A refusal, with its cause.", error)
         paths.setdefault(route.path, {})[route.method.lower()] = operation
+    # A query's type has been spread over parameters, and nothing refers to it.
+    used = set(
+        re.findall(r'"#/components/schemas/([^"]+)"', json.encode([paths, components]).decode())
+    )
     return {
         "openapi": "3.1.0",
         "info": {"title": "haltwire", "version": __version__},
         "paths": paths,
         "components": {
-            "schemas": components,
+            "schemas": {name: components[name] for name in sorted(used)},
             "securitySchemes": {"key": {"type": "http", "scheme": "bearer"}},
         },
     }

@@ -39,11 +39,11 @@ async def list_tool_calls(visit: Visit, id: str) -> AsyncIterator[list[ToolCall]
 
 
 @routes("POST /v1/runs/{id}/checkpoints", AGENTS, status=201, run_first=True)
-async def save_checkpoint(visit: Visit, id: str, body: wire.NewCheckpoint) -> wire.Saved:
+async def save_checkpoint(visit: Visit, id: str, body: wire.NewCheckpoint) -> wire.CheckpointSaved:
     """Store what a run needs in order to go on after a crash."""
     read_object(body.payload, "payload")
     await visit.submit(SaveCheckpoint(id, visit.caller, body.name, bytes(body.payload).decode()))
-    return wire.Saved(ok=True)
+    return wire.CheckpointSaved(ok=True)
 
 
 @routes("GET /v1/checkpoints/{id}", AGENTS)

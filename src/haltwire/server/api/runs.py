@@ -15,7 +15,7 @@ from haltwire.runtime.views import moment, read_budget
 from haltwire.server.api.routing import Routes, Visit
 from haltwire.store import queries
 from haltwire.wire import runs as wire
-from haltwire.wire.keys import Stop
+from haltwire.wire.keys import GlobalStop
 
 routes = Routes()
 
@@ -68,14 +68,14 @@ async def issue_token(visit: Visit, id: str) -> wire.RunToken:
 
 
 @routes("POST /v1/runs/{id}/cancel", AGENTS, urgent=True)
-async def cancel_run(visit: Visit, id: str, body: wire.Why) -> wire.Run:
+async def cancel_run(visit: Visit, id: str, body: wire.Reason) -> wire.Run:
     """Stop a run and those below it for good, and end their calls in flight."""
     await visit.submit(Cancel(id, visit.caller, body.reason))
     return await get_run(visit, id)
 
 
 @routes("POST /v1/runs/{id}/finish", AGENTS, empty_body=b"{}")
-async def finish_run(visit: Visit, id: str, body: wire.Ending) -> wire.Run:
+async def finish_run(visit: Visit, id: str, body: wire.RunEnding) -> wire.Run:
     """Say that a run is over. One that had stopped keeps its status."""
     await visit.submit(Finish(id, visit.caller, Ending(body.status), body.reason))
     return await get_run(visit, id)
@@ -89,22 +89,22 @@ async def extend_run(visit: Visit, id: str, body: wire.Extension) -> wire.Run:
 
 
 @routes("GET /v1/stop", OPERATORS)
-async def get_stop(visit: Visit) -> Stop:
+async def get_stop(visit: Visit) -> GlobalStop:
     """Whether every run is stopped."""
     return _stop((await visit.read(queries.control)).stopped_us)
 
 
 @routes("POST /v1/stop", OPERATORS, urgent=True)
-async def stop(visit: Visit, body: wire.Why) -> Stop:
+async def stop(visit: Visit, body: wire.Reason) -> GlobalStop:
     """Stop every run, and end every call in flight, until the stop is lifted."""
     return _stop(await visit.submit(SetStop(visit.caller, True, body.reason)))
 
 
 @routes("DELETE /v1/stop", OPERATORS)
-async def unstop(visit: Visit) -> Stop:
+async def unstop(visit: Visit) -> GlobalStop:
     """Lift the global stop."""
     return _stop(await visit.submit(SetStop(visit.caller, False)))
 
 
-def _stop(since_us: int) -> Stop:
-    return Stop(bool(since_us), moment(since_us) if since_us else UNSET)
+def _stop(since_us: int) -> GlobalStop:
+    return GlobalStop(bool(since_us), moment(since_us) if since_us else UNSET)
