@@ -51,29 +51,42 @@ async def measure(connect: Connect, ledger: Mapping[str, str]) -> None:
     with fresh_home() as home:
         async with mock_upstream() as upstream:
             async with serving(launch := target.launch(home, upstream), home) as server:
-                port = server.port
+                port, cpu_s = server.port, server.cpu_seconds
                 await _beside(port, "signing the backlog", partial(_backlog, connect, server))
                 for role in _TOKENS:
                     for path in pages:
-                        await _time(f"{role} {path}", partial(_get, port, role, path))
+                        await _time(f"{role} {path}", partial(_get, port, role, path), cpu_s)
                 for path in summaries:
-                    await _time(path.partition("&")[0], partial(_get, port, "operator", path))
+                    await _time(
+                        path.partition("&")[0], partial(_get, port, "operator", path), cpu_s
+                    )
                 await _beside(port, "nothing", partial(asyncio.sleep, _BESIDE_S))
                 await _beside(port, "pages of runs", partial(_keep_getting, port, pages))
                 await _beside(port, "summaries", partial(_keep_getting, port, summaries))
-        await _time("runs list", partial(_command, launch.env, home, "runs", "list"))
-        started = time.perf_counter()
+        await _time(
+            "runs list", partial(_command, launch.env, home, "runs", "list"), _commands_cpu_s
+        )
+        started, cpu_before_s = time.perf_counter(), _commands_cpu_s()
         said = await _command(launch.env, home, "audit", "verify")
         print(f"{time.perf_counter() - started:8.1f} s   {said}")
+        print(f"{_commands_cpu_s() - cpu_before_s:8.1f} s   of CPU to verify")
 
 
-async def _time(what: str, action: Callable[[], Awaitable[object]]) -> None:
-    times_s = []
+def _commands_cpu_s() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
+
+
+async def _time(
+    what: str, action: Callable[[], Awaitable[object]], cpu_s: Callable[[], float]
+) -> None:
+    times_s, cpu_before_s = [], cpu_s()
     for _ in range(_ROUNDS):
         started = time.perf_counter()
         await action()
         times_s.append(time.perf_counter() - started)
-    print(f"{median(times_s) * 1000:8.1f} ms  {what}")
+    cpu_ms = (cpu_s() - cpu_before_s) * 1000 / _ROUNDS
+    print(f"{median(times_s) * 1000:8.1f} ms  {what}; {cpu_ms:.0f} ms of CPU")
 
 
 async def _beside(port: int, what: str, load: Callable[[], Awaitable[None]]) -> None:
@@ -97,7 +110,8 @@ async def _backlog(connect: Connect, server: Server) -> None:
     with closing(connect()) as db:
         while db.execute(sql, [before_us]):
             await asyncio.sleep(0.5)
-    print(f"{time.perf_counter() - started:8.1f} s   to sign it, in {server.rss_mb():.0f} MB")
+    cost = f"{server.cpu_seconds():.0f} s of CPU, {server.rss_mb():.0f} MB"
+    print(f"{time.perf_counter() - started:8.1f} s   to sign the backlog; {cost}")
 
 
 async def _get(port: int, role: str, path: str) -> None:

@@ -17,15 +17,20 @@ from haltwire.store.queries import IS_OPEN
 from haltwire.store.tables import APPROVALS, FACTS, RUNS, marks
 
 _MAY_INHERIT = f"({IS_OPEN} AND parent_id <> '')"
-# A status also depends on the time and on the runs above, so these only rule runs out.
+# A status also depends on the time and on the runs above, so these only rule runs out. Each
+# alternative is read by itself, through the partial index whose condition it repeats.
 _MAY_HAVE_STATUS = {
-    Status.RUNNING: f"{IS_OPEN} AND pending_approvals = 0",
-    Status.WAITING: f"{IS_OPEN} AND pending_approvals > 0",
-    Status.HALTED: "halt_reason <> 'cancelled' AND (halt_reason <> '' OR ending = '')",
-    Status.CANCELLED: f"(halt_reason = 'cancelled' OR {_MAY_INHERIT})",
-    Status.COMPLETED: f"(halt_reason = '' AND ending IN ('completed', 'idle') OR {_MAY_INHERIT})",
-    Status.FAILED: "halt_reason = '' AND ending = 'failed'",
+    None: ["1 = 1"],
+    Status.RUNNING: [f"{IS_OPEN} AND pending_approvals = 0"],
+    Status.WAITING: [f"{IS_OPEN} AND pending_approvals > 0"],
+    Status.HALTED: ["halt_reason <> '' AND halt_reason <> 'cancelled'", IS_OPEN],
+    Status.CANCELLED: ["halt_reason <> '' AND halt_reason = 'cancelled'", _MAY_INHERIT],
+    Status.COMPLETED: ["halt_reason = '' AND ending IN ('completed', 'idle')", _MAY_INHERIT],
+    Status.FAILED: ["ending = 'failed' AND halt_reason = ''"],
 }
+_INDEXED_NAME = "substr(name, 1, 64)"
+"""A whole name can be longer than PostgreSQL will index."""
+_NEWEST = "ORDER BY created_us DESC, id DESC LIMIT ?"
 
 
 class RunFilter(Struct, frozen=True, kw_only=True):
@@ -49,9 +54,9 @@ class _Where:
             self.values += values
         return self
 
-    def visible_to(self, caller: Caller, run_column: str) -> Self:
+    def visible_to(self, caller: Caller, run_column: str, key_column: str = "key") -> Self:
         if caller.role is Role.AGENT:
-            self.also("key = ?", caller.key)
+            self.also(f"{key_column} = ?", caller.key)
         return self.also(
             f"{run_column} IN (WITH RECURSIVE below (id) AS (SELECT CAST(? AS TEXT) UNION ALL "
             "SELECT runs.id FROM runs JOIN below ON parent_id = below.id AND parent_id <> '') "
@@ -62,28 +67,33 @@ class _Where:
     def newest(self, after: Run | Approval | None, limit: int) -> tuple[str, list[object]]:
         if after:
             self.also("(created_us, id) < (?, ?)", after.created_us, after.id)
-        clauses = f"WHERE {' AND '.join(self.conditions)} ORDER BY created_us DESC, id DESC LIMIT ?"
-        return clauses, [*self.values, limit]
+        return f"{' AND '.join(self.conditions)} {_NEWEST}", [*self.values, limit]
 
 
 def runs(
     db: Connection, caller: Caller, wanted: RunFilter, after: Run | None, limit: int
 ) -> list[Run]:
     """Newest first. Whether each really has the wanted status is for the caller to check."""
+    # One key may own every run, so its index is hidden from the planner where another is narrower.
+    is_narrow = wanted.name or wanted.parent_id or wanted.status not in (None, Status.COMPLETED)
+    key = "key || ''" if is_narrow else "key"
     where = (
         _Where()
-        .visible_to(caller, "id")
+        .visible_to(caller, "id", key)
         .also("id <> ?", OPERATOR_RECORD)
-        .also("name = ?", wanted.name)
-        .also("key = ?", wanted.key)
+        .also(f"{_INDEXED_NAME} = ? AND name || '' = ?", wanted.name[:64], wanted.name)
+        .also(f"{key} = ?", wanted.key)
         .also("parent_id = ? AND parent_id <> ''", wanted.parent_id)
         .also("created_us >= ?", wanted.since_us)
         .also("created_us < ?", wanted.until_us)
     )
-    if wanted.status:
-        where.also(_MAY_HAVE_STATUS[wanted.status])
-    clauses, values = where.newest(after, limit)
-    return RUNS.select(db, clauses, *values)
+    conditions, values = where.newest(after, limit)
+    pages = [
+        f"SELECT id FROM (SELECT id FROM runs WHERE {status} AND {conditions}) AS page"
+        for status in _MAY_HAVE_STATUS[wanted.status]
+    ]
+    among = f"WHERE id IN ({' UNION ALL '.join(pages)}) {_NEWEST}"
+    return RUNS.select(db, among, *(values * len(pages)), limit)
 
 
 def approvals(
@@ -99,8 +109,8 @@ def approvals(
     """Newest first."""
     where = _Where().visible_to(caller, "run_id").also("state = ?", str(state))
     where.also("substr(id, 1, ?) = ?", len(id_prefix), id_prefix)
-    clauses, values = where.also("run_id = ?", run_id).newest(after, limit)
-    return APPROVALS.select(db, clauses, *values)
+    conditions, values = where.also("run_id = ?", run_id).newest(after, limit)
+    return APPROVALS.select(db, f"WHERE {conditions}", *values)
 
 
 def resolved_among(db: Connection, approval_ids: Collection[str]) -> list[str]:

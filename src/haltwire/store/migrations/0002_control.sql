@@ -16,6 +16,9 @@ CREATE INDEX runs_by_age ON runs (created_us, id);
 CREATE INDEX runs_by_key ON runs (key, created_us, id);
 CREATE INDEX runs_by_parent ON runs (parent_id, created_us, id) WHERE parent_id <> '';
 CREATE INDEX runs_open ON runs (created_us, id) WHERE halt_reason = '' AND ending = '';
+CREATE INDEX runs_halted ON runs (created_us, id) WHERE halt_reason <> '';
+CREATE INDEX runs_failed ON runs (created_us, id) WHERE ending = 'failed';
+CREATE INDEX runs_by_name ON runs (substr(name, 1, 64), created_us, id);
 CREATE INDEX runs_unsealed ON runs (unsealed_us, id) WHERE unsealed_us > 0;
 
 ALTER TABLE holds ADD COLUMN team TEXT NOT NULL DEFAULT '';
