@@ -53,6 +53,8 @@ EXPECTED = {
     "GET /v1/memory/entry":               (401,  401,  200,  200,  403,  200,  200,  200),
     "GET /v1/memory/facts":               (401,  401,  200,  200,  403,  200,  200,  200),
     "PUT /v1/memory/facts":               (401,  401,  201,  201,  403,  201,  201,  201),
+    "GET /v1/audit/summary":              (401,  401,  403,  403,  403,  403,  403,  200),
+    "GET /v1/runs/{id}/export":           (401,  401,  403,  403,  403,  403,  403,  200),
     # Under a run's token, a call is its own run's, whichever it names.
     "POST /v1/chat/completions":          (401,  401,  403,  200,  403,  200,  200,  200),
     "POST /v1/responses":                 (401,  401,  403,  200,  403,  200,  200,  200),
@@ -90,9 +92,10 @@ def request_to(endpoint, run, approval):
         "/v1/messages/count_tokens": MESSAGES.body(),
         **{wire.path: wire.body() for wire in (CHAT, RESPONSES, MESSAGES)},
     }
+    queries = {"/v1/memory/entry": {"name": "note"}, "/v1/audit/summary": {"by": "model"}}
     options = {
         "json": None if method == "GET" else bodies.get(path, {}),
-        "params": {"name": "note"} if path == "/v1/memory/entry" else {},
+        "params": queries.get(path, {}),
         "headers": {"X-Haltwire-Run-Id": run},
     }
     id = approval if path.startswith("/v1/approvals") else run
