@@ -48,8 +48,17 @@ def redact_mcp_result(raw: bytes, redactor: Redactor) -> Redacted:
 
 def prompt_text(dialect: type[Call], body: bytes) -> str:
     """All that a model would read in the request, a piece to a line."""
+    return _text(body, dialect.path)
+
+
+def mcp_result_text(raw: bytes) -> str:
+    """The same for a tool's `result` or `error`."""
+    return _text(raw, "mcp")
+
+
+def _text(body: bytes, layout: str) -> str:
     try:
-        places = _Document(body, dialect.path).places
+        places = _Document(body, layout).places
         text = "\n".join(_strings([value for _, _, value, kind in places if kind != UNREAD]))
     except (ValueError, RecursionError) as error:
         raise unreadable(error) from None

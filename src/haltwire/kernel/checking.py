@@ -111,6 +111,7 @@ class Check(OnRun, kw_only=True):
             side_effect=self.action.side_effect,
             arguments=self.shown_arguments,
             door=self.door.value,
+            server=self.action.server,
             stage=self.action.stage,
             masked=self.masked,
             model=self.action.model,

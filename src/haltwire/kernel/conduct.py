@@ -37,6 +37,7 @@ class ToolCall(Struct, omit_defaults=True):
     arguments: Raw = Raw(b"{}")
     """With secrets masked."""
     door: str = ""
+    server: str = ""
     model: str = ""
     verdict: str = "allow"
     policy: str = ""

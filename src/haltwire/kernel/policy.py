@@ -84,6 +84,9 @@ def judge(
         found = watched if bundle.watching else enforced
         found += _by_settings(action, bundle)
         found += _by_rules(action, bundle, facts[bundle.watching])
+    if not action.is_offered:
+        reason = "This tool is not among those that its server may offer."
+        enforced.append(Verdict(Effect.BLOCK, "", "serverAllowlist", reason))
     if default_safe and _needs_a_person(action, waivers):
         reason = "A call with a side effect needs a person's approval."
         enforced.append(Verdict(Effect.APPROVE, "", "sideEffect", reason))

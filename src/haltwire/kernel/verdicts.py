@@ -43,6 +43,10 @@ class Action(Struct, frozen=True, kw_only=True):
     result: str = ""
     stays_home: bool = False
     """A call that the agent runs itself. No outsider reads it, so only a rule can mask it."""
+    server: str = ""
+    """The MCP server that has the tool."""
+    is_offered: bool = True
+    """False for a tool that is missing from that server's own allowlist."""
     repeats: int = 0
     """How many times running this very call has just been made, with one and the same result."""
 

@@ -24,6 +24,7 @@ from haltwire.runtime.flight import Flight, Interrupted
 from haltwire.runtime.flights import Flights
 from haltwire.runtime.history import History
 from haltwire.runtime.lines import Lines, Place
+from haltwire.runtime.policies.loading import PolicyWatch
 from haltwire.runtime.prices.book import PriceBook
 from haltwire.runtime.providers import Providers
 from haltwire.runtime.quote import Quote
@@ -48,6 +49,7 @@ class Governor:
         self.access = Access(settings, store)
         self.approvals = Approvals(store)
         self.referee = Referee(store, self.approvals, settings.approval_ttl_s)
+        self.policy_watch = PolicyWatch(settings, store)
         self.holder = secrets.token_hex(8)
         self.flights = Flights(settings.wait_s, settings.silence_s)
         self.lines = Lines()

@@ -104,6 +104,8 @@ class Case:
         model: str = "",
         prompt: str = "",
         step: int | None = None,
+        server: str = "",
+        is_offered: bool = True,
     ) -> Checked:
         """Judge and record a call that is about to run."""
         action = Action(
@@ -112,9 +114,11 @@ class Case:
             side_effect=side_effect,
             model=model,
             prompt=prompt,
+            server=server,
+            is_offered=is_offered,
             stays_home=self._door is not Door.MCP,
         )
-        digest = arguments.digest(self.run_id, self._door, tool, side_effect)
+        digest = arguments.digest(self.run_id, self._door + server, tool, side_effect)
         return await self.store.submit(self._check(action, digest, arguments.shown, step=step))
 
     async def refuse_call(self, tool: str, reason: str, model: str = "") -> None:

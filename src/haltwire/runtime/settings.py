@@ -1,6 +1,7 @@
 """Every setting, checked at start-up. A bad value stops it, with the name and the reason."""
 
-from collections.abc import Callable
+from collections import ChainMap
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal, InvalidOperation
 from ipaddress import ip_address
@@ -10,6 +11,7 @@ from platformdirs import user_config_path, user_data_path
 
 from haltwire.kernel.accounts import Budget
 from haltwire.kernel.errors import SetupError
+from haltwire.kernel.globs import Globs
 from haltwire.kernel.money import usd
 from haltwire.runtime import values
 from haltwire.runtime.environment import Environment
@@ -27,6 +29,18 @@ class Provider:
     api_key: str = field(default="", repr=False)
     takes_callers_key: bool = True
     limit_field: str = ""
+
+
+@dataclass(frozen=True)
+class Mcp:
+    upstream: str = field(repr=False)
+    allowlist: tuple[str, ...]
+    read_only: tuple[str, ...]
+    wait_s: int
+    max_processes: int
+    idle_s: int
+    variables: Mapping[str, str] = field(repr=False)
+    """What `${NAME}` can stand for in the policy file."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +69,7 @@ class Settings:
     silence_s: int
     drain_s: int
     max_calls: int
+    mcp: Mcp
     api_token: str = field(repr=False)
     operator_token: str = field(repr=False)
 
@@ -92,6 +107,7 @@ def load_settings(env: Environment) -> Settings:
         silence_s=env.get("SILENCE_SECONDS", _whole(1), 600),
         drain_s=env.get("DRAIN_SECONDS", _whole(0), 25),
         max_calls=env.get("MAX_CALLS", _whole(1), 4096),
+        mcp=_mcp(env),
         api_token=env.get("API_TOKEN", values.secret, ""),
         operator_token=env.get("OPERATOR_TOKEN", values.secret, ""),
     )
@@ -121,6 +137,32 @@ def _provider(env: Environment, name: str) -> Provider:
         limit_field = env.get("OPENAI_LIMIT_FIELD", fields, "")
     base_url = env.get(f"{prefix}_BASE_URL", values.base_url, HOMES[name])
     return Provider(name, base_url, key, not untrusted, limit_field)
+
+
+def _mcp(env: Environment) -> Mcp:
+    # A `.env` may be a stranger's, and then so are the addresses in the file that it names.
+    process = {} if env.only_in_file("POLICY_FILE") else env.process
+    return Mcp(
+        upstream=env.get("MCP_UPSTREAM", values.whole_url, "").rstrip("/"),
+        allowlist=env.get("MCP_ALLOWLIST", _globs, ()),
+        read_only=env.get("MCP_READONLY", _names, ()),
+        wait_s=env.get("MCP_APPROVAL_TIMEOUT", _whole(0), 0) or 110,
+        max_processes=env.get("MCP_MAX_PROCESSES", _whole(1), 32),
+        idle_s=env.get("MCP_IDLE_SECONDS", _whole(1), 1800),
+        variables=ChainMap(process, env.file),  # type: ignore[arg-type]  # It is only read.
+    )
+
+
+def _names(text: str) -> tuple[str, ...]:
+    return tuple(name.strip() for name in text.split(",") if name.strip())
+
+
+def _globs(text: str) -> tuple[str, ...]:
+    try:
+        Globs(globs := _names(text))
+    except ValueError as error:
+        raise ValueError(f"cannot be used: {error}") from None
+    return globs
 
 
 def _database_url(env: Environment) -> str:

@@ -4,7 +4,7 @@ from contextlib import closing
 
 from haltwire.kernel.errors import SetupError
 from haltwire.runtime.database import open_database, wall_clock
-from haltwire.runtime.policies.loading import commands_from_file
+from haltwire.runtime.policies.loading import commands_for, configured_file
 from haltwire.runtime.settings import Settings, is_loopback
 from haltwire.runtime.tokens import operator_token
 from haltwire.store.connection import Connect
@@ -15,7 +15,7 @@ from haltwire.store.transaction import Clock, Writer
 def prepare_ledger(settings: Settings, clock: Clock = wall_clock) -> Connect:
     """Migrate the ledger, refuse an unsafe set-up, and store what the policy file says."""
     check_tokens_differ(settings)
-    commands = commands_from_file(settings)
+    commands = commands_for(configured_file(settings))
     connect = open_database(settings)
     with closing(connect()) as db:
         check_binding(settings, has_keys=bool(KEYS.select(db, "LIMIT 1")))

@@ -17,7 +17,6 @@ from haltwire.runtime.governor import Governor
 from haltwire.runtime.guarding.held import discard_expired
 from haltwire.runtime.leases import Reaper
 from haltwire.runtime.notify.notifier import LOOK_S, Notifier
-from haltwire.runtime.policies.loading import PolicyWatch
 from haltwire.runtime.prices.book import PriceBook
 from haltwire.runtime.providers import Providers
 from haltwire.runtime.settings import Settings
@@ -82,7 +81,6 @@ class Upkeep:
         self._governor = governor
         self._store = governor.store
         self._reaper = Reaper(governor.store, governor.holder)
-        self._policy_watch = PolicyWatch(governor.settings, governor.store)
         self._notifier = Notifier(governor.settings, governor.store)
         self._sealer = Sealer(governor.settings, governor.store)
         self._signals = -1
@@ -99,9 +97,9 @@ class Upkeep:
                 (self._keep_lease, CHORE_S, None),
                 (self._reap, CHORE_S, None),
                 (self._retire_idle_runs, CHORE_S, None),
-                (self._policy_watch.look, CHORE_S / 2, None),
                 (self._discard_held_replies, 60 * CHORE_S, None),
                 (self._sealer.seal_due, CHORE_S, None),
+                (governor.policy_watch.look, CHORE_S / 2, None),
                 (self._tidy, CHORE_S, None),
             )
         ]

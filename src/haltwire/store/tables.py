@@ -20,6 +20,7 @@ from haltwire.kernel.gating import HeldReply, KeptCalls
 from haltwire.kernel.importing import Progress
 from haltwire.kernel.keeping import Checkpoint, Fact
 from haltwire.kernel.notices import Delivery, Notice
+from haltwire.kernel.parking import Parked
 from haltwire.kernel.registry import Key, RunToken, StoredPolicy, Team
 from haltwire.kernel.sealing import Seal
 from haltwire.store.connection import Connection
@@ -129,6 +130,7 @@ IMPORTS = Table("imports", Progress)
 KEYS = Table("keys", Key)
 LEASES = Table("leases", Lease)
 NOTICES = Table("notices", Notice)
+PARKED = Table("parked_calls", Parked)
 POLICIES = Table("policies", StoredPolicy)
 RUN_TOKENS = Table("run_tokens", RunToken)
 SEALS = Table("seals", Seal)
@@ -147,6 +149,7 @@ _RECORD_TABLES: list[Table[Any]] = [
     KEYS,
     LEASES,
     NOTICES,
+    PARKED,
     POLICIES,
     RUN_TOKENS,
     SEALS,

@@ -64,9 +64,24 @@ class Team(Struct, rename="camel", forbid_unknown_fields=True):
     monthly_dollars: Dollars = 0
 
 
+class McpServer(Struct, rename="camel", forbid_unknown_fields=True):
+    """Has a `url` or a `command`. In a value, `${NAME}` is the daemon's environment variable."""
+
+    name: Handle
+    url: Text = ""
+    headers: dict[str, str] = {}
+    command: Text = ""
+    args: list[str] = []
+    env: dict[str, str] = {}
+    read_only: list[Label] = []
+    tool_allowlist: list[Text] = []
+    trust_hints: bool = False
+
+
 class PolicyFile(Struct, rename="camel", forbid_unknown_fields=True):
     """The operator's YAML file."""
 
     schema_version: Literal[1]
     policies: list[Policy] = []
     teams: list[Team] = []
+    mcp_servers: list[McpServer] = []

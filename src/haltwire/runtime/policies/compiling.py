@@ -39,7 +39,7 @@ def compile_bundle(policy: wire.Policy) -> Bundle:
     with _blaming("rules"):
         by_stage = {stage: Rules(rule for rule, at in rules if stage in at) for stage in Stage}
     gated_tools, gated_side_effects = _gates(policy.approval_policy.require_for)
-    unattended = _globs("unattended", policy.unattended)
+    unattended = compile_globs("unattended", policy.unattended)
     redactions = _detectors("redact", policy.redact)
     reads = {read for rule, _ in rules if rule.condition for read in rule.condition.reads}
     watching = policy.mode == "watch"
@@ -50,7 +50,7 @@ def compile_bundle(policy: wire.Policy) -> Bundle:
         unattended=Globs() if watching else unattended,
         redactions=frozenset() if watching else redactions,
         allow_unbounded=policy.allow_unbounded and not watching,
-        allowlist=_globs("toolAllowlist", policy.tool_allowlist),
+        allowlist=compile_globs("toolAllowlist", policy.tool_allowlist),
         gated_tools=gated_tools,
         gated_side_effects=gated_side_effects,
         repeat_limit=policy.repeat_limit,
@@ -133,7 +133,7 @@ def _detectors(field: str, items: list[wire.BuiltInPattern | wire.Pattern]) -> f
     return frozenset(detectors)
 
 
-def _globs(field: str, globs: list[str]) -> Globs:
+def compile_globs(field: str, globs: list[str]) -> Globs:
     for index, glob in enumerate(globs):
         _check_glob(f"{field}[{index}]", glob)
     with _blaming(field):

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from haltwire.kernel.errors import SetupError
+from haltwire.runtime.mcp.spelling import check_server
 from haltwire.runtime.policies.compiling import BadField, compile_bundle, refuse_repeats
 from haltwire.runtime.policies.nodes import Flaw, parse
 from haltwire.runtime.policies.shaping import Shaper
@@ -44,6 +45,9 @@ def _read(text: str) -> PolicyFile:
         for index, policy in enumerate(file.policies):
             within = f"policies[{index}]."
             compile_bundle(policy)
+        for index, server in enumerate(file.mcp_servers):
+            within = f"mcpServers[{index}]."
+            check_server(server)
     except BadField as bad:
         raise Flaw(shaper.line_of(within + bad.field), bad.message) from None
     return file

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections.abc import Callable
 
 from msgspec import json
 from msgspec.structs import replace
@@ -40,9 +41,8 @@ def configured_file(settings: Settings) -> wire.PolicyFile:
     return read_policy_file(settings.policy_file)
 
 
-def commands_from_file(settings: Settings) -> list[Command[object]]:
+def commands_for(file: wire.PolicyFile) -> list[Command[object]]:
     """What the file has dropped stays in the ledger: runs may still be under it."""
-    file = configured_file(settings)
     return [
         *(put_policy(OPERATOR, policy) for policy in file.policies),
         *(put_team(OPERATOR, team) for team in file.teams),
@@ -53,6 +53,8 @@ class PolicyWatch:
     def __init__(self, settings: Settings, store: Store) -> None:
         self._settings = settings
         self._store = store
+        self.listeners: list[Callable[[wire.PolicyFile], None]] = []
+        """Told of each reload, for the sections that are not kept in the ledger."""
         self._loaded = self._seen = self._stamp()
 
     async def look(self) -> None:
@@ -61,13 +63,16 @@ class PolicyWatch:
         if self._seen != earlier or self._seen == self._loaded:
             return
         try:
-            commands = await asyncio.to_thread(commands_from_file, self._settings)
+            file = await asyncio.to_thread(configured_file, self._settings)
         except SetupError as error:
             log.error(
                 "The policy file was not reloaded, and the old rules stay in force: %s", error
             )
         else:
+            commands = await asyncio.to_thread(commands_for, file)
             await asyncio.gather(*map(self._store.submit, commands))
+            for listener in self.listeners:
+                listener(file)
             log.info("Reloaded %s", self._settings.policy_file)
         self._loaded = earlier
 

@@ -215,3 +215,14 @@ CREATE TABLE deliveries (
 );
 
 CREATE INDEX deliveries_by_notice ON deliveries (notice_id, channel);
+
+CREATE TABLE parked_calls (
+    id         TEXT PRIMARY KEY,
+    run_id     TEXT NOT NULL,
+    call_id    TEXT NOT NULL,
+    call_json  TEXT NOT NULL,
+    expires_us BIGINT NOT NULL,
+    claimed    BIGINT NOT NULL
+);
+
+CREATE INDEX parked_calls_by_expiry ON parked_calls (expires_us);
