@@ -3,7 +3,7 @@
 ```python
 case = governor.referee.case(visitor, run_id, Door.MCP)
 checked = await case.check_call(tool, arguments, side_effect)
-if why_not := await case.clear(checked, wait_s, is_gone): ...
+if why_not := await case.clear(checked, is_gone, wait_s): ...
 ```
 
 Whatever records a verdict raises `Refused` for a run that has stopped or that the verdict halts,
@@ -134,6 +134,7 @@ class Case:
         """The verdicts on a prompt or on results, not yet recorded, and what the rules saw."""
         rules, situation = await self.rules(), Situation()
         if any(bundle.rules[actions[0].stage] for bundle in rules.bundles):
+            await self.store.caught_up()  # A stream can end before its charge is committed.
             situation = await self.store.read(self._situation)
 
         def verdicts() -> list[Verdict]:

@@ -1,7 +1,7 @@
 """The client's side of the tool gate: hold a reply's end back, and keep the client waiting."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+import time
 from contextlib import suppress
 
 from aiohttp import web
@@ -10,12 +10,15 @@ from multidict import CIMultiDict
 from haltwire.dialects.call import Call
 from haltwire.dialects.gates import MAX_HELD_BYTES, Gate
 from haltwire.dialects.gates.assembling import assemble_message
+from haltwire.dialects.gates.onlooker import Onlooker
+from haltwire.dialects.messages import Messages
 from haltwire.kernel.errors import Refused
-from haltwire.runtime.guarding.gating import Guard
+from haltwire.runtime.guarding.guard import Guard
 from haltwire.runtime.guarding.held import Transcript
 from haltwire.server.streams import end_with_error, open_stream
 
-KEEPALIVE_S = 10
+KEEPALIVE_S = 10.0
+MAX_TRANSCRIPT_BYTES = 2 * MAX_HELD_BYTES
 
 
 class Gated:
@@ -23,76 +26,77 @@ class Gated:
 
     def __init__(self, guard: Guard, gate: Gate, transcript: Transcript) -> None:
         self._guard = guard
-        self._gate = gate
-        self._transcript = transcript
-        self._room = 2 * MAX_HELD_BYTES
+        self._gate = gate if guard.enforces else Onlooker(gate)
+        self._is_recording = guard.may_hold and not transcript.held_id
+        self._room = MAX_TRANSCRIPT_BYTES
+        self._spoke_s = time.monotonic()
+        self.transcript = transcript
 
     def feed(self, events: bytes) -> bytes:
         """What may go to the client now."""
-        if self._guard.may_hold and not self._transcript.held_id:
-            self._transcript.chunks.append(events)
-            self._room -= len(events)
-            if self._room < 0:
-                problem = (
-                    f"The reply is over {2 * MAX_HELD_BYTES >> 20} MiB, too much to hold back."
-                )
-                raise Refused("provider_error", f"{problem} Lower the output limit.")
-        return self._gate.feed(events)
+        if self._is_recording:
+            self._record(events)
+        passed, now_s = self._gate.feed(events), time.monotonic()
+        # A model can take minutes to write one call, and the client hears none of it.
+        if passed := passed or (self._gate.keepalive() if self._is_overdue(now_s) else b""):
+            self._spoke_s = now_s
+        return passed
 
-    async def whole(self, body: bytes, response_id: str) -> bytes:
+    async def whole(self, body: bytes) -> bytes:
         """A plain reply, as the client may have it."""
-        self._transcript.chunks = [body]
+        self.transcript.chunks = [body]
         self._gate.read(body)
-        return await self._rest(response_id)
+        return await self.rest()
 
-    async def rest_of_stream(
-        self, write: Callable[[bytes], Awaitable[None]], response_id: str
-    ) -> bytes:
-        """`write` takes keep-alives while a person decides."""
+    async def rest(self) -> bytes:
+        """All that was held back, once it is decided."""
         self._gate.finish()
-        ticking = asyncio.create_task(self._tick(write)) if self._guard.may_hold else None
-        try:
-            return await self._rest(response_id)
-        finally:
-            if ticking:
-                ticking.cancel()
+        return self._gate.release(await self._guard.decide(self._gate.calls, self.transcript))
 
-    async def _rest(self, response_id: str) -> bytes:
-        decisions = await self._guard.decide(self._gate.calls, self._transcript, response_id)
-        return self._gate.release(decisions)
+    async def end_stream(
+        self, request: web.Request, stream: web.StreamResponse, call: Call
+    ) -> None:
+        ticking = asyncio.create_task(self._tick(stream))
+        with suppress(ConnectionError):
+            try:
+                try:
+                    rest = await self.rest()
+                finally:
+                    ticking.cancel()
+                await stream.write(rest)
+            except Refused as refused:
+                await end_with_error(request, stream, call, refused)
 
-    async def _tick(self, write: Callable[[bytes], Awaitable[None]]) -> None:
+    def _is_overdue(self, now_s: float) -> bool:
+        return now_s - self._spoke_s >= KEEPALIVE_S
+
+    def _record(self, events: bytes) -> None:
+        self.transcript.chunks.append(events)
+        self._room -= len(events)
+        if self._room < 0:
+            problem = f"The reply is over {MAX_TRANSCRIPT_BYTES >> 20} MiB, too much to hold back."
+            raise Refused("provider_error", f"{problem} Lower the output limit.")
+
+    async def _tick(self, stream: web.StreamResponse) -> None:
         with suppress(ConnectionError):
             while True:
                 await asyncio.sleep(KEEPALIVE_S)
-                await write(self._gate.keepalive())
+                await stream.write(self._gate.keepalive())
 
 
-async def replay(
-    request: web.Request, call: Call, guard: Guard, gate: Gate, transcript: Transcript
-) -> web.StreamResponse:
+async def replay(request: web.Request, call: Call, gated: Gated) -> web.StreamResponse:
     """Answer a retry with the reply that its first attempt left waiting. It costs nothing."""
-    gated, meter = Gated(guard, gate, transcript), call.meter()
+    transcript = gated.transcript
     headers = CIMultiDict([*transcript.headers, ("X-Haltwire-Replayed", "true")])
     content = b"".join(transcript.chunks)
     if not transcript.is_stream:
-        meter.read(content)
-        return web.Response(headers=headers, body=await gated.whole(content, meter.response_id))
-    meter.feed(content)
+        return web.Response(headers=headers, body=await gated.whole(content))
     start = gated.feed(content)
-    if not call.stream:
+    if isinstance(call, Messages) and not call.stream:
         headers["Content-Type"] = "application/json"
-        rest = await gated.rest_of_stream(_discard, meter.response_id)
-        return web.Response(headers=headers, body=assemble_message(start + rest))
+        return web.Response(headers=headers, body=assemble_message(start + await gated.rest()))
     stream = await open_stream(request, 200, headers)
     with suppress(ConnectionError):
-        try:
-            await stream.write(start)
-            await stream.write(await gated.rest_of_stream(stream.write, meter.response_id))
-        except Refused as refused:
-            await end_with_error(request, stream, call, refused)
+        await stream.write(start)
+        await gated.end_stream(request, stream, call)
     return stream
-
-
-async def _discard(keepalive: bytes) -> None:
-    """A plain reply has no way to say that it is still coming."""

@@ -7,16 +7,17 @@ from urllib.parse import quote
 from aiohttp import ClientError, web
 
 from haltwire.dialects import DIALECTS
-from haltwire.dialects.call import Call, model_of
+from haltwire.dialects.call import Call
 from haltwire.kernel.errors import Refused, Stale
 from haltwire.kernel.verdicts import Door
 from haltwire.runtime.access import AGENTS, Visitor
 from haltwire.runtime.governor import Governor
-from haltwire.runtime.guarding.gating import Guard
-from haltwire.runtime.guarding.screening import Screening
+from haltwire.runtime.guarding.asker import Asker
+from haltwire.runtime.guarding.guard import Guard
+from haltwire.runtime.guarding.screening import screened_for_counting
 from haltwire.runtime.providers import relayed_headers
 from haltwire.server.bodies import MIB, Bodies
-from haltwire.server.gated import replay
+from haltwire.server.gated import Gated, replay
 from haltwire.server.guard import named_run, speaks_anthropic
 from haltwire.server.relay import Relay, check_reply, provider_error
 
@@ -46,16 +47,17 @@ class Proxy:
         body = await self._bodies.read(request)
         try:
             call = dialect(body)
+            answers: dict[str, str] = {}
             while True:
                 try:
-                    return await self._serve(request, visitor, call)
+                    return await self._serve(request, visitor, call, answers)
                 except Stale:
                     visitor = await governor.access.identify(headers, AGENTS)
         finally:
             self._bodies.release(body)
 
     async def _serve(
-        self, request: web.Request, visitor: Visitor, call: Call
+        self, request: web.Request, visitor: Visitor, call: Call, answers: dict[str, str]
     ) -> web.StreamResponse:
         governor = self._governor
         run_id = await governor.run_meant(visitor.caller, named_run(request))
@@ -64,18 +66,22 @@ class Proxy:
             rules = await case.rules()
             if any(bundle.bears_on_models for bundle in rules.bundles):
                 identify = partial(governor.access.identify, request.headers, AGENTS)
-                guard = Guard(case, rules, call, identify, partial(_is_gone, request))
-                governor.guarded += 1
-                try:
-                    if guard.gate and (transcript := await guard.held_reply()):
-                        await identify()
-                        return await replay(request, call, guard, guard.gate, transcript)
-                    return await self._relay(
-                        request, visitor, await guard.screened(), run_id, guard
-                    )
-                finally:
-                    governor.guarded -= 1
+                guard = Guard(
+                    case, rules, call, Asker(identify, partial(_is_gone, request), answers)
+                )
+                return await self._serve_guarded(request, visitor, call, run_id, guard)
         return await self._relay(request, visitor, call, run_id, None)
+
+    async def _serve_guarded(
+        self, request: web.Request, visitor: Visitor, call: Call, run_id: str, guard: Guard
+    ) -> web.StreamResponse:
+        self._governor.guarded += 1
+        try:
+            if guard.gate_type and (transcript := await guard.held_reply()):
+                return await replay(request, call, Gated(guard, guard.gate_type(), transcript))
+            return await self._relay(request, visitor, await guard.screened(), run_id, guard)
+        finally:
+            self._governor.guarded -= 1
 
     async def _relay(
         self, request: web.Request, visitor: Visitor, call: Call, run_id: str, guard: Guard | None
@@ -85,16 +91,13 @@ class Proxy:
         return await Relay(self._governor, flight, request, guard).run()
 
     async def _count(self, dialect: type[Call], request: web.Request) -> web.Response:
-        """Counting is free, but its text reaches the provider all the same."""
         governor = self._governor
         visitor = await governor.access.identify(request.headers, AGENTS)
         run_id = await governor.run_meant(visitor.caller, named_run(request))
-        case = governor.referee.case(visitor, run_id, Door.PROXY)
-        sent = body = await self._bodies.read(request)
+        body = await self._bodies.read(request)
         try:
-            rules = await case.rules()
-            if any(bundle.bears_on_models for bundle in rules.bundles):
-                sent = await Screening(case, rules, dialect, model_of(body), None).of(body)
+            case = governor.referee.case(visitor, run_id, Door.PROXY)
+            sent = await screened_for_counting(case, dialect, body)
             return await self._free(request, visitor, dialect.format, dialect.count_path, sent)
         finally:
             self._bodies.release(body)

@@ -1,7 +1,6 @@
 """Carry one admitted call to its provider and the reply back, and settle it however it ends."""
 
 import time
-from contextlib import suppress
 
 from aiohttp import (
     ClientConnectorError,
@@ -19,7 +18,7 @@ from haltwire.kernel.money import NANOS_PER_DOLLAR
 from haltwire.runtime import refusals
 from haltwire.runtime.flight import Flight, Interrupted
 from haltwire.runtime.governor import Governor
-from haltwire.runtime.guarding.gating import Guard
+from haltwire.runtime.guarding.guard import Guard
 from haltwire.runtime.guarding.held import Transcript
 from haltwire.runtime.providers import Route, relayed_headers
 from haltwire.server.bodies import MIB
@@ -70,15 +69,11 @@ class Relay:
         return response
 
     async def _pass_gate(self, gated: Gated, response: web.StreamResponse) -> None:
-        response_id = self._flight.meter.response_id
+        gated.transcript.response_id = self._flight.meter.response_id
         if isinstance(response, web.Response):
-            response.body = await gated.whole(self._plain, response_id)
-            return
-        with suppress(ConnectionError):
-            try:
-                await response.write(await gated.rest_of_stream(response.write, response_id))
-            except Refused as refused:
-                await end_with_error(self._request, response, self._flight.call, refused)
+            response.body = await gated.whole(self._plain)
+        else:
+            await gated.end_stream(self._request, response, self._flight.call)
 
     async def _attempt(self) -> web.StreamResponse | Refused:
         flight = self._flight
@@ -115,11 +110,10 @@ class Relay:
                 "text/event-stream" in kind or (flight.call.stream and "json" not in kind)
             )
             headers = self._headers(reply)
-            if (guard := self._guard) and guard.gate and reply.status < 300:
-                transcript = Transcript(
-                    [(str(k), v) for k, v in headers.items()], flight.is_streaming
-                )
-                self._gated = Gated(guard, guard.gate, transcript)
+            if (guard := self._guard) and guard.gate_type and reply.status < 300:
+                names = [(str(name), value) for name, value in headers.items()]
+                transcript = Transcript(names, flight.is_streaming)
+                self._gated = Gated(guard, guard.gate_type(), transcript)
             if flight.is_streaming:
                 return await self._relay_stream(reply, headers)
             content = await self._read_whole(reply)

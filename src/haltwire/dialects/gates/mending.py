@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from msgspec import Raw, json
+from msgspec import Raw, Struct, json
 
 from haltwire.dialects.decoding import UNREADABLE, fields_of, unreadable
 from haltwire.dialects.gates.calls import ToolCall, notice
@@ -16,6 +16,26 @@ _BLANK_SCREEN = (
 )
 _INPUT = json.Decoder(list[dict[str, Any]] | str | None)
 _NULL = Raw(b"null")
+
+
+class _Conversation(Struct):
+    id: str = ""
+
+
+class _Continuing(Struct):
+    previous_response_id: str | None = None
+    conversation: str | _Conversation | None = None
+
+
+def continued_by(body: bytes) -> str:
+    """The stored conversation or reply that a request continues, if it is too bare for a `Call`."""
+    try:
+        request = json.decode(body, type=_Continuing)
+    except UNREADABLE as error:
+        raise unreadable(error) from None
+    named = request.conversation
+    name = named.id if isinstance(named, _Conversation) else named
+    return name or request.previous_response_id or ""
 
 
 def mend(body: bytes, blocked: Sequence[tuple[ToolCall, str]] = ()) -> bytes:

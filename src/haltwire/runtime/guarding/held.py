@@ -44,6 +44,8 @@ class Transcript(Struct):
     headers: list[tuple[str, str]]
     is_stream: bool
     chunks: list[bytes] = []
+    """Empty for a stream that began before any rule could ask for a person."""
+    response_id: str = ""
     rulings: list[Ruling] = []
     held_id: str = ""
 
@@ -61,11 +63,11 @@ def fingerprint(dialect: type[Call], body: bytes) -> bytes:
         raise unreadable(error) from None
 
 
-async def keep(case: Case, call: Call, transcript: Transcript, expires_us: int) -> None:
+async def keep(case: Case, call: Call, transcript: Transcript) -> None:
     transcript.held_id = str(uuid4())
     key, request_hash = await off_loop(len(call.body), _keys, case, call)
     sealed = await off_loop(sum(map(len, transcript.chunks)), _seal, key, transcript)
-    record = HeldReply(transcript.held_id, case.run_id, request_hash, expires_us, sealed)
+    record = HeldReply(transcript.held_id, case.run_id, request_hash, case.latest_use_us(), sealed)
     await case.store.submit(Keep(case.run_id, record))
 
 
@@ -74,10 +76,11 @@ async def find(case: Case, call: Call) -> Transcript | None:
     if not await case.store.read(_has_any, case.run_id):
         return None
     key, request_hash = await off_loop(len(call.body), _keys, case, call)
+    needs_stream = call.stream and type(call) in _CHANGED_BY_A_RETRY
     clauses = "WHERE run_id = ? AND request_hash = ? ORDER BY expires_us"
     for held in await case.store.read(HELD_REPLIES.select, clauses, case.run_id, request_hash):
         transcript = await off_loop(len(held.sealed), _unseal, key, held.sealed)
-        if transcript and (transcript.is_stream or not call.stream):
+        if transcript and transcript.chunks and (transcript.is_stream or not needs_stream):
             return transcript
     return None
 

@@ -1,70 +1,83 @@
 """Judge a request's tool results and its prompt, and mask what policy says, before it leaves."""
 
+import asyncio
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from hashlib import sha256
 
 from msgspec import json
 from msgspec.structs import replace
 
-from haltwire.dialects.call import Call
-from haltwire.dialects.gates import ToolCall, edit_results, repeats, results_in
+from haltwire.dialects.call import Call, model_of
+from haltwire.dialects.gates import ToolCall, edit_results, mend, repeats, results_in
+from haltwire.dialects.gates.mending import continued_by
 from haltwire.dialects.gates.results import Returned
 from haltwire.dialects.redacting import prompt_text, redact_request
+from haltwire.dialects.responses import Responses
 from haltwire.kernel.errors import Refused
 from haltwire.kernel.redaction import Redactor, redactor_for
 from haltwire.kernel.registry import InForce
 from haltwire.kernel.verdicts import Action, Effect, Stage, Verdict
+from haltwire.runtime.guarding import stored
+from haltwire.runtime.guarding.asker import Asker
 from haltwire.runtime.guarding.held import fingerprint
 from haltwire.runtime.referee import Case, off_loop
+
+Objections = Mapping[str, tuple[Action, Verdict]]
+"""Verdicts of `approve` or worse, by what an approval would be tied to."""
+
+
+async def screened_for_counting(case: Case, dialect: type[Call], body: bytes) -> bytes:
+    """Counting is free, but its text reaches the provider all the same."""
+    rules = await case.rules()
+    if not any(bundle.bears_on_models for bundle in rules.bundles):
+        return body
+    continued = await stored.recall(case, continued_by(body) if dialect is Responses else "")
+    return await Screening(case, rules, dialect, model_of(body), None).of(body, continued)
 
 
 class Screening:
     def __init__(
-        self,
-        case: Case,
-        rules: InForce,
-        dialect: type[Call],
-        model: str,
-        is_gone: Callable[[], bool] | None,
+        self, case: Case, rules: InForce, dialect: type[Call], model: str, asker: Asker | None
     ) -> None:
-        """Without `is_gone` the request is only to be counted, so nothing is recorded."""
+        """Without an asker the request is only to be counted: nothing is recorded or waited for."""
         self._case = case
         self._rules = rules
         self._dialect = dialect
         self._model = model
-        self._is_gone = is_gone
+        self._asker = asker
 
-    async def of(self, body: bytes, known_calls: Sequence[ToolCall] = ()) -> bytes:
+    async def of(self, body: bytes, continued: stored.Kept) -> bytes:
         """The body that may leave, which is the same object if nothing had to change."""
         bundles, count = self._rules.bundles, 0
-        if self._is_gone and any(bundle.repeat_limit for bundle in bundles):
-            count = repeats(self._dialect, body)
+        if self._asker and any(bundle.repeat_limit for bundle in bundles):
+            count = await off_loop(len(body), repeats, self._dialect, body)
         if any(bundle.judges_results for bundle in bundles):
-            body = await self._with_results_judged(body, known_calls)
-        return await self._with_prompt_judged(body, count)
+            body = await self._with_results_judged(body, [call for call, _ in continued])
+        if self._dialect is Responses:
+            body = mend(body, [(call, why_not) for call, why_not in continued if why_not])
+        if count or any(bundle.judges_prompts or bundle.redactions for bundle in bundles):
+            body = await self._with_prompt_judged(body, count)
+        return body
 
     async def _with_prompt_judged(self, body: bytes, repeat_count: int) -> bytes:
-        bundles, prompt = self._rules.bundles, ""
-        if any(bundle.judges_prompts and bundle.reads_prompt for bundle in bundles):
-            prompt = await off_loop(len(body), prompt_text, self._dialect, body)
+        dialect, prompt = self._dialect, ""
+        if any(bundle.judges_prompts and bundle.reads_prompt for bundle in self._rules.bundles):
+            prompt = await off_loop(len(body), prompt_text, dialect, body)
         action = Action(stage=Stage.PROMPT, model=self._model, prompt=prompt, repeats=repeat_count)
         (verdict,), _ = await self._case.weigh([action])
         screened, masked = body, Counter[str]()
         if verdict.redact and verdict.effect < Effect.BLOCK:
             redactor = redactor_for(verdict.redact)
-            screened, masked = await off_loop(
-                len(body), redact_request, self._dialect, body, redactor
-            )
-        why_not = verdict.reason if verdict.effect > Effect.REDACT else ""
-        if self._is_gone:
+            screened, masked = await off_loop(len(body), redact_request, dialect, body, redactor)
+        if verdict.effect > Effect.REDACT:
             identity = ""
             if verdict.effect is Effect.APPROVE:
-                identity = (await off_loop(len(body), fingerprint, self._dialect, body)).hex()
-            checked = await self._case.record(action, verdict, identity, masked)
-            why_not = await self._case.clear(checked, self._is_gone)
-        if why_not:
-            raise Refused("blocked_by_policy", f"haltwire did not send this request. {why_not}")
+                identity = (await off_loop(len(body), fingerprint, dialect, body)).hex()
+            if why_not := (await self._object({identity: (action, verdict)}, masked))[identity]:
+                raise Refused("blocked_by_policy", f"haltwire did not send this request. {why_not}")
+        elif self._asker:
+            await self._case.record(action, verdict, "", masked)
         return screened
 
     async def _with_results_judged(self, body: bytes, known_calls: Sequence[ToolCall]) -> bytes:
@@ -74,35 +87,55 @@ class Screening:
             return body
         actions = [self._action(result) for result in results]
         verdicts, situation = await self._case.weigh(actions)
-        edits: dict[int, str | Redactor] = {}
-        to_record = []
+        doubted, objections, to_record = {}, {}, []
         for place, (result, verdict) in enumerate(zip(results, verdicts, strict=True)):
-            why_not = verdict.reason if verdict.effect > Effect.REDACT else ""
-            if verdict.effect is Effect.APPROVE and _mark_of(result) in situation.marks:
-                why_not = ""
-            elif why_not and result.is_new and self._is_gone:
-                why_not = await self._object(actions[place], verdict, result, self._is_gone)
-            elif not why_not and (result.is_new or not situation.marks.issuperset(verdict.marks)):
-                to_record.append(place)
-            if why_not:
+            if verdict.effect <= Effect.REDACT:
+                if result.is_new or not situation.marks.issuperset(verdict.marks):
+                    to_record.append(place)
+            elif (
+                mark := _mark_of(result)
+            ) not in situation.marks or verdict.effect > Effect.APPROVE:
+                doubted[place] = mark
+                if result.is_new:
+                    marked = replace(verdict, marks=(*verdict.marks, mark))
+                    objections[mark] = actions[place], marked
+        answers = await self._object(objections)
+        edits: dict[int, str | Redactor] = {}
+        everywhere = self._rules.redactions
+        for place, verdict in enumerate(verdicts):
+            is_cleared = (
+                verdict.effect is Effect.APPROVE and answers.get(doubted.get(place, "")) == ""
+            )
+            if place in doubted and not is_cleared:
                 # The rule's words and not the person's, which the next turn would not have.
                 edits[place] = f"haltwire withheld this result: {verdict.reason}"
-            elif own := verdict.redact - self._rules.redactions:
+            elif own := verdict.redact - everywhere:
                 edits[place] = redactor_for(own)
         masked: dict[int, Counter[str]] = {}
         if edits:
             body, masked = await off_loop(len(body), edit_results, self._dialect, body, edits)
-        for place in to_record if self._is_gone else ():
-            await self._case.record(actions[place], verdicts[place], "", masked.get(place, {}))
+        if self._asker:
+            record = self._case.record
+            await asyncio.gather(
+                *(record(actions[p], verdicts[p], "", masked.get(p, {})) for p in to_record)
+            )
         return body
 
     async def _object(
-        self, action: Action, verdict: Verdict, result: Returned, is_gone: Callable[[], bool]
-    ) -> str:
-        """Record a verdict against a new result, and give why it may still not be read."""
-        mark = _mark_of(result)
-        marked = replace(verdict, marks=(*verdict.marks, mark))
-        return await self._case.clear(await self._case.record(action, marked, mark), is_gone)
+        self, objections: Objections, masked: Mapping[str, int] = {}
+    ) -> Mapping[str, str]:
+        """Record them, wait for any person that they ask for, and give why each stands, or ""."""
+        if (asker := self._asker) is None:
+            return {identity: verdict.reason for identity, (_, verdict) in objections.items()}
+        new = [
+            identity
+            for identity, (_, verdict) in objections.items()
+            if verdict.effect > Effect.APPROVE or identity not in asker.answers
+        ]
+        asked = await asyncio.gather(*(self._case.record(*objections[i], i, masked) for i in new))
+        for identity, checked in zip(new, asked, strict=True):
+            asker.answers[identity] = await self._case.clear(checked, asker.is_gone)
+        return asker.answers
 
     def _action(self, result: Returned) -> Action:
         return Action(
@@ -116,4 +149,5 @@ class Screening:
 
 def _mark_of(result: Returned) -> str:
     """Set on the run when a person lets this result through, for the turns that repeat it."""
-    return f"approved:{sha256(json.encode((result.call.title, result.text))).hexdigest()[:32]}"
+    what = json.encode((result.call.title, result.call.arguments, result.text), order="sorted")
+    return f"approved:{sha256(what).hexdigest()[:32]}"

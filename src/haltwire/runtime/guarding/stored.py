@@ -21,9 +21,9 @@ Kept = list[tuple[ToolCall, str]]
 """Each call, and why it was blocked if it was."""
 
 
-async def recall(case: Case, call: Call) -> Kept:
-    """The calls of the reply that this request continues."""
-    if not (name := call.conversation or call.continues):
+async def recall(case: Case, name: str) -> Kept:
+    """The calls of the reply with this id, or of the last one in the conversation."""
+    if not name:
         return []
     kept = await case.store.read(KEPT_CALLS.get, _id(case, name))
     return json.decode(kept.calls_json, type=Kept) if kept else []

@@ -1,0 +1,18 @@
+"""The client of one request, as much as a wait for a person needs to know of it."""
+
+from collections.abc import Awaitable, Callable
+
+from msgspec import Struct
+
+from haltwire.runtime.access import Visitor
+
+
+class Asker(Struct, frozen=True):
+    identify: Callable[[], Awaitable[Visitor]]
+    """Looks its key up afresh, and refuses one that has been revoked."""
+    is_gone: Callable[[], bool]
+    answers: dict[str, str]
+    """What people have said of its prompt and results: why not, or "".
+
+    A request starts over if keys or policies change before it is sent. Nobody is asked twice.
+    """

@@ -1,0 +1,25 @@
+import pytest
+
+from haltwire.runtime import referee
+from haltwire.testing import ScriptedProvider
+from tests.support.gating import Stage
+
+
+@pytest.fixture(autouse=True)
+def hang_ups_are_noticed_soon(monkeypatch):
+    monkeypatch.setattr(referee, "LOOK_S", 0.02)
+
+
+@pytest.fixture(scope="module")
+def seen():
+    """What the format's official client makes of an answer."""
+    with ScriptedProvider() as provider:
+        stage = Stage(provider)
+
+        def seen(wire, answer):
+            assert answer.status == 200, answer.body
+            is_stream = answer.headers["Content-Type"].startswith("text/event-stream")
+            return stage.seen(wire, answer.body, "events" if is_stream else "plain")
+
+        with stage.gpt, stage.claude:
+            yield seen

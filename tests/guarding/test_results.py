@@ -1,0 +1,177 @@
+"""Rules over what tools returned, whether a request has its history or the provider does."""
+
+import asyncio
+
+import pytest
+
+from haltwire.testing import Reply, ToolCall
+from tests.support.guarding import (
+    ASK_TO_DEPLOY,
+    SHIPPING,
+    abandoned,
+    conversation,
+    decide,
+    details,
+    govern,
+    one_store,
+    pending,
+    results_sent,
+    rule,
+    shell,
+    waiting,
+)
+from tests.support.wires import CHAT, RESPONSES, every_wire, plain_and_streamed
+
+pytestmark = one_store
+
+PRIVATE = {"when": 'result.contains("private")', "reason": "It is private."}
+WITHHELD = "haltwire withheld this result: It is private."
+SECRET, HARMLESS = (shell("cat a"), "private notes"), (shell("ls"), "a")
+by_id_and_conversation = pytest.mark.parametrize("field", ["previous_response_id", "conversation"])
+
+
+def after(haltwire, wire, *rounds):
+    return haltwire.call(wire, "run", prompt=conversation(wire, *rounds))
+
+
+def output(call_id, text):
+    return {"type": "function_call_output", "call_id": call_id, "output": text}
+
+
+def continuing(field, reply_id):
+    """The fields of a request that follows this stored reply, or that starts afresh."""
+    return {field: "conv_1" if field == "conversation" else reply_id}
+
+
+@every_wire
+async def test_a_blocked_result_is_withheld_on_every_turn_and_recorded_once(
+    haltwire, provider, wire
+):
+    await govern(haltwire, rule("block", **PRIVATE))
+
+    await after(haltwire, wire, SECRET)
+    await after(haltwire, wire, SECRET, HARMLESS)
+
+    assert list(map(results_sent, provider.calls)) == [[WITHHELD], [WITHHELD, "a"]]
+    (verdict,) = await details(haltwire, "run", "verdict")
+    assert (verdict["tool"], verdict["status"]) == ("result of shell", "blocked")
+    assert "notes" not in str(verdict)
+
+
+@every_wire
+async def test_a_result_can_halt_the_run(haltwire, provider, wire):
+    await govern(haltwire, rule("halt", **PRIVATE))
+
+    assert (await after(haltwire, wire, SECRET)).code == "policy_halt"
+    assert not provider.calls
+
+
+@every_wire
+async def test_a_rule_masks_only_the_results_that_it_matches(haltwire, provider, wire):
+    await govern(haltwire, rule("redact", tool="search", stage="result", redact=["email"]))
+    found, listed = (ToolCall("search", {}), "ann@example.com"), (shell("ls"), "bob@example.com")
+
+    await after(haltwire, wire, found)
+    await after(haltwire, wire, found, listed)
+
+    assert list(map(results_sent, provider.calls)) == [["[EMAIL]"], ["[EMAIL]", "bob@example.com"]]
+    assert [d["masked"] for d in await details(haltwire, "run", "verdict")] == [{"email": 1}]
+
+
+@every_wire
+@pytest.mark.parametrize(("decision", "sent"), [("approve", SECRET[1]), ("deny", WITHHELD)])
+async def test_a_persons_word_on_a_result_holds_for_later_turns(
+    haltwire, provider, wire, decision, sent
+):
+    await govern(haltwire, rule("approve", **PRIVATE))
+    call, approval = await waiting(haltwire, after(haltwire, wire, SECRET))
+    assert approval["arguments"] == {"characters": 13, "start": "private notes"}
+
+    await decide(haltwire, approval, decision)
+    await call
+    await after(haltwire, wire, SECRET, HARMLESS)
+
+    assert list(map(results_sent, provider.calls)) == [[sent], [sent, "a"]]
+
+
+async def test_the_results_of_one_turn_are_asked_about_at_once(haltwire, provider):
+    await govern(haltwire, rule("approve", **PRIVATE))
+    results = [output("a", "private a"), output("b", "private b"), output("c", "private a")]
+    call = asyncio.create_task(haltwire.call(RESPONSES, "run", prompt=results))
+    asked = {each["arguments"]["start"]: each for each in await pending(haltwire, 2)}
+
+    await haltwire.operator.post("/v1/teams", name="a-change-that-starts-the-request-over")
+    await decide(haltwire, asked["private b"], "deny")
+    await decide(haltwire, asked["private a"])
+
+    await asyncio.wait_for(call, 10)
+    assert results_sent(provider.calls[0]) == ["private a", WITHHELD, "private a"]
+
+
+@every_wire
+async def test_a_result_can_mark_the_run(haltwire, provider, seen, wire):
+    no_mail = rule("block", tool="mail", when='"saw" in run.marks')
+    await govern(haltwire, rule("allow", mark="saw", **PRIVATE), no_mail)
+    provider.script = Reply(tool_call=ToolCall("mail", {}))
+
+    assert seen(wire, await after(haltwire, wire, HARMLESS)).calls == [("mail", {})]
+    assert seen(wire, await after(haltwire, wire, SECRET, HARMLESS)).calls == []
+
+
+async def test_a_watched_result_goes_on_unchanged(haltwire, provider):
+    await govern(haltwire, rule("block", **PRIVATE), mode="watch")
+
+    await after(haltwire, CHAT, SECRET)
+
+    assert results_sent(provider.calls[0]) == [SECRET[1]]
+    assert [d["watched"]["verdict"] for d in await details(haltwire, "run", "verdict")] == ["block"]
+
+
+@by_id_and_conversation
+@plain_and_streamed
+async def test_a_result_is_judged_with_the_call_that_the_provider_stores(
+    haltwire, start, provider, field, stream
+):
+    only_cat = {"tool": "shell", "stage": "result", "when": 'args.command == "cat a"'}
+    await govern(haltwire, rule("block", **PRIVATE | only_cat))
+    provider.script = [Reply(tool_call=[SECRET[0], HARMLESS[0]]), Reply()]
+    await haltwire.call(RESPONSES, "run", stream=stream, **continuing(field, None))
+    results = [output("call_reply_1_1", "notes"), output("call_reply_1_2", "a")]
+    body = RESPONSES.body(results, **continuing(field, "reply_1"))
+
+    other = await start()
+    await other.post("/r/run/v1/responses/input_tokens", **body)
+    await other.post("/r/run/v1/responses", **body)
+
+    assert results_sent(provider.free_requests[0]) == [WITHHELD, "a"]
+    assert results_sent(provider.calls[1]) == [WITHHELD, "a"]
+
+
+@by_id_and_conversation
+@plain_and_streamed
+async def test_a_provider_that_stores_a_blocked_call_is_given_its_output_once(
+    haltwire, provider, field, stream
+):
+    await govern(haltwire, rule("block", tool="shell", reason="No shell."))
+    provider.script = [Reply(tool_call=shell("ls")), Reply(), Reply()]
+
+    for last in (None, "reply_1", "reply_2"):
+        await haltwire.call(RESPONSES, "run", stream=stream, **continuing(field, last))
+
+    notice = "haltwire blocked the call to `shell`: No shell."
+    assert list(map(results_sent, provider.calls)) == [[], [notice], []]
+    assert provider.calls[1].json["input"][0]["call_id"] == "call_reply_1_1"
+
+
+@plain_and_streamed
+async def test_the_same_goes_for_a_call_denied_in_a_replayed_reply(haltwire, provider, stream):
+    await govern(haltwire, **ASK_TO_DEPLOY)
+    provider.script = [SHIPPING, Reply()]
+    approval = await abandoned(haltwire, haltwire.call(RESPONSES, "run", stream=stream))
+    await decide(haltwire, approval, "deny")
+
+    await haltwire.call(RESPONSES, "run", stream=stream)
+    await haltwire.call(RESPONSES, "run", previous_response_id="reply_1")
+
+    (notice,) = results_sent(provider.calls[1])
+    assert "A person denied it." in notice
