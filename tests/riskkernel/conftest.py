@@ -17,10 +17,23 @@ def old(tmp_path):
 
 
 @pytest.fixture
-def bring(cli, old, ledger):
-    """Import the file, and give the report."""
+def verify(cli, ledger):
+    """Fail the test unless `audit verify` passes."""
+
+    def verify():
+        output = cli("audit", "verify", **ledger)
+        assert output.startswith("Verified"), output
+
+    return verify
+
+
+@pytest.fixture
+def bring(cli, old, ledger, verify):
+    """Import the file, and give the report. The ledger must verify after every import."""
 
     def bring(*options, **environment):
-        return json.loads(cli("import", str(old.path), "--json", *options, **ledger, **environment))
+        output = cli("import", str(old.path), "--json", *options, **ledger, **environment)
+        verify()
+        return json.loads(output)
 
     return bring

@@ -161,3 +161,28 @@ async def test_only_a_recent_pending_approval_can_still_let_a_call_through(old, 
     assert again.json["id"] == "open"
     await haltwire.operator.post("/v1/runs/r/approve", approvalId="open", decision="approve")
     assert (await haltwire.get("/v1/approvals/open")).json["status"] == "approved"
+
+
+def test_exports_and_summaries_give_riskkernels_totals(old, bring, cli, ledger):
+    old.add("runs", metadata='{"team":"a"}', usage_loops=2)
+    old.add("runs", id="other")
+    old.add("cost_ledger", 3, step_idx=3, dollars=0.1, created_at="2026-01-02T03:04:05.5Z")
+    old.add("cost_ledger", run_id="other", model="o3", dollars=7.5e-05)
+    old.add("tool_calls", status="blocked")
+    old.add("approvals", status="approved", decided_by="slack:U1", decided_at=OLD)
+    bring()
+
+    def audit(*arguments):
+        return json.loads(cli("audit", *arguments, **ledger))
+
+    export, compliance = audit("export", "r"), audit("compliance", "r")
+    totals = {"calls": 3, "promptTokens": 30, "completionTokens": 15, "dollars": 0.3}
+    assert export["totals"] == {"runId": "r", **totals}
+    assert [call["status"] for call in export["tool_calls"]] == ["blocked"]
+    assert compliance["run"]["usage"]["loops"] == 3
+    assert compliance["controls"][1]["evidence"]["approvals"][0]["decidedBy"] == "slack:U1"
+    by_team = audit("summary", "--by", "metadata.team", "--json")
+    assert by_team["groups"][0] == {"key": "a", **totals}
+    assert (by_team["total"]["calls"], by_team["total"]["dollars"]) == (4, 0.300075)
+    by_day = audit("summary", "--by", "day", "--until", "2026-01-02T03:04:06Z", "--json")
+    assert by_day["groups"] == [{"key": "2026-01-02", **totals}]

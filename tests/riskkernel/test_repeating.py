@@ -97,7 +97,7 @@ async def test_an_id_that_another_run_has_is_reported_and_not_merged(old, bring,
 
 
 async def test_a_run_whose_import_was_interrupted_cannot_spend_until_it_is_finished(
-    old, bring, haltwire, cli, ledger, monkeypatch
+    old, bring, verify, haltwire, cli, ledger, monkeypatch
 ):
     rows = 2 * PIECE + 7
     old.add("runs", usage_loops=rows)
@@ -112,6 +112,7 @@ async def test_a_run_whose_import_was_interrupted_cannot_spend_until_it_is_finis
         patch.setattr(Writer, "run_all", interrupted)
         assert cli("import", str(old.path), **ledger).startswith("130")
     assert (await haltwire.call(CHAT, "r")).code == "run_finished"
+    verify()
 
     assert added(bring()) == {"ledgerRows": rows - PIECE}
     assert (await haltwire.usage("r"))["dollars"] == Decimal(rows) / 1000

@@ -71,12 +71,18 @@ class RunReader:
             yield ImportRun(run, before, done, piece, True, quiet_before_us)
 
     def _run(self, row: Row, clean: Cleaner) -> SourceRun:
-        _, id, name, status, reason, _, metadata, created, updated, policy, *limits = row
+        raw_id, id, name, status, reason, _, metadata, created, updated, policy, *limits = row
         is_ours = str(id).startswith(DAY_RUN_PREFIX) or id == OPERATOR_RECORD
         run_id = clean.id(id, is_taken=is_ours)
         clean.where = f"run {run_id}"
         created_us = clean.time(created, 0)
         updated_us = clean.time(updated, created_us or self.now_us)
+        created_us = created_us or updated_us
+        # A summary looks for ledger rows only within their run's lifetime.
+        first = self.source.first_charged(raw_id)
+        if first and (first_us := clean.time(first, created_us)) < created_us:
+            clean.warn("A run was charged before it was created, and now starts at that charge.")
+            created_us = first_us
         return SourceRun(
             id=run_id,
             original_id=clean.text(id),
@@ -85,7 +91,7 @@ class RunReader:
             policy=clean.id(policy) if policy else "",
             budget=clean.budget(limits, self.settings.default_budget),
             halt=_halt(status, reason, clean),
-            created_us=created_us or updated_us,
+            created_us=created_us,
             updated_us=updated_us,
         )
 

@@ -82,6 +82,14 @@ class Source:
             (run_id, skipped),
         )
 
+    def first_charged(self, run_id: bytes) -> object:
+        """The earliest time among a run's ledger rows, of those that look like one, or None."""
+        return self._db.execute(
+            "SELECT min(created_at) FROM cost_ledger WHERE run_id = CAST(? AS TEXT) "
+            "AND created_at GLOB '2[0-9][0-9][0-9]-[01][0-9]-[0-3][0-9]T*'",
+            (run_id,),
+        ).fetchone()[0]
+
     def shared(self, table: str) -> Iterator[Row]:
         since, columns = _SHARED[table]
         if since > self.version:
