@@ -28,6 +28,7 @@ HOSTILE = {
     "IBANs that fail the check": "BE00 1234 5678 9012 ",
     "versions, one a line": "version 1.2.3.4\n",
     "key headers": "-----BEGIN PRIVATE KEY-----",
+    "options": " -u a:bbbbbb --token aaaaaa",
     "escapes": "\\u0040",
     "nothing but addresses": "a@b.co ",
 }
@@ -60,21 +61,24 @@ def _cases(size: int) -> Iterator[tuple[str, Format, Conversation]]:
 
 
 def _measure(wire: Format, conversation: Conversation, redactor: Redactor) -> str:
+    """Cold is text that was never seen. Warm is the same request again, as on an agent's turns."""
     body = msgspec.json.encode({"model": wire.model, **wire.request(conversation, stream=False)})
     dialect = next(each for each in DIALECTS if each.path == wire.path)
-    times_ms: list[float] = []
-    while sum(times_ms) < 500:
-        start = time.process_time()
-        _, counts = redact_request(dialect, body, redactor)
-        times_ms.append((time.process_time() - start) * 1000)
-    return (
-        f"{len(body) // 1000:>6} KB {min(times_ms):8.2f} best {statistics.median(times_ms):8.2f} "
-        f"median ms {counts.total():>6} masked"
-    )
+    cold_ms: list[float] = []
+    warm_ms: list[float] = []
+    while sum(cold_ms) < 400:
+        redactor.forget()
+        for times_ms in (cold_ms, warm_ms):
+            start = time.process_time()
+            _, counts = redact_request(dialect, body, redactor)
+            times_ms.append((time.process_time() - start) * 1000)
+    cold, warm = (f"{min(ms):7.2f} {statistics.median(ms):7.2f}" for ms in (cold_ms, warm_ms))
+    return f"{len(body) // 1000:>6} KB cold {cold} warm {warm} {counts.total():>6} masked"
 
 
 def main() -> None:
     redactor = Redactor(map(Detector, BUILT_IN))
+    print("Milliseconds, best and median")
     for cases in zip(*map(_cases, SIZES), strict=True):
         figures = (_measure(wire, conversation, redactor) for _, wire, conversation in cases)
         print(f"{cases[0][0]:<26}", *figures)

@@ -25,8 +25,14 @@ MATCHES = {
         "+«ann@example.com»",
         "mailto:«ann@example.com»?subject=hi",
         "https://example.com/users/«ann@example.com»",
+        "https://example.com?email=«ann@example.com»",
+        "/signup?email=«ann%40example.com»&next=home",
+        "«ann@np.edu.sg» or «ann@example.com»(work) or «ann@example.xn--p1ai»",
     ],
     "card": [
+        "«4111.1111.1111.1111» «4111  1111  1111  1111» «41111111 11111111»",
+        "«4111\xa01111\xa01111\xa01111» «4111\u20131111\u20131111\u20131111»",
+        "«3782 8224 6310 005», «6759 6498 2643 8453»",
         "«4111111111111111»",
         "«5555-5555-5555-4444», exp 12/29",
         "«3782 822463 10005»",
@@ -42,9 +48,23 @@ MATCHES = {
         "«+49 (0)30 901820»",
         "«+33 1 42 68 53 00»",
         "«+442079460958»",
+        "«415-555-0132x204», «(415)-555-0132», «415\u2011555\u20110132»",
+        "«(+44) 20 7946 0958», «+4420 7946 0958», «+49 30/901820», «+44\xa020\xa07946\xa00958»",
+        "Tel. «020 7946 0958», my mobile is «07700 900123», call me at «415 555 0132»",
+        '{"phone_number": "«4155550132»"}',
     ],
-    "iban": ["«GB82WEST12345698765432»", "«BE68 5390 0754 7034» BIC GKCCBEBB"],
-    "ssn": ["«078-05-1120»", "SSN: «078051120»"],
+    "iban": [
+        "«GB82WEST12345698765432»",
+        "«BE68 5390 0754 7034» BIC GKCCBEBB",
+        "«BE68 5390 0754 7034» «NL91 ABNA 0417 1643 00»",
+        "«de89 3704 0044 0532 0130 00» is mine",
+        "«DE89-3704-0044-0532-0130-00» or «DE 89\xa03704\xa00044\xa00532\xa00130\xa000»",
+    ],
+    "ssn": [
+        "«078-05-1120» «078\u201305\u20131120»",
+        "SSN: «078051120», user_ssn=«078051120»",
+        "My social security number is «078 05 1120».",
+    ],
     "ip": [
         "http://«10.2.3.4»:8080/",
         "from «198.51.100.7».",
@@ -52,6 +72,7 @@ MATCHES = {
         "«10.0.0.1»-«10.0.0.9»",
         "[«2001:db8:85a3::8a2e:370:7334»]:443",
         "«fe80::1»%eth0",
+        "IP «203.0.113.9».443 > «10.0.0.2».5123: Flags [S]",
         "«2001:0db8:0000:0000:0000:ff00:0042:8329»",
         "::ffff:«203.0.113.9»",
     ],
@@ -72,6 +93,16 @@ MATCHES = {
         "mysql --password=«hunter2» shop",
         "/login?token=«a1b2c3d4»&next=home",
         "  password: «hunter2»",
+        "DB_PASS=«pa$$w0rd» Uid=sa;Pwd=«hunter2»; Password=«Tr0ub4dor&3»",
+        'password: str = "«hunter2»"; PASSWORD   = "«hunter2»"',
+        "password = «hunter22»",
+        "my password is «Hunter2!» <password>«hunter22»</password>",
+        "curl -s -u ann:«hunter22» https://example.com && tool --api-key «a1b2c3d4»",
+        "define('DB_PASSWORD', '«hunter22»');",
+        "mongodb+srv://ann@corp:«p#w0rd(1)»@db.example.com/shop",
+        f"STRIPE_KEY=«{RANDOM}» SECRET_KEY_BASE=«{RANDOM}» Cookie: session=«{RANDOM}»",
+        f"ENV API_TOKEN «{RANDOM}»",
+        f"https://example.com/a?sv=1&sig=«{RANDOM}%3D»",
         'api_key = "«a1b2c3d4»"',
         r"{\"client_secret\": \"«a1b2c3d4»\"}",
     ],
@@ -115,6 +146,10 @@ password: "{{ vault_password }}" token: ${{ secrets.TOKEN }} api_key: "<your-key
 API_KEY = "OPENAI_API_KEY"; headers = {"Authorization": f"Bearer {token}"}
 Bearer authentication is described below. The password: required. postgres://ann:${PW}@db
 sk-learn-is-a-library-for-machine-learning hw_accelerated_video_decoder task-1234567890123456789012
+icon@3x.avif bg@2x.PNG module@v1.2.3.zip uses: a/b@v4.x.dev x = a@b.mT + w@x.data
+256 512 1024 | +2 345 678 901 | phone: 2027-01-02 11:50 | Contract 1.0.0.0 | hotel 123456789
+the password is incorrect; check(password=password1, x=1); docker run -u app:group12 shop
+PWD=/home/ann first_pass=result1 SORT_KEY=created_at_descending_2 ls --starting-token a1b2c3d4
 HEADER = "-----BEGIN RSA PRIVATE KEY-----"
 https://example.com:8443/a@b/c?x=1 call_9fKq2LmXw4Rt8Bn5Vc1Hs6Jd toolu_01A09q90qw90lq917835lq9
 """.strip()

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import DecodeError, Raw, json
 
 _DECODER = json.Decoder(float_hook=Raw)
-_MINUS_ZERO = re.compile(rb"-0(?![^\s,\]}])")
+_MINUS_ZERO = re.compile(rb"-0\s*(?:[,\]}]|\Z)")
 """The one number that msgspec would respell."""
 
 
@@ -25,7 +25,7 @@ def decode(data: bytes) -> tuple[Any, bool]:
     if again == data or (
         again.count(b'"') == data.count(b'"')
         and b"\\u0022" not in data
-        and not _MINUS_ZERO.search(data)
+        and (not _MINUS_ZERO.search(data) or again.count(b"-0") == data.count(b"-0"))
     ):
         return value, False
     return _decode_slowly(data)

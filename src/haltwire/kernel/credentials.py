@@ -10,6 +10,7 @@ _PREFIXED = "|".join(
     (
         rf"(?:sk-|xai-|pplx-|gsk_|hf_|r8_|npm_|whsec_|github_pat_|gh[pousr]_){_KEY}{{20,}}",
         rf"(?:hw_|glpat-|GOCSPX-|ya29\.|pypi-AgE|xox[abeprs]-|xapp-){_KEY}{{16,}}",
+        rf"(?:do[opr]_v1_|shp(?:at|ss|ca)_|dckr_pat_|hv[sb]\.|lin_api_|ntn_|tvly-){_KEY}{{24,}}",
         r"[sr]k_(?:live|test)_[A-Za-z0-9]{16,}",
         r"(?:AKIA|ASIA)[A-Z0-9]{16}\b",
         rf"AIza{_KEY}{{30,}}",
@@ -47,7 +48,7 @@ def _webhook(text: bytes, start: int, end: int) -> Iterator[Span]:
     yield text.rindex(b"/", start, end) + 1, end
 
 
-_URL_PASSWORD = r"://[\w.%+-]*:[\w.%+~!*=:^@$&-]+@"
+_URL_PASSWORD = r"://[\w.%+@-]*:[\w.%+~!*=:^@$&#()-]+@"
 
 
 def _url_password(text: bytes, start: int, end: int) -> Iterator[Span]:
@@ -56,21 +57,27 @@ def _url_password(text: bytes, start: int, end: int) -> Iterator[Span]:
         yield start, end - 1
 
 
-_NAMES = (
-    r"password|passwd|passphrase|secret|token|authorization"
+_PASSWORDS = r"password|passwd|passphrase|(?-i:_PASS)|(?:db|smtp|mail|admin|user)_pass"
+NAMES = (
+    rf"{_PASSWORDS}|pwd|secret|token|authorization|secret_key_base"
     r"|(?:api|access|secret|private|account|signing|encryption|master)[_-]?key"
 )
-_VALUE = r"[\w.+/=~@%!#*^:?-]"
+_SYMBOLS = r"\w.+/=~@%!#*^:?\-"
+_VALUE = f"[{_SYMBOLS}]"
 _QUOTED = r"[!#-&(-\[\]-~]"
+_SIGN = r"=|(?:: \w+)? +:?= | => |: *"
 _ASSIGNMENT = (
-    rf"(?i:{_NAMES})(?:={_VALUE}{{4,}}|(?:\\?[\"'])?: {_VALUE}{{6,}}| = {_VALUE}{{16,}}"
-    rf"|(?:\\?[\"'])?\]?(?:=|: ?| :?= | => )\\?[\"']{_QUOTED}{{4,}}\\?[\"'])"
+    rf"(?i:{NAMES})(?:={_VALUE}[{_SYMBOLS}$]{{3}}{_VALUE}*|(?:\\?[\"'])?: +{_VALUE}{{6,}}"
+    rf"| += {_VALUE}{{16,}}|(?:\\?[\"'])?\]?(?:{_SIGN})\\?[\"']{_QUOTED}{{4,}}\\?[\"'])"
 )
-_PARTS = re.compile(rb"""([\w-]+)[\\"'\]]*(=|: ?| :?= | => )(\\?["'])?([^\\"']+)""")
-_SECRET_NAME = re.compile(rf"(?:{_NAMES})\Z".encode(), re.IGNORECASE)
+_PARTS = re.compile(rf"""([\w-]+)[\\"'\]]*({_SIGN})(\\?["'])?([^\\"']+)""".encode())
+_REST = re.compile(rf"(?:\$+{_VALUE}+|&(?![\w.\[\]-]*=|amp;){_VALUE}+)+".encode())
+"""More of a password, unless it is the next field of a query."""
+_SECRET_NAME = re.compile(rf"(?:{NAMES})\Z".encode(), re.IGNORECASE)
+_PASSWORD_NAME = re.compile(rf"(?:{_PASSWORDS})\Z".encode(), re.IGNORECASE)
 _OTHER_TOKEN = re.compile(
     rb"(?:page|next|continuation|cursor|sync|idempotency|cancel|cancellation|progress|start|stop"
-    rb"|end|[be]os|pad|unk|sep|cls|mask|max|per)[_-]?token\Z",
+    rb"|starting|request|change|lock|end|[be]os|pad|unk|sep|cls|mask|max|per)[_-]?token\Z",
     re.IGNORECASE,
 )
 _NOT_A_VALUE = re.compile(
@@ -81,7 +88,11 @@ _REFERENCE = re.compile(rb"[A-Za-z_]+(?:(?:\.|::|\?\.)[A-Za-z_]\w*)*[.:?!]?\Z")
 _COLOUR = re.compile(rb"#[0-9a-fA-F]{6}")
 _MENTION = re.compile(rb"passw|secret|token|key|pwd|auth", re.IGNORECASE)
 _KEY_TYPE = re.compile(rb"(?:\w+\.)?[A-Z]\w*(?:Key|KeyTypes?|Token|Secret)")
-_ONE_TOKEN = re.compile(rb"\S+")
+_STAND_IN = re.compile(
+    rb"(?i:none|null|true|false|string)?|\W+|\$[A-Z_]+|\$\{\w+\}|\$?\{\{[\w. ]+\}\}|<[\w -]+>"
+    rb"|(?:\w+ )?\[[A-Z_]+\]"
+)
+_PATH = re.compile(rb"(?:~|\.{0,2})/[\w./-]+")
 
 
 def names_a_secret(name: bytes) -> bool:
@@ -110,6 +121,9 @@ def _assignment(text: bytes, start: int, end: int) -> Iterator[Span]:
         _names_a_variable(value) if quote else _is_code(name, sign, value, text[end : end + 1])
     ):
         yield parts.span(4)
+        # Given apart, so that an approver who must see the rest is still spared the start.
+        if not quote and (rest := _REST.match(text, end, end + 64)):
+            yield parts.start(4), rest.end()
 
 
 def _names_a_variable(value: bytes) -> bool:
@@ -124,6 +138,8 @@ def _is_code(name: bytes, sign: bytes, value: bytes, following: bytes) -> bool:
     """Whether an unquoted value is a variable, a call or a type."""
     if following in (b"(", b"[") or _KEY_TYPE.fullmatch(value):
         return True
+    if following in (b",", b")") and is_words(value) and _MENTION.search(value):
+        return True
     if not _REFERENCE.match(value):
         return False
     if sign != b"=" or b"." in value or following in (b",", b")", b"}"):
@@ -133,7 +149,53 @@ def _is_code(name: bytes, sign: bytes, value: bytes, following: bytes) -> bool:
 
 def is_secret_value(name: bytes, value: bytes) -> bool:
     """For the member of an object whose name is that of a secret."""
-    return bool(_ONE_TOKEN.fullmatch(value)) and _could_be_secret(name, value)
+    if _STAND_IN.fullmatch(value):
+        return False
+    if _PASSWORD_NAME.search(name):
+        return True
+    if name.lower().endswith(b"authorization") or name.lower() == b"token":
+        # These have everyday meanings too, and a scheme such as `Bearer` stays in view.
+        return len(value.split()) == 1 and _could_be_secret(name, value)
+    return not _PATH.fullmatch(value) or (
+        is_random(value) and len(value) >= 40 and b"." not in value
+    )
+
+
+_LONG = r"[\w+/=%:-]{16,}"
+_INTRODUCED = (
+    rf"(?:(?i:password|passcode)(?: is:? | += |:)|(?i:<(?:{NAMES})>|--[a-z-]*(?:{NAMES}) )"
+    rf"|ENV \w*(?i:{NAMES}) |[A-Z]_PASSWORD', ?'| (?:-u|--user) [\"']?[\w.@-]+:)"
+    rf"[\"'`]?\w[{_SYMBOLS}$&]{{5,}}"
+)
+_INTRODUCTION = re.compile(rb" -[^:]+:[\"'`]?|\w+:[\"'`]?|.*[ >\"'`]")
+_HINTED = rf"(?:_KEY(?:=|: | = )[\"']?|[?&]sig=|(?i:session(?:_?id)?)=|\"auth\": ?\"){_LONG}"
+_HINT = re.compile(rb"[^=:]*[=:] ?[\"']?")
+_GENERATED = re.compile(rb"(?=.*[0-9]).*?[A-Za-z0-9]{15}")
+_MIXED = re.compile(rb"(?=.*[0-9])(?=.*[A-Za-z])(?!.*\.[A-Za-z_])")
+
+
+def _introduced(text: bytes, start: int, end: int) -> Iterator[Span]:
+    """Prose and command lines put ordinary words here too, so it takes letters and digits."""
+    if text[start] == ord(" ") and b"curl " not in before(text, start + 1, 200):
+        return  # Other programs take `-u user:group` or `-u host:path`.
+    if lead := _INTRODUCTION.match(text, start, end):
+        value = text[lead.end() : end].partition(b"&&")[0].rstrip(b".:?")
+        is_code = text.startswith((b"(", b"["), end) or (is_words(value) and _MENTION.search(value))
+        if (
+            _MIXED.match(value)
+            and not is_code
+            and not _OTHER_TOKEN.search(lead[0].rstrip(b" >\"'"))
+        ):
+            yield lead.end(), lead.end() + len(value)
+
+
+def _hinted(text: bytes, start: int, end: int) -> Iterator[Span]:
+    """Under a name that is only sometimes a secret's, the value has to look generated."""
+    if lead := _HINT.match(text, start, end):
+        value = text[lead.end() : end]
+        is_public = before(text, start, 11).endswith((b"PUBLIC", b"PUBLISHABLE"))
+        if _GENERATED.match(value) and not (is_public or value.startswith(_PATH_STARTS)):
+            yield lead.end(), end
 
 
 _PRIVATE_KEY = r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:-{0,4}[^-])*"
@@ -173,5 +235,7 @@ SECRETS = (
     Shape(_WEBHOOK, _webhook),
     Shape(_URL_PASSWORD, _url_password),
     Shape(_ASSIGNMENT, _assignment),
-    Shape(_PRIVATE_KEY, _private_key, cue="PRIVATE KEY"),
+    Shape(_INTRODUCED, _introduced),
+    Shape(_HINTED, _hinted),
+    Shape(_PRIVATE_KEY, _private_key, hint="PRIVATE KEY", spans_lines=True),
 )

@@ -17,21 +17,21 @@ _PLACE = re.compile(rb"\.\./|/\.\.|@[\w-]*[.:/]|\.[a-z]{2,6}(?:[:/]|\Z)|^\d+\.\d
 _LONGEST_RANDOM_PATH_BYTES = 20
 
 
-def hides_nothing(value: bytes) -> bool:
+def _hides_nothing(value: bytes) -> bool:
     if b"/" in value and (len(value) <= _LONGEST_RANDOM_PATH_BYTES or not is_random(value)):
         return False
     return bool(_INERT.fullmatch(value)) and not _PLACE.search(value)
 
 
 def legible(shape: Shape) -> Shape:
-    if shape.cue is not None:
+    if shape.spans_lines:
         return shape  # A private key's check takes in nothing but its lines of base64.
 
     def check(text: bytes, start: int, end: int) -> Iterator[Span]:
         for first, last in shape.check(text, start, end):
             value = text[first:last]
             between_spaces = text[first - 1 : first] == text[last : last + 1] == b" "
-            if hides_nothing(value) and not (between_spaces and is_words(value)):
+            if _hides_nothing(value) and not (between_spaces and is_words(value)):
                 yield first, last
 
     return replace(shape, check=check)

@@ -4,13 +4,16 @@ A text's result depends on that text and the set of detectors alone, so a conver
 the same way on every turn and prompt caches still hit. Masking a result again changes nothing.
 """
 
+from bisect import bisect_right
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache, lru_cache
-from itertools import chain
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
+
+if TYPE_CHECKING:
+    from haltwire.kernel.scanner import Masked
 
 
 class Detector(Struct, frozen=True):
@@ -31,6 +34,10 @@ class Redactor:
 
         self._scanner = Scanner(((each.name, each.pattern) for each in detectors), for_approver)
 
+    def forget(self) -> None:
+        """Drops what is remembered of earlier texts. Results stay the same."""
+        self._scanner.memo.clear()
+
     def text(self, text: str, counts: Counter[str] | None = None) -> str:
         masked: str = self.value(text, counts)
         return masked
@@ -41,62 +48,80 @@ class Redactor:
 
     def changed(self, values: Sequence[Any], counts: Counter[str] | None = None) -> dict[int, Any]:
         """The values that masking changes, by index. Much cheaper than a call for each."""
-        keys: set[str] = set()
-        contents = [(v,) if isinstance(v, str) else _gather((v,), [], keys) for v in values]
-        changes = self._scanner.mask(set(chain.from_iterable(contents)))
-        secret_names = self._scanner.secret_names(keys)
-        if not (suspect := secret_names.union(changes)):
-            return {}
+        texts: list[str] = []
+        keys: list[str] = []
+        text_ends, key_ends = [], []
+        for value in values:
+            if isinstance(value, str):
+                texts.append(value)
+            else:
+                _gather((value,), texts, keys)
+            text_ends.append(len(texts))
+            key_ends.append(len(keys))
+        distinct_keys = list(set(keys))
+        found = self._scanner.mask(texts)
+        suspects = {bisect_right(text_ends, index) for index in found}
+        # By identity, since hashing a long text takes as long as searching it.
+        changes = {id(texts[index]): change for index, change in found.items()}
+        key_changes = {distinct_keys[n]: c for n, c in self._scanner.mask(distinct_keys).items()}
+        labels = self._scanner.labels_among(distinct_keys)
+        if telling := labels.union(key_changes):
+            suspects.update(bisect_right(key_ends, n) for n, k in enumerate(keys) if k in telling)
         names: list[str] = []
 
+        def applied(change: "Masked | None", item: Any) -> Any:
+            if change is None:
+                return item
+            names.extend(change[1])
+            return change[0]
+
         def rewrite(item: Any, key: str = "") -> Any:
-            if isinstance(item, str):
-                whole = self._scanner.mask_whole(key, item) if key in secret_names else None
-                if change := whole or changes.get(item):
-                    names.extend(change[1])
-                    return change[0]
-            elif isinstance(item, dict):
-                members = [rewrite(member, name) for name, member in item.items()]
-                is_clean = changes.keys().isdisjoint(item)
-                return dict(
-                    zip(item if is_clean else _distinct(item, rewrite), members, strict=True)
-                )
-            elif isinstance(item, (list, tuple)):
+            if isinstance(item, dict):
+                members = [rewrite(member, _name_of(item, name)) for name, member in item.items()]
+                masked = [applied(key_changes.get(name), name) for name in item]
+                return dict(zip(_distinct(item, masked), members, strict=True))
+            if isinstance(item, (list, tuple)):
                 return [rewrite(member, key) for member in item]
-            return item
+            labelled = self._scanner.mask_labelled(key, item) if key in labels else None
+            return applied(labelled or changes.get(id(item)), item)
 
         results = {}
-        for index, texts in enumerate(contents):
-            if not suspect.isdisjoint(texts):
-                count = len(names)
-                masked = rewrite(values[index])
-                if len(names) > count:
-                    results[index] = masked
+        for index in sorted(suspects):
+            count = len(names)
+            masked = rewrite(values[index])
+            if len(names) > count:
+                results[index] = masked
         if counts is not None:
             counts.update(names)
         return results
 
 
-def _gather(items: Iterable[Any], texts: list[str], keys: set[str]) -> list[str]:
-    """Adds the strings and keys at any depth to `texts`."""
+def _gather(items: Iterable[Any], texts: list[str], keys: list[str]) -> None:
+    """Adds the strings and the keys at any depth."""
     for item in items:
         if isinstance(item, str):
             texts.append(item)
         elif isinstance(item, dict):
-            texts += item
-            keys.update(item)
+            keys += item
+            if "value" in item:
+                keys.append(_name_of(item, "value"))
             _gather(item.values(), texts, keys)
         elif isinstance(item, (list, tuple)):
             _gather(item, texts, keys)
-    return texts
 
 
-def _distinct(keys: Collection[str], mask: Callable[[str], str]) -> Iterator[str]:
+def _name_of(members: dict[str, Any], key: str) -> str:
+    """Variables and headers often come as pairs: `{"name": "DB_PASSWORD", "value": ...}`."""
+    name = members.get("name", members.get("key")) if key == "value" else key
+    return name if isinstance(name, str) else key
+
+
+def _distinct(keys: Collection[str], masked_keys: Iterable[str]) -> Iterator[str]:
     """The masked keys, numbered where two would be the same."""
     taken = set(keys)
     number = 1
-    for key in keys:
-        masked = unique = mask(key)
+    for key, masked in zip(keys, masked_keys, strict=True):
+        unique = masked
         while masked != key and unique in taken:
             number += 1
             unique = f"{masked} {number}"

@@ -6,16 +6,23 @@ lines meet the patterns one by one.
 
 import re
 from bisect import bisect_right
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Sequence
+from hashlib import sha256
 from itertools import accumulate
 
-from haltwire.kernel.credentials import SECRETS, is_secret_value, names_a_secret
-from haltwire.kernel.legibility import hides_nothing, legible
-from haltwire.kernel.personal import PERSONAL
-from haltwire.kernel.shapes import Finding, Shape, Shapes, Span, compiled
+from haltwire.kernel.credentials import NAMES, SECRETS, is_secret_value, names_a_secret
+from haltwire.kernel.legibility import legible
+from haltwire.kernel.memo import Memo, Rounds
+from haltwire.kernel.personal import LABELS, PERSONAL
+from haltwire.kernel.shapes import DISGUISE, Finding, Shape, Shapes, Span, compiled
 
 BUILT_IN = {**PERSONAL, "secret": SECRETS}
 _MAX_ROUNDS = 8
+_SCOUT_MEMORY_BYTES = 24 << 20
+"""Taken as needed. With too little, RE2 drops its states and builds them again."""
+_SHORTEST_REMEMBERED_BYTES = 512
+"""A shorter text is searched about as fast as it is looked up, and its digest could be guessed."""
+_LABEL = re.compile(rf"(?:{NAMES}|{LABELS})\Z", re.IGNORECASE)
 
 Masked = tuple[str, list[str]]
 """A text, and the detector behind each placeholder that it gained."""
@@ -31,65 +38,95 @@ class Scanner:
         ]
         self._for_approver = for_approver
         self._knows_names = ("secret", "") in chosen
-        self._by_line = Shapes(each for each in shapes if each[1].cue is None)
-        self._by_text = Shapes(each for each in shapes if each[1].cue is not None)
-        cues = sorted({shape.cue for _, shape in shapes if shape.cue is not None})
-        self._cues = [cue.encode() for cue in cues]
-        self._scout = compiled("|".join([*self._by_line.patterns, *filter(None, cues)]))
+        by_line = [each for each in shapes if not each[1].spans_lines]
+        by_text = [each for each in shapes if each[1].spans_lines]
+        self._by_line, self._by_text = Shapes(by_line), Shapes(by_text)
+        self._cues = {shape.hint.encode() for _, shape in by_text}
+        hints = [shape.hint or shape.pattern for _, shape in by_line]
+        hints += (shape.hint for _, shape in by_text if shape.hint)
+        self._scout = compiled("|".join([DISGUISE, *hints]), _SCOUT_MEMORY_BYTES)
+        self.memo = Memo()
         self._labels = {name: _label(name) for name in (*BUILT_IN, *dict(chosen))}
         self._any_label = re.compile(b"|".join(map(re.escape, self._labels.values())))
 
-    def secret_names(self, keys: Iterable[str]) -> set[str]:
-        if not self._knows_names:
-            return set()
-        return {key for key in keys if names_a_secret(key[-32:].encode(errors="replace"))}
+    def labels_among(self, keys: Iterable[str]) -> set[str]:
+        """The keys that say what their value is, such as `password` and `phone`."""
+        return {key for key in keys if _LABEL.search(key[-32:])}
 
-    def mask_whole(self, secret_name: str, text: str) -> Masked | None:
-        """For a value that its key gives away."""
-        name, value = (each.encode(errors="replace") for each in (secret_name, text))
-        if not is_secret_value(name, value) or (self._for_approver and not hides_nothing(value)):
+    def mask_labelled(self, label: str, value: object) -> Masked | None:
+        """For a whole value that its key gives away."""
+        # A model's tool needs its numbers to stay numbers. The record does not.
+        if not (isinstance(value, str) or (self._for_approver and type(value) is int)):
             return None
-        return self._labels["secret"].decode(), ["secret"]
+        name, data = (each.encode(errors="replace") for each in (label[-32:], str(value)))
+        if names_a_secret(name):
+            kinds = ["secret"] if self._knows_names and is_secret_value(name, data) else []
+        else:
+            found = self._by_line.find(b"%b: %b" % (name, data), -len(name) - 2)
+            kinds = sorted(kind for start, end, kind in found if (start, end) == (0, len(data)))
+        return (self._labels[kinds[0]].decode(), kinds[:1]) if kinds else None
 
-    def mask(self, texts: Collection[str]) -> dict[str, Masked]:
-        """Those of the texts that change. Each is judged alone, though all are read in one pass."""
-        originals = list(texts)
-        encoded = [text.encode(errors="surrogatepass") for text in originals]
+    def mask(self, texts: Sequence[str]) -> dict[int, Masked]:
+        """The texts that change, by index. Each is judged alone, though read in one pass."""
+        encoded = [text.encode("utf-8", "surrogatepass") for text in texts]
+        results: dict[int, Masked] = {}
+        unknown = {}
+        for index, data in enumerate(encoded):
+            if len(data) >= _SHORTEST_REMEMBERED_BYTES:
+                digest = sha256(data).digest()
+                if (rounds := self.memo.get(digest)) is None:
+                    unknown[index] = digest
+                else:
+                    encoded[index] = b""
+                    if rounds:
+                        results[index] = self._replayed(data, rounds)
         suspects = self._suspect_lines(encoded)
-        return {
-            originals[index]: masked
-            for index in (range(len(encoded)) if b"" in self._cues else suspects)
-            if (masked := self._mask(encoded[index], suspects.get(index, ())))
-        }
+        found: dict[int, Rounds] = {}
+        for index in range(len(encoded)) if b"" in self._cues else suspects:
+            names: list[str] = []
+            data, found[index] = self._searched(encoded[index], suspects.get(index, ()), names)
+            if names:
+                results[index] = data.decode("utf-8", "surrogatepass"), names
+        for index, digest in unknown.items():
+            self.memo.put(digest, found.get(index, []))
+        return results
 
     def _suspect_lines(self, texts: list[bytes]) -> dict[int, list[Span]]:
         joined = b"\n".join(texts)
-        offsets = [0, *accumulate(len(text) + 1 for text in texts)]
+        offsets = [0, *accumulate([len(text) + 1 for text in texts])]
         lines: dict[int, list[Span]] = {}
         end = 0
         while match := self._scout.search(joined, end):
-            start, end = _line_at(joined, match.start())
+            start, end = _line_at(joined, match.span()[0])
             index = bisect_right(offsets, start) - 1
             lines.setdefault(index, []).append((start - offsets[index], end - offsets[index]))
         return lines
 
-    def _mask(self, data: bytes, lines: Collection[Span]) -> Masked | None:
+    def _replayed(self, data: bytes, rounds: Rounds) -> Masked:
+        names: list[str] = []
+        for findings in rounds:
+            data, _ = self._replaced(data, findings, names)
+        return data.decode("utf-8", "surrogatepass"), names
+
+    def _searched(
+        self, data: bytes, lines: Sequence[Span], names: list[str]
+    ) -> tuple[bytes, Rounds]:
+        """A placeholder makes new word boundaries, which can bring another match to light."""
         spans_lines = b"" in self._cues or any(
             data.find(cue, *line) >= 0 for cue in self._cues for line in lines
         )
-        findings = self._findings(data, lines, spans_lines)
-        if not findings:
-            return None
-        names: list[str] = []
-        # A placeholder makes new word boundaries, which can bring another match to light.
-        for _ in range(_MAX_ROUNDS):
+        rounds: Rounds = []
+        while findings := self._findings(data, lines, spans_lines):
+            if len(rounds) == _MAX_ROUNDS:  # A chain with no end in sight.
+                if self._for_approver:
+                    break
+                findings = [(0, len(data), names[-1])]
+            rounds.append(findings)
             data, places = self._replaced(data, findings, names)
-            if not (findings := self._findings(data, _lines_at(data, places), spans_lines)):
+            if len(rounds) > _MAX_ROUNDS:
                 break
-        else:
-            if not self._for_approver:  # A chain with no end in sight: give up the whole text.
-                data = self._labels[names[-1]]
-        return data.decode(errors="surrogatepass"), names
+            lines = _lines_at(data, places)
+        return data, rounds
 
     def _findings(self, data: bytes, lines: Iterable[Span], spans_lines: bool) -> list[Finding]:
         findings: list[Finding] = []
@@ -108,14 +145,18 @@ class Scanner:
         result = bytearray()
         places = []
         done = 0
-        for start, end, name in sorted(findings, key=lambda f: (f[0], -f[1], f[2])):
+        if len(findings) > 1:
+            findings = sorted(findings, key=lambda f: (f[0], -f[1], f[2]))
+        for start, end, name in findings:
             if start >= done:
                 result += data[done:start]
                 places.append(len(result))
                 result += self._labels[name]
                 names.append(name)
-            done = max(done, end)
-        return bytes(result + data[done:]), places
+            if end > done:
+                done = end
+        result += data[done:]
+        return bytes(result), places
 
 
 def _line_at(data: bytes, position: int) -> Span:
@@ -123,12 +164,12 @@ def _line_at(data: bytes, position: int) -> Span:
     return data.rfind(b"\n", 0, position) + 1, len(data) if end < 0 else end
 
 
-def _lines_at(data: bytes, positions: Iterable[int]) -> Iterator[Span]:
-    end = 0
+def _lines_at(data: bytes, positions: Iterable[int]) -> list[Span]:
+    lines: list[Span] = []
     for position in positions:
-        if position >= end:
-            start, end = _line_at(data, position)
-            yield start, end
+        if not lines or position >= lines[-1][1]:
+            lines.append(_line_at(data, position))
+    return lines
 
 
 def _label(name: str) -> bytes:
@@ -162,4 +203,4 @@ def _shapes(name: str, pattern: str) -> tuple[Shape, ...]:
         raise ValueError(
             rf"The pattern of {name!r} has \C, which can split a character. Use a dot."
         )
-    return (Shape(pattern, cue=""),)
+    return (Shape(pattern, spans_lines=True),)

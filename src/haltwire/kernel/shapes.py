@@ -23,6 +23,8 @@ DISGUISE = r"\\{1,4}(?:/|u00(?:2[0bBdDeEfF]|3[0-9aAdD]|[46][0-9a-fA-F]|[57][0-9a
 """A JSON escape, in a string or in a string within one, for a character that a match can hold."""
 
 _DISGUISE = re.compile(DISGUISE.encode())
+_BACKSLASH = ord("\\")
+_MEMORY_BYTES = 8 << 20
 _FREE_SEARCHES = 64
 _LOOKAHEAD_BYTES = 4096
 
@@ -34,16 +36,19 @@ def whole(text: bytes, start: int, end: int) -> Iterable[Span]:
 class Shape(Struct, frozen=True):
     pattern: str
     check: Check = whole
-    cue: str | None = None
-    """For a pattern that may span lines, a literal that every match holds. It can be empty."""
+    hint: str = ""
+    """A simpler pattern that every match holds. RE2 builds its states as it meets new text, and
+    one pattern that starts at every word multiplies those of all the others."""
+    spans_lines: bool = False
+    """If so, the hint is a literal, and with none every text is searched."""
     overlaps: bool = False
     """Whether a true match can begin inside a false one. Only for patterns of bounded length."""
 
 
-def compiled(pattern: str) -> Any:
+def compiled(pattern: str, memory_bytes: int = _MEMORY_BYTES) -> Any:
     """Raises ValueError with RE2's own reason."""
     try:
-        return re2.compile(pattern.encode(), _options())
+        return re2.compile(pattern.encode(), _options(memory_bytes))
     except re2.error as error:
         raise ValueError(error.args[0].decode(errors="replace")) from None
 
@@ -53,10 +58,9 @@ class Shapes:
 
     def __init__(self, shapes: Iterable[tuple[str, Shape]]) -> None:
         self._shapes = [(name, shape, compiled(shape.pattern)) for name, shape in shapes]
-        self.patterns = [DISGUISE, *(shape.pattern for _, shape, _ in self._shapes)]
-        self._sieve = re2.Set.SearchSet(_options())
+        self._sieve = re2.Set.SearchSet(_options(_MEMORY_BYTES))
         try:
-            for pattern in self.patterns:
+            for pattern in (DISGUISE, *(shape.pattern for _, shape, _ in self._shapes)):
                 self._sieve.Add(pattern)
             self._sieve.Compile()
         except re2.error:
@@ -95,40 +99,47 @@ def _undisguised(text: bytes) -> tuple[bytes, Callable[[int], int]]:
     return plain, lambda offset: offset + saved[bisect_left(places, offset)]
 
 
-def _options() -> Any:
+def _options(memory_bytes: int) -> Any:
     options = re2.Options()
+    options.max_mem = memory_bytes
     options.log_errors = False
     options.never_capture = True  # Groups would take RE2 off its fast path.
     return options
 
 
-def _spans(shape: Shape, regex: Any, text: bytes) -> Iterator[Span]:
+def _spans(shape: Shape, regex: Any, text: bytes) -> list[Span]:
+    spans: list[Span] = []
+    is_short = len(text) <= 2 * _LOOKAHEAD_BYTES
+    matches = regex.finditer(text) if is_short else _matches_nearby(regex, text)
+    while match := next(matches, None):
+        start, end = match.span()
+        if start == end:
+            continue
+        if text[start] == _BACKSLASH and shape.pattern.startswith(START):
+            start += 6 if text[start + 1] == ord("u") else 2
+        count = len(spans)
+        spans += shape.check(text, start, end)
+        if shape.overlaps and len(spans) == count:
+            matches = regex.finditer(text, start + 1)
+    return spans
+
+
+def _matches_nearby(regex: Any, text: bytes) -> Iterator[Any]:
+    """One search is linear, but `a(.*z)?` reads to the end for every `a`. These stop early."""
     position = searches = 0
     while position < len(text):
         searches += 1
-        if searches > _FREE_SEARCHES:
-            match = _search_nearby(regex, text, position)
-        else:
-            match = regex.search(text, position)
+        reach = len(text) if searches <= _FREE_SEARCHES else 2 * _LOOKAHEAD_BYTES
+        while True:
+            limit = position + reach
+            match = regex.search(text, position, limit)
+            if limit >= len(text) or (match and match.end() + _LOOKAHEAD_BYTES <= limit):
+                break
+            reach *= 4
         if not match:
             return
-        start, end = match.span()
-        if text[start : start + 1] == b"\\" and shape.pattern.startswith(START):
-            start += 6 if text[start + 1] == ord("u") else 2
-        spans = list(shape.check(text, start, end)) if start < end else []
-        yield from spans
-        position = start + 1 if start == end or (shape.overlaps and not spans) else end
-
-
-def _search_nearby(regex: Any, text: bytes, position: int) -> Any:
-    """One search is linear, but `a(.*z)?` reads to the end for every `a`. This one stops early."""
-    reach = 2 * _LOOKAHEAD_BYTES
-    while True:
-        limit = position + reach
-        match = regex.search(text, position, limit)
-        if limit >= len(text) or (match and match.end() + _LOOKAHEAD_BYTES <= limit):
-            return match
-        reach *= 4
+        yield match
+        position = max(match.end(), match.start() + 1)
 
 
 def before(text: bytes, start: int, count: int) -> bytes:
