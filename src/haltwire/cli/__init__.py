@@ -1,5 +1,6 @@
 """The command line: one module for each noun. Each imports its heavy parts only when it runs."""
 
+import os
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
@@ -9,11 +10,13 @@ import typer
 
 from haltwire import __version__
 from haltwire.cli.completion import prepare_to_complete
+from haltwire.cli.confinement import check_allowed
 from haltwire.cli.terminal import escape_what_cannot_be_shown, plain
 from haltwire.kernel.errors import Refused, SetupError
 from haltwire.store.connection import StoreDown
 
 COMMANDS: Mapping[str, str] = {
+    "run": "run:run",
     "serve": "serve:serve",
     "demo": "demo:demo",
     "init": "init:init",
@@ -62,7 +65,8 @@ def build_app(wanted: str = "") -> typer.Typer:
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name)
         else:
-            app.command(name)(command)
+            # What follows the agent's name is the agent's, even with no `--` before it.
+            app.command(name, context_settings={"allow_interspersed_args": name != "run"})(command)
     app.command()(version)
     app.command("help")(show_help)
     return app
@@ -75,6 +79,8 @@ def main(arguments: list[str] | None = None) -> None:
     app = build_app(*arguments[:1])
     try:
         try:
+            if arguments and arguments[0] in COMMANDS:
+                check_allowed(arguments, os.environ)
             app(["version"] if arguments in (["--version"], ["-v"]) else arguments, "haltwire")
         finally:
             sys.stdout.flush()

@@ -46,7 +46,7 @@ class Ledger:
 
 
 @contextmanager
-def open_ledger() -> Iterator[Ledger]:
-    connect = open_database(current := settings())
+def open_ledger(given: Settings | None = None) -> Iterator[Ledger]:
+    connect = open_database(current := given or settings())
     with closing(connect()) as db, closing(Writer(connect, wall_clock)) as writer:
         yield Ledger(current, db, writer)

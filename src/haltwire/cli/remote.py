@@ -1,4 +1,4 @@
-"""Approvals over HTTP, for an approver who has a key and no access to the ledger."""
+"""The API over HTTP, for a command that has a key and no access to the ledger."""
 
 import urllib.request
 from http.client import HTTPException
@@ -26,14 +26,16 @@ class _Refusal(Struct):
     message: str
 
 
-class RemoteDesk:
-    def __init__(self, url: str, env: Environment) -> None:
-        self._url = url
-        self._advice = "Set HALTWIRE_KEY to a key with the approver role."
-        if env.only_in_file("URL"):  # The file may be a stranger's.
-            env = env.file_alone()
-            self._advice += " HALTWIRE_URL comes from .env, so the key must be there too."
-        self._key = next(filter(None, (env.get(name, values.secret, "") for name in KEY_NAMES)), "")
+def key_in(env: Environment) -> str:
+    return next(filter(None, (env.get(name, values.secret, "") for name in KEY_NAMES)), "")
+
+
+class Remote:
+    def __init__(self, url: str, key: str, advice: str) -> None:
+        """`advice` is what to do if the key is refused."""
+        self.url = url
+        self._key = key
+        self._advice = advice
         # With no handler for redirects, the key goes to this address alone.
         self._opener = urllib.request.OpenerDirector()
         self._opener.add_handler(urllib.request.HTTPHandler())
@@ -41,23 +43,17 @@ class RemoteDesk:
         if not is_loopback(urlsplit(url).hostname or ""):
             self._opener.add_handler(urllib.request.ProxyHandler())
 
-    def search(self, status: str = "", id_prefix: str = "") -> list[Approval]:
-        query = urlencode({"status": status, "idPrefix": id_prefix})
-        return self._request(list[Approval], f"/v1/approvals?{query}")
-
-    def decide(self, run_id: str, decision: Decision) -> None:
-        self._request(Run, f"/v1/runs/{quote(run_id, safe='')}/approve", json.encode(decision))
-
-    def _request(self, shape: type[Shape], path: str, body: bytes | None = None) -> Shape:
+    def request(self, shape: type[Shape], path: str, body: object = None) -> Shape:
         headers = {"X-Haltwire-Key": self._key, "Content-Type": "application/json"}
-        request = urllib.request.Request(self._url + path, body, headers)
+        data = None if body is None else json.encode(body)
+        request = urllib.request.Request(self.url + path, data, headers)
         try:
             with self._opener.open(request, timeout=TIMEOUT_S) as reply:
                 status, answer = reply.status, reply.read()
         except (OSError, HTTPException, ValueError) as error:
             raise self._unreachable(str(getattr(error, "reason", error))) from None
         try:
-            if status == 200:
+            if status in (200, 201):
                 return json.decode(answer, type=shape)
             refusal = json.decode(answer, type=_Refusal)
         except UNREADABLE:
@@ -67,6 +63,22 @@ class RemoteDesk:
 
     def _unreachable(self, cause: str) -> SetupError:
         return SetupError(
-            f"No haltwire answers at {self._url} ({cause}). Check HALTWIRE_URL, or unset it to "
+            f"No haltwire answers at {self.url} ({cause}). Check HALTWIRE_URL, or unset it to "
             "work on this machine's ledger."
         )
+
+
+class RemoteDesk(Remote):
+    def __init__(self, url: str, env: Environment) -> None:
+        advice = "Set HALTWIRE_KEY to a key with the approver role."
+        if env.only_in_file("URL"):  # The file may be a stranger's.
+            env = env.file_alone()
+            advice += " HALTWIRE_URL comes from .env, so the key must be there too."
+        super().__init__(url, key_in(env), advice)
+
+    def search(self, status: str = "", id_prefix: str = "") -> list[Approval]:
+        query = urlencode({"status": status, "idPrefix": id_prefix})
+        return self.request(list[Approval], f"/v1/approvals?{query}")
+
+    def decide(self, run_id: str, decision: Decision) -> None:
+        self.request(Run, f"/v1/runs/{quote(run_id, safe='')}/approve", decision)

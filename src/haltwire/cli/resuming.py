@@ -43,14 +43,19 @@ def print_prospects(
     print(_next_step(run, shown))
 
 
+def extension_for(run_id: str, reason: str) -> str:
+    """The command that lifts a halt."""
+    if reason == Halt.GLOBAL:
+        return "haltwire unstop"
+    return f"haltwire runs extend {shlex.quote(run_id)}{_MORE.get(reason, '')}"
+
+
 def _next_step(run: Run, shown: wire.Run) -> str:
     if run.cancelled_us or shown.halt_reason == Halt.CANCELLED:
         return "It cannot be resumed."
-    if shown.halt_reason == Halt.GLOBAL:
-        return "To let it go on: haltwire unstop"
-    if run.halt_reason or run.ending not in ("", Ending.IDLE) or shown.halt_reason == Halt.TIME:
-        more = _MORE.get(shown.halt_reason, "")
-        return f"To let it go on: haltwire runs extend {shlex.quote(run.id)}{more}"
+    has_ended = run.ending not in ("", Ending.IDLE)
+    if run.halt_reason or has_ended or shown.halt_reason in (Halt.TIME, Halt.GLOBAL):
+        return f"To let it go on: {extension_for(run.id, shown.halt_reason)}"
     if shown.status != "running" and run.parent_id and not run.ending:
         return f"See its parent: haltwire runs resume {shlex.quote(run.parent_id)}"
     return "To resume it, start the agent again with this run's id."

@@ -39,11 +39,11 @@ def write_text(text: str) -> None:
     sys.stdout.buffer.flush()
 
 
-def console() -> "Console":
+def console(*, stderr: bool = False) -> "Console":
     from rich.console import Console
 
-    width = None if sys.stdout.isatty() else 200
-    return Console(markup=False, emoji=False, highlight=False, width=width)
+    width = None if (sys.stderr if stderr else sys.stdout).isatty() else 200
+    return Console(markup=False, emoji=False, highlight=False, width=width, stderr=stderr)
 
 
 def table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> "Table":

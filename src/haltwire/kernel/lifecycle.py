@@ -118,6 +118,20 @@ class Finish(OnRun):
             books.note(run, Kind.FINISHED, _by(self.caller) | detail)
 
 
+class Reopen(OnRun):
+    """Let a finished run go on with what it has left. One that has stopped stays as it is."""
+
+    caller: Caller
+
+    def apply(self, books: Books) -> None:
+        run = books.run_of(self.caller, self.run_id)
+        if self.caller.scope == run.id:
+            raise Refused("forbidden", "A run's own token cannot resume it.")
+        if run.ending and not (run.halt_reason or run.cancelled_us):
+            run.ending = run.last_refusal = ""
+            books.note(run, Kind.REOPENED, _by(self.caller))
+
+
 class Retire(OnRun):
     """End a run that has been quiet since before a given time."""
 

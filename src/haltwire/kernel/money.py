@@ -25,3 +25,8 @@ def format_usd(nanos: int) -> str:
     places = 9 if abs(nanos) < 1000 else 6
     whole, fraction = f"{Decimal(abs(nanos)) / NANOS_PER_DOLLAR:,.{places}f}".split(".")
     return f"{'-' if nanos < 0 else ''}${whole}.{fraction.rstrip('0'):0<2}"
+
+
+def format_dollars(dollars: float) -> str:
+    """For an amount as the API gives it."""
+    return format_usd(usd(dollars))

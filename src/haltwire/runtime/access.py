@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 
 from msgspec import Struct
 
-from haltwire.kernel.accounts import Run
+from haltwire.kernel.accounts import UNLIMITED, Run
 from haltwire.kernel.callers import Caller, Role
 from haltwire.kernel.errors import Refused
 from haltwire.kernel.lifecycle import IssueToken
@@ -42,7 +42,9 @@ class Access:
         self._built_in = built_in_keys(settings)
         self._built_in_digests = {key.digest for key in self._built_in}
         self._roster: Roster | None = None
-        self._run_tokens: Recent[RunToken] = Recent(REMEMBERED_RUN_TOKENS)
+        self._run_tokens: Recent[RunToken] = Recent(
+            UNLIMITED if settings.is_private else REMEMBERED_RUN_TOKENS
+        )
 
     async def identify(
         self, headers: Mapping[str, str], roles: Collection[Role], *, from_memory: bool = False
@@ -52,7 +54,7 @@ class Access:
         `from_memory` is for a caller whose command checks the registry's version itself.
         """
         digest, is_run_token, credentials = self._presented(headers)
-        if is_run_token and not self._run_tokens.get(digest):
+        if is_run_token and not (self._run_tokens.get(digest) or self._settings.is_private):
             if token := await self._store.read(RUN_TOKENS.get, digest):
                 self._run_tokens.put(digest, token)
         roster = self._roster if from_memory else None
@@ -87,6 +89,7 @@ class Access:
         key, token = await self.working_key(run.key), new_token(RUN_PREFIX)
         record = RunToken(digest_of(token), run.id, key.id, key.digest)
         await self._store.submit(IssueToken(run.id, caller, record))
+        self._run_tokens.put(record.id, record)
         return token
 
     def _presented(self, headers: Mapping[str, str]) -> tuple[str, bool, Credentials]:

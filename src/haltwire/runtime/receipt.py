@@ -1,93 +1,126 @@
-"""Add a run's record up into its receipt, checking the hash chain on the way."""
+"""Add the record of a run and those below it up into a receipt, checking its chain on the way."""
 
-from collections import deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
 from contextlib import suppress
 
 from msgspec import DecodeError, Struct, json
 
-from haltwire.kernel.accounts import Run
-from haltwire.kernel.events import LEDGER_KINDS, Event, Kind, first_broken
-from haltwire.kernel.standing import Status, status_of
-from haltwire.runtime.views import call_of
+from haltwire.kernel.accounts import Halt, Run
+from haltwire.kernel.events import LEDGER_KINDS, Event, Kind, Outcome, first_broken
+from haltwire.kernel.money import to_dollars
+from haltwire.runtime.views import call_of, show_run
 from haltwire.store import queries
 from haltwire.store.connection import Connection
-
-
-class ModelTotal(Struct):
-    calls: int = 0
-    input_tokens: int = 0
-    cached_tokens: int = 0
-    output_tokens: int = 0
-    nanos: int = 0
-
-
-class Receipt(Struct):
-    run: Run
-    status: Status
-    halt_reason: str
-    children: int
-    children_nanos: int
-    models: dict[str, ModelTotal] = {}
-    saved_nanos: int = 0
-    estimates: dict[str, int] = {}
-    """By call, what was charged without the provider's word."""
-    limits_set: int = 0
-    cut_short: int = 0
-    over_hold: int = 0
-    unpriced: int = 0
-    refusals: list[str] = []
-    needed: int = 0
-    """What the call that halted the run could have cost, in the unit of the limit."""
-    broken_at: int | None = None
+from haltwire.wire.receipts import ModelTotal, Receipt, Record, Setback
 
 
 def make_receipt(db: Connection, run: Run, now_us: int) -> Receipt:
     family = queries.families_of(db, [run])[run.id]
-    status = status_of(family, now_us, all_stopped=bool(queries.control(db).stopped_us))
-    children = queries.children(db, run.id)
-    receipt = Receipt(run, *status, len(children), sum(child.spent_nanos for child in children))
+    shown = show_run(family, now_us, all_stopped=bool(queries.control(db).stopped_us))
+    tally = _Tally(run.id)
+    own = tally.count(queries.events(db, run))
+    broken_at = first_broken(run, own)
+    deque(own, maxlen=0)  # Count the rest, if the check stopped early.
+    own_nanos, below = tally.nanos.total(), queries.children(db, run.id)
+    child_nanos = sum(child.spent_nanos for child in below)
+    for child in below:
+        below += queries.children(db, child.id)
+        deque(tally.count(queries.events(db, child)), maxlen=0)
+    # Children that are at work may have been charged since their parent was read.
+    adds_up = run.spent_nanos == own_nanos + child_nanos or bool(below and not run.ending)
+    counts = tally.counts
+    return Receipt(
+        run=shown,
+        record=Record(run.chain_length, run.chain_head, broken_at, adds_up),
+        models=[
+            ModelTotal(model, **tally.models[model], dollars=to_dollars(nanos))
+            for model, nanos in tally.nanos.most_common()
+        ],
+        child_runs=len(below),
+        child_dollars=to_dollars(child_nanos),
+        calls_in_flight=run.open_holds,
+        answered_calls=counts["answered"],
+        saved_dollars=to_dollars(counts["saved_nanos"]),
+        subscription_dollars=to_dollars(counts["subscription_nanos"]),
+        estimated_calls=len(tally.estimates),
+        estimated_dollars=to_dollars(sum(tally.estimates.values())),
+        limits_set=counts["limits_set"],
+        cut_short=counts["cut_short"],
+        last_cut_short=tally.latest.cut_short,
+        over_hold=counts["over_hold"],
+        unpriced=counts["unpriced"],
+        setbacks=list(tally.setbacks),
+        last_setback=tally.latest.setback,
+        needed_dollars=to_dollars(tally.needed if shown.halt_reason == Halt.DOLLARS else 0),
+    )
 
-    def counted() -> Iterator[Event]:
-        for event in queries.events(db, run):
-            with suppress(DecodeError):  # An edited row: the chain check reports it.
-                _add(receipt, event)
-            yield event
 
-    passing = counted()
-    receipt.broken_at = first_broken(run, passing)
-    deque(passing, maxlen=0)  # Count the rest, if the check stopped early.
-    return receipt
-
-
-def _add(receipt: Receipt, event: Event) -> None:
-    if event.kind in (Kind.HALTED, Kind.REFUSED):
-        why = json.decode(event.detail_json, type=_Why)
-        if event.kind == Kind.HALTED:
-            receipt.needed = why.needed
-        elif why.reason not in receipt.refusals:
-            receipt.refusals.append(why.reason)
-    if event.kind not in LEDGER_KINDS:
-        return
-    call = call_of(event)
-    charge = call.charge
-    total = receipt.models.setdefault(event.model, ModelTotal())
-    total.input_tokens += event.input_tokens
-    total.cached_tokens += charge.usage.cache_read
-    total.output_tokens += event.output_tokens
-    total.nanos += event.nanos
-    if event.kind == Kind.CHARGE:
-        total.calls += 1
-        receipt.limits_set += call.output_limit > 0
-        receipt.over_hold += charge.nanos > call.held_nanos
-    receipt.estimates.pop(call.id, None)
-    if charge.estimated:
-        receipt.estimates[call.id] = charge.nanos
-    receipt.saved_nanos += charge.saved_nanos
-    receipt.cut_short += charge.cut_short
-    receipt.unpriced += not charge.priced
+class _Attempt(Struct):
+    at_us: int
+    setback: Setback | None = None
+    cut_short: bool = False
 
 
 class _Why(Struct):
     reason: str
     needed: int = 0
+
+
+class _Tally:
+    def __init__(self, run_id: str) -> None:
+        self._run_id = run_id
+        self.counts: Counter[str] = Counter()
+        self.nanos: Counter[str] = Counter()
+        self.models: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        self.estimates: dict[str, int] = {}
+        """By call, what was charged without the provider's word."""
+        self.setbacks: dict[Setback, None] = {}
+        self.latest = _Attempt(0)
+        self.needed = 0
+
+    def count(self, events: Iterator[Event]) -> Iterator[Event]:
+        for event in events:
+            with suppress(DecodeError):  # An edited row: the chain check reports it.
+                if event.kind in LEDGER_KINDS:
+                    self._add_row(event)
+                elif event.kind == Kind.REFUSED:
+                    self._attempted(event, json.decode(event.detail_json, type=_Why).reason)
+                elif event.kind == Kind.HALTED and event.run_id == self._run_id:
+                    self.needed = json.decode(event.detail_json, type=_Why).needed
+            yield event
+
+    def _add_row(self, event: Event) -> None:
+        call = call_of(event)
+        charge, is_call = call.charge, event.kind == Kind.CHARGE
+        if is_call and charge.outcome in (Outcome.UNSENT, Outcome.REJECTED):
+            self._attempted(event, charge.outcome.value)
+            return
+        if is_call:
+            self._attempted(event, cut_short=charge.cut_short)
+        self.nanos[event.model] += event.nanos
+        self.models[event.model].update(
+            calls=int(is_call),
+            prompt_tokens=event.input_tokens,
+            cache_read_tokens=charge.usage.cache_read,
+            completion_tokens=event.output_tokens,
+        )
+        self.counts.update(
+            answered=int(is_call),
+            limits_set=int(is_call and call.output_limit > 0),
+            over_hold=int(is_call and charge.nanos > call.held_nanos),
+            saved_nanos=charge.saved_nanos,
+            subscription_nanos=0 if call.period_id else event.nanos,
+            cut_short=int(charge.cut_short),
+            unpriced=int(not charge.priced),
+        )
+        self.estimates.pop(call.id, None)
+        if charge.estimated:
+            self.estimates[call.id] = charge.nanos
+
+    def _attempted(self, event: Event, failure: str = "", *, cut_short: bool = False) -> None:
+        setback = Setback(failure, event.provider, event.model) if failure else None
+        if setback:
+            self.setbacks[setback] = None
+        if event.at_us >= self.latest.at_us:
+            self.latest = _Attempt(event.at_us, setback, cut_short)

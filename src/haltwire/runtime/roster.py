@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from msgspec import DecodeError, Struct, json
 
-from haltwire.kernel.callers import Role
+from haltwire.kernel.callers import OPERATOR, Role
 from haltwire.kernel.errors import Refused
 from haltwire.kernel.policy import Bundle
 from haltwire.kernel.registry import INHERITED, Key, Registry, StoredPolicy, Team, Terms
@@ -53,7 +53,8 @@ def read_roster(
         bears_on_models=any(b is None or b.bears_on_models for b in compiled.values()),
     )
     valid = {name: key for name, key in keys.items() if not key.revoked_us}
-    return Roster(registry, valid, {key.digest: key for key in valid.values()}, compiled)
+    let_in = [valid[OPERATOR.key]] if settings.is_private else valid.values()
+    return Roster(registry, valid, {key.digest: key for key in let_in}, compiled)
 
 
 def built_in_keys(settings: Settings) -> list[Key]:

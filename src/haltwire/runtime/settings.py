@@ -72,6 +72,8 @@ class Settings:
     mcp: Mcp
     api_token: str = field(repr=False)
     operator_token: str = field(repr=False)
+    is_private: bool = False
+    """Whether to let in only the operator, and the run tokens that this process issued."""
 
     @property
     def ledger_name(self) -> str:

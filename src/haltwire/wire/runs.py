@@ -76,6 +76,8 @@ class Run(Struct, rename="camel"):
 class RunToken(Struct, rename="camel"):
     run_id: str
     token: str
+    providers: list[str] = []
+    """Those that the server has a key for. Any other is sent the caller's own credential."""
 
 
 class Step(Struct, rename="camel"):

@@ -8,11 +8,13 @@ from haltwire.kernel.keeping import SaveCheckpoint
 from haltwire.runtime import reports
 from haltwire.runtime.access import AGENTS
 from haltwire.runtime.actions import read_object
+from haltwire.runtime.receipt import make_receipt
 from haltwire.runtime.views import show_entry, show_event, show_tool_call
 from haltwire.server.api.routing import Routes, Visit
 from haltwire.store import queries
 from haltwire.wire import runs as wire
 from haltwire.wire.approvals import ToolCall
+from haltwire.wire.receipts import Receipt
 
 routes = Routes()
 
@@ -29,6 +31,13 @@ async def get_ledger(visit: Visit, id: str) -> AsyncIterator[list[wire.LedgerEnt
     """A run's own charges and corrections, oldest first."""
     async for page in _pages(visit, id, LEDGER_KINDS):
         yield [show_entry(event) for event in page]
+
+
+@routes("GET /v1/runs/{id}/receipt", AGENTS)
+async def get_receipt(visit: Visit, id: str) -> Receipt:
+    """What a run and those below it cost, by model, and why it stopped."""
+    run = await visit.read(reports.find_run, visit.caller, id)
+    return await visit.read(make_receipt, run, visit.now_us)
 
 
 @routes("GET /v1/runs/{id}/tool-calls", AGENTS)

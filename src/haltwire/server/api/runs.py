@@ -8,7 +8,7 @@ from haltwire.kernel.accounts import Ending
 from haltwire.kernel.callers import Role
 from haltwire.kernel.configuring import SetStop
 from haltwire.kernel.errors import Refused
-from haltwire.kernel.lifecycle import Cancel, Extend, Finish, OpenRun, Step
+from haltwire.kernel.lifecycle import Cancel, Extend, Finish, OpenRun, Reopen, Step
 from haltwire.runtime import reports
 from haltwire.runtime.access import AGENTS, OPERATORS
 from haltwire.runtime.views import moment, read_budget
@@ -64,7 +64,9 @@ async def begin_step(visit: Visit, id: str) -> wire.Step:
 async def issue_token(visit: Visit, id: str) -> wire.RunToken:
     """Make a token that is good for this run and those below it, and for no other."""
     run = await visit.read(reports.find_run, visit.caller, id)
-    return wire.RunToken(id, await visit.governor.access.issue_run_token(visit.caller, run))
+    token = await visit.governor.access.issue_run_token(visit.caller, run)
+    providers = visit.governor.settings.providers
+    return wire.RunToken(id, token, [name for name in providers if providers[name].api_key])
 
 
 @routes("POST /v1/runs/{id}/cancel", AGENTS, urgent=True)
@@ -78,6 +80,13 @@ async def cancel_run(visit: Visit, id: str, body: wire.Reason) -> wire.Run:
 async def finish_run(visit: Visit, id: str, body: wire.RunEnding) -> wire.Run:
     """Say that a run is over. One that had stopped keeps its status."""
     await visit.submit(Finish(id, visit.caller, Ending(body.status), body.reason))
+    return await get_run(visit, id)
+
+
+@routes("POST /v1/runs/{id}/resume", AGENTS)
+async def resume_run(visit: Visit, id: str) -> wire.Run:
+    """Open a finished run again, with what it has left. One that had stopped keeps its status."""
+    await visit.submit(Reopen(id, visit.caller))
     return await get_run(visit, id)
 
 

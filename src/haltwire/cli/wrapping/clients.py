@@ -1,0 +1,80 @@
+"""How the child is started: its environment, and what Claude Code and Codex need besides."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from msgspec import json
+
+from haltwire.cli.wrapping.job import Job
+from haltwire.cli.wrapping.redirecting import redirected
+from haltwire.cli.wrapping.withholding import withheld
+from haltwire.runtime.settings import Settings
+from haltwire.wire.runs import RunToken
+
+CLAUDE_CODE = re.compile(r"(.*/)?claude|@anthropic-ai/claude-code(@.*)?")
+CODEX = re.compile(r"(.*/)?codex(\.js|-(x86_64|aarch64)-.*)?|@openai/codex(@.*)?")
+LAUNCHERS = frozenset(
+    {
+        *("npx", "npm", "pnpm", "pnpx", "yarn", "bun", "bunx", "node", "mise"),
+        *("env", "nice", "nohup", "time", "timeout", "stdbuf", "caffeinate"),
+    }
+)
+"""Programs whose arguments name the real one."""
+CLAUDE_LOGIN = "CLAUDE_CODE_OAUTH_TOKEN"
+
+
+@dataclass(frozen=True)
+class Launch:
+    command: list[str]
+    variables: Mapping[str, str]
+    withheld: frozenset[str]
+    """The credentials that the child lacks and has nothing in place of."""
+
+
+def prepare(
+    job: Job, variables: Mapping[str, str], settings: Settings, url: str, grant: RunToken
+) -> Launch:
+    hidden = withheld(variables, settings) - job.kept
+    given = redirected({k: v for k, v in variables.items() if k not in hidden}, url, grant)
+    if "anthropic" not in grant.providers and _has_claude_login(variables):
+        del given["ANTHROPIC_API_KEY"]  # Claude Code would take any key over its login.
+    else:
+        if CLAUDE_LOGIN not in job.kept:
+            given.pop(CLAUDE_LOGIN, None)
+        if _place_of(CLAUDE_CODE, job.command):
+            # It asks a person before it uses a key that it has not seen, but not a bearer token.
+            given["ANTHROPIC_AUTH_TOKEN"] = given.pop("ANTHROPIC_API_KEY")
+    command = list(job.command)
+    if after := _place_of(CODEX, command):
+        end = command.index("--", after) if "--" in command[after:] else len(command)
+        command[end:end] = _codex_options(url)
+    return Launch(command, given, frozenset(hidden - given.keys()))
+
+
+def _place_of(client: re.Pattern[str], command: Sequence[str]) -> int:
+    """Where the client's own arguments start, or 0 if the command is something else."""
+    words = command if os.path.basename(command[0]) in LAUNCHERS else command[:1]
+    return next((at + 1 for at, word in enumerate(words) if client.fullmatch(word)), 0)
+
+
+def _codex_options(url: str) -> list[str]:
+    """Codex ignores OPENAI_BASE_URL. The token stays off the command line, which all can read."""
+    address = json.encode(f"{url}/v1").decode()
+    provider = f'name="haltwire",base_url={address},env_key="HALTWIRE_KEY",wire_api="responses"'
+    return ["-c", 'model_provider="haltwire"', "-c", f"model_providers.haltwire={{{provider}}}"]
+
+
+def _has_claude_login(variables: Mapping[str, str]) -> bool:
+    if variables.get(CLAUDE_LOGIN):
+        return True
+    named, home = variables.get("CLAUDE_CONFIG_DIR"), Path(os.path.expanduser("~"))
+    with suppress(OSError):
+        if (Path(named or home / ".claude") / ".credentials.json").exists():
+            return True
+        # On macOS the login is in the keychain, and only the account is noted here.
+        return b'"oauthAccount"' in (Path(named or home) / ".claude.json").read_bytes()
+    return False

@@ -1,0 +1,100 @@
+"""The server that governs the child: the daemon at HALTWIRE_URL, or else one in this process."""
+
+import asyncio
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, replace
+from typing import TypeVar
+from urllib.parse import quote
+
+from haltwire.cli.ledger import open_ledger
+from haltwire.cli.remote import Remote, key_in
+from haltwire.kernel.money import to_dollars
+from haltwire.runtime import values
+from haltwire.runtime.environment import Environment
+from haltwire.runtime.settings import DEFAULT_BUDGET, Settings, load_settings
+from haltwire.wire.approvals import Approval
+from haltwire.wire.fields import Budget
+from haltwire.wire.receipts import Receipt
+from haltwire.wire.runs import NewRun, Run, RunEnding, RunToken
+
+Shape = TypeVar("Shape")
+
+ADVICE = "Set HALTWIRE_KEY to an agent's key for the daemon at HALTWIRE_URL."
+DRAIN_S = 1
+
+
+@dataclass(frozen=True)
+class Service:
+    remote: Remote
+    settings: Settings
+    is_embedded: bool = False
+
+    async def open(self, new: NewRun) -> Run:
+        new.budget = budget = new.budget or Budget()
+        usual_nanos = self.settings.default_budget.nanos or DEFAULT_BUDGET.nanos
+        budget.dollars = budget.dollars or to_dollars(usual_nanos)
+        return await self._ask(Run, "/v1/runs", new)
+
+    async def resume(self, run_id: str) -> Run:
+        if self.is_embedded:
+            with open_ledger(self.settings) as ledger:
+                run_id = ledger.find_run(run_id).id
+        return await self._ask(Run, _path(run_id, "/resume"), {})
+
+    async def token(self, run_id: str) -> RunToken:
+        return await self._ask(RunToken, _path(run_id, "/tokens"), {})
+
+    async def run(self, run_id: str) -> Run:
+        return await self._ask(Run, _path(run_id))
+
+    async def pending_approvals(self) -> list[Approval]:
+        return await self._ask(list[Approval], "/v1/approvals?status=pending")
+
+    async def finish(self, run_id: str, ending: RunEnding) -> Run:
+        return await self._ask(Run, _path(run_id, "/finish"), ending)
+
+    async def receipt(self, run_id: str) -> Receipt:
+        return await self._ask(Receipt, _path(run_id, "/receipt"))
+
+    def using(self, token: str) -> "Service":
+        return replace(self, remote=Remote(self.remote.url, token, ADVICE))
+
+    async def _ask(self, shape: type[Shape], path: str, body: object = None) -> Shape:
+        return await asyncio.to_thread(self.remote.request, shape, path, body)
+
+
+@asynccontextmanager
+async def open_service(variables: Mapping[str, str]) -> AsyncIterator[Service]:
+    """It takes nothing from the working directory, which may be a stranger's checkout."""
+    env = Environment(variables)
+    if url := env.get("URL", values.base_url, ""):
+        yield Service(Remote(url, key_in(env), ADVICE), load_settings(env))
+        return
+    from haltwire.server.embedded import embedded
+
+    settings = load_settings(env := _taken_over(env))
+    if not env.in_process("MEMORY_DIR"):
+        settings = replace(settings, memory_dir=settings.data_dir / "memory")
+    if not env.in_process("DRAIN_SECONDS"):  # By then the child is gone, and nobody would read on.
+        settings = replace(settings, drain_s=DRAIN_S)
+    async with embedded(settings) as server:
+        yield Service(Remote(server.url, server.operator_token, ADVICE), settings, is_embedded=True)
+
+
+def _taken_over(env: Environment) -> Environment:
+    """Call the provider that the child would have called, or its key would go to another."""
+    own, taken = env.process, {"OPENAI_API_KEY": env.process.get("CODEX_API_KEY", "")}
+    for setting, theirs in (
+        ("OPENAI_BASE_URL", own.get("OPENAI_BASE_URL") or own.get("OPENAI_API_BASE")),
+        ("ANTHROPIC_BASE_URL", own.get("ANTHROPIC_BASE_URL")),
+    ):
+        if theirs and not env.in_process(setting):
+            taken[f"HALTWIRE_{setting}"] = theirs
+    if "ANTHROPIC_BASE_URL" in own:
+        taken["ANTHROPIC_API_KEY"] = own.get("ANTHROPIC_AUTH_TOKEN", "")
+    return Environment({**taken, **own})
+
+
+def _path(run_id: str, rest: str = "") -> str:
+    return f"/v1/runs/{quote(run_id, safe='', errors='replace')}{rest}"

@@ -1,0 +1,115 @@
+"""Open a run, start the child in it, stop the child if the run stops, and close the books."""
+
+import asyncio
+import logging
+import os
+import time
+
+from haltwire.cli.confinement import is_confined
+from haltwire.cli.resuming import extension_for
+from haltwire.cli.terminal import plain
+from haltwire.cli.wrapping.child import SIGNAL_BASE, CannotStart, Child, check_runnable
+from haltwire.cli.wrapping.clients import prepare
+from haltwire.cli.wrapping.closing import Closing
+from haltwire.cli.wrapping.job import Job
+from haltwire.cli.wrapping.screen import Screen, write
+from haltwire.cli.wrapping.service import Service, open_service
+from haltwire.cli.wrapping.tree import become_guardian, end_tree
+from haltwire.cli.wrapping.watchdog import Watchdog
+from haltwire.cli.wrapping.watching import Watch
+from haltwire.kernel.accounts import Halt
+from haltwire.kernel.errors import Refused, SetupError
+from haltwire.kernel.standing import WHY_STOPPED
+from haltwire.wire.runs import Run, RunEnding
+
+HALTED = 112
+"""The exit status when the run was halted or cancelled, whatever the child's own."""
+SETTLING_S = 2
+"""How long the receipt waits for the calls that the child left in flight."""
+
+
+def wrap(job: Job) -> int:
+    """Gives the exit status."""
+    try:
+        check_runnable(job.command[0])
+        become_guardian()
+        return asyncio.run(_wrap(job))
+    except CannotStart as error:
+        write(f"error: {plain(str(error))}\n")
+        return error.status
+
+
+async def _wrap(job: Job) -> int:
+    child, screen = Child(), Screen()
+    logging.getLogger().addHandler(screen)
+    async with open_service(os.environ) as service:
+        run = await _open(service, job)
+        watchdog = Watchdog(run.id)
+        try:
+            grant = await service.token(run.id)
+            launch = prepare(job, os.environ, service.settings, service.remote.url, grant)
+            child.start(launch.command, launch.variables)
+        except Exception as error:
+            await service.finish(run.id, RunEnding("failed", plain(str(error))[:200]))
+            raise
+        watchdog.guard(child.pid)
+        watch = Watch(service.using(grant.token), run, screen)
+        was_ended = await _supervise(child, watch, watchdog)
+        status = child.status.result() if child.status.done() else HALTED
+        if was_ended or status > SIGNAL_BASE:
+            screen.restore()
+        screen.catch_up(regardless=True)
+        try:
+            run = await _finish(service, run.id, status)
+            # A global stop leaves no mark on a run, so what the watch saw counts too.
+            reason = run.halt_reason or (watch.run.halt_reason if was_ended else "")
+            if reason and not was_ended:
+                await end_tree(os.getpid(), spared={os.getpid(), watchdog.pid})
+            receipt = await service.receipt(run.id)
+        except (Refused, SetupError) as error:
+            write(f"haltwire: There is no receipt for run {plain(f'{run.id}. {error}')}\n")
+            return HALTED if was_ended else status
+        finally:
+            watchdog.dismiss()
+    if reason and not receipt.run.halt_reason:
+        receipt.run.status, receipt.run.halt_reason = watch.run.status, reason
+    status = HALTED if reason else status
+    nested = is_confined(os.environ)
+    closing = Closing(receipt, status, job.command, grant.providers, launch.withheld, nested)
+    closing.show(as_json=job.as_json)
+    return status
+
+
+async def _open(service: Service, job: Job) -> Run:
+    run = await (service.open(job.new_run) if job.resume is None else service.resume(job.resume))
+    if reason := run.halt_reason:
+        problem = f"Run {run.id} cannot go on: {WHY_STOPPED[reason]}."
+        if reason != Halt.CANCELLED and not is_confined(os.environ):
+            problem += f" First: {extension_for(run.id, reason)}"
+        raise Refused(reason, problem)
+    return run
+
+
+async def _supervise(child: Child, watch: Watch, watchdog: Watchdog) -> bool:
+    """Wait for the child to exit, or end it. Gives whether it had to be ended."""
+    tasks = [stopped := asyncio.create_task(watch.until_stopped())]
+    if not is_confined(os.environ):  # The outermost wrapper is the one that a person reads.
+        tasks.append(asyncio.create_task(watch.announce_approvals()))
+    ends: list[asyncio.Future[int] | asyncio.Task[None]] = [child.status, stopped]
+    await asyncio.wait(ends, return_when=asyncio.FIRST_COMPLETED)
+    for task in tasks:
+        task.cancel()
+    if child.status.done():
+        return False
+    await end_tree(os.getpid(), spared={os.getpid(), watchdog.pid})
+    await asyncio.wait([child.status], timeout=1)
+    return True
+
+
+async def _finish(service: Service, run_id: str, status: int) -> Run:
+    ending = RunEnding("failed", f"Exit status {status}.") if status else RunEnding()
+    run, give_up = await service.finish(run_id, ending), time.monotonic() + SETTLING_S
+    while run.usage.held_dollars and time.monotonic() < give_up:
+        await asyncio.sleep(0.02)
+        run = await service.run(run_id)
+    return run
