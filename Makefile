@@ -8,7 +8,7 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 demo: .venv/installed
 	@$(BIN)/haltwire demo
 
-test: .venv/installed-dev
+test: .venv/installed-dev .node/installed
 	$(BIN)/pytest --numprocesses 4 --dist worksteal --cov $(ARGS)
 
 lint: .venv/installed-dev
@@ -25,7 +25,7 @@ bench: .venv/installed-dev
 	$(BIN)/python -m bench $(ARGS)
 
 clean:
-	rm -rf .venv .bench .coverage* .mypy_cache .pytest_cache .ruff_cache .import_linter_cache
+	rm -rf .venv .node .bench .coverage* .mypy_cache .pytest_cache .ruff_cache .import_linter_cache
 
 .venv/installed: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "haltwire needs Python 3.11 or later. Name one with: make PYTHON=python3.11")'
@@ -38,3 +38,10 @@ clean:
 	@echo "Installing the test tools into .venv ..."
 	@$(PIP) --editable '.[dev]'
 	@touch $@
+
+# Without npm, the tests that need this MCP server are skipped, or under CI fail.
+.node/installed: Makefile
+	@if command -v npm >/dev/null; then \
+		npm install --prefix .node --silent --no-audit --no-fund --no-package-lock --ignore-scripts \
+			@modelcontextprotocol/server-everything@2026.8.31 && touch $@; \
+	fi

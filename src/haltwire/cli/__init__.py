@@ -22,6 +22,7 @@ COMMANDS: Mapping[str, str] = {
     "init": "init:init",
     "import": "importing:import_data",
     "chat": "chat:chat",
+    "mcp": "mcp:mcp",
     "stop": "stop:stop",
     "unstop": "stop:unstop",
     "doctor": "doctor:doctor",

@@ -54,6 +54,17 @@ class OpenRun(Struct):
         books.open(run)
 
 
+class JoinRun(OpenRun):
+    """Open a run under an id that the operator chose, unless it is open already."""
+
+    def apply(self, books: Books) -> None:
+        if self.run_id not in books.runs:
+            super().apply(books)
+        elif self.policy not in ("", books.run_of(self.caller, self.run_id).policy):
+            problem = f"Run {self.run_id} exists, and its policy is not {self.policy!r}."
+            raise Refused("already_exists", f"{problem} Name no policy, or another run.")
+
+
 def run_in_use(books: Books, caller: Caller, registry: Registry, run_id: str) -> Run:
     """The run that a model or tool call names, opened if this is the first that is seen of it."""
     if (run := books.runs.get(run_id)) is None:

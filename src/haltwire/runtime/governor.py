@@ -101,10 +101,11 @@ class Governor:
                 return named
         return caller.scope
 
-    def check_capacity(self) -> None:
+    def check_capacity(self, others: int = 0) -> None:
+        """`others` counts what another door is serving."""
         if self.closing:
             raise refusals.shutting_down()
-        serving = max(len(self.flights), self.guarded - 1)
+        serving = max(len(self.flights), self.guarded - 1) + others
         if serving + len(self.owed) >= self.settings.max_calls:
             if self.owed:
                 raise StoreDown(self.store.fault or "earlier calls are still being recorded")

@@ -1,5 +1,6 @@
 """Put the doors in front of a governor, on a socket that is already listening."""
 
+import asyncio
 import socket
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -8,11 +9,13 @@ from aiohttp import web
 
 from haltwire.runtime.database import wall_clock
 from haltwire.runtime.governor import Governor
+from haltwire.runtime.mcp.gateway import running_gateway
 from haltwire.runtime.settings import Settings, is_loopback
 from haltwire.runtime.upkeep import drain, running_governor
 from haltwire.server.api.door import Api
 from haltwire.server.guard import guard
 from haltwire.server.listeners import BACKLOG
+from haltwire.server.mcp.http import McpRoutes
 from haltwire.server.proxy import Proxy
 from haltwire.server.slack import SlackButtons
 from haltwire.store.connection import Connect
@@ -29,9 +32,13 @@ async def serving(
     connect: Connect | None = None,
 ) -> AsyncIterator[Governor]:
     """Serve until the block ends, then drain and settle."""
-    async with running_governor(settings, clock, connect) as governor:
+    async with (
+        running_governor(settings, clock, connect) as governor,
+        running_gateway(governor) as gateway,
+    ):
         app = web.Application(middlewares=[guard(on_loopback=is_loopback(settings.host))])
         Proxy(governor).add_routes(app.router)
+        McpRoutes(gateway).add_routes(app.router)
         Api(governor).add_routes(app.router)
         SlackButtons(governor).mount(app)
         runner = web.AppRunner(
@@ -44,5 +51,5 @@ async def serving(
         finally:
             for site in runner.sites:
                 await site.stop()
-            await drain(governor)
+            await asyncio.gather(drain(governor), gateway.drain())
             await runner.cleanup()

@@ -16,6 +16,7 @@ from haltwire.kernel.money import format_usd
 from haltwire.kernel.periods import utc_day
 from haltwire.runtime.database import wall_clock
 from haltwire.runtime.importing.places import warn_of_unimported
+from haltwire.runtime.mcp.servers import check_variables
 from haltwire.runtime.prices.book import PriceBook
 from haltwire.runtime.settings import Settings
 from haltwire.runtime.startup import prepare_ledger
@@ -36,6 +37,7 @@ def serve(settings: Settings) -> None:
     # Workers do not open the ledger themselves, so that one replaced during an outage still
     # starts, and answers the connections that are queued for it.
     connect = prepare_ledger(settings)
+    check_variables(settings)
     listeners = listen(settings.host, settings.port, settings.workers)
     with closing(connect()) as db:
         log.info("resumed runs from store count=%d", queries.count_open_runs(db))

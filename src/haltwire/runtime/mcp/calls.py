@@ -1,0 +1,246 @@
+"""A tool call, from its verdict to its outcome, over however many requests that takes."""
+
+import secrets
+from collections import Counter
+from collections.abc import Awaitable
+from dataclasses import replace as with_fields
+from hashlib import sha256
+
+from msgspec import Raw, Struct, json
+from msgspec.structs import replace
+from xxhash import xxh3_128_hexdigest
+
+from haltwire.dialects.mcp import contents
+from haltwire.dialects.mcp.messages import Members, is_true, raw_of, scalar
+from haltwire.dialects.mcp.streams import from_header, to_header
+from haltwire.dialects.redacting import mcp_result_text, redact_json
+from haltwire.kernel.checking import Checked
+from haltwire.kernel.conduct import Report
+from haltwire.kernel.errors import Refused
+from haltwire.kernel.events import Outcome
+from haltwire.kernel.parking import Claim
+from haltwire.kernel.redaction import Detector, redactor_for
+from haltwire.kernel.registry import InForce
+from haltwire.kernel.verdicts import Action, Effect, Stage, Verdict
+from haltwire.runtime.actions import Arguments
+from haltwire.runtime.mcp.links import Sending
+from haltwire.runtime.mcp.servers import Server
+from haltwire.runtime.mcp.visit import Visit
+from haltwire.runtime.referee import Case, off_loop
+
+SIDE_EFFECT = "tool"
+_NULL = Raw(b"null")
+
+
+class Particulars(Struct):
+    """What is kept of a call that goes on in a later request, and so a stored format."""
+
+    id: str
+    tool: str
+    side_effect: str
+    arguments: Raw
+    """With secrets masked."""
+    digest: str
+    redact: frozenset[Detector]
+    started_us: int
+
+
+class Call:
+    def __init__(self, visit: Visit, about: Particulars, arguments: Arguments | None) -> None:
+        self._visit = visit
+        self._about = about
+        self._arguments = arguments
+        self.parked_as = ""
+        self.is_over = False
+        """Whether this request has nothing more to record of it."""
+
+    @classmethod
+    async def admit(cls, visit: Visit, sending: Sending) -> tuple["Call", Sending]:
+        """The call and what to send for it, once it may run. Raises `Refused` or `Interrupted`."""
+        params, tool = dict(sending.message.params or {}), str(sending.message.param("name"))
+        given = params.get("arguments", _NULL)
+        given = Raw(b"{}") if given == _NULL else given
+        arguments = await off_loop(len(given), Arguments.read, given)
+        digest = arguments.digest(visit.server.name, tool)
+        if any(params.get(name, _NULL) != _NULL for name in ("requestState", "inputResponses")):
+            about = await _resume(visit, params, digest)
+        else:
+            about = await _judge(visit, sending, tool, arguments, digest)
+        visit.gateway.watch.tie(visit.live, visit.run_id)
+        call = cls(visit, about, arguments)
+        if about.redact:
+            redactor = redactor_for(about.redact)
+            masked, counts = await off_loop(len(given), redact_json, bytes(given), redactor)
+            if counts:
+                params["arguments"] = Raw(masked)
+                sending = _with_masked_headers(sending, arguments.value, json.decode(masked))
+        if params != sending.message.params:
+            message = replace(sending.message, params=params)
+            sending = with_fields(sending, message=message, body=message.line())
+        return call, sending
+
+    @classmethod
+    async def recall(cls, visit: Visit, name: str) -> "Call | None":
+        """A call that an earlier request parked. The visit goes on under that call's run."""
+        if (parked := await visit.parked(name)) is None:
+            return None
+        visit.run_id = parked.run_id
+        visit.gateway.watch.tie(visit.live, visit.run_id)
+        call = cls(visit, json.decode(parked.call_json, type=Particulars), None)
+        call.parked_as, call.is_over = name, bool(parked.claimed)
+        return call
+
+    def make_resumable(self) -> str:
+        """The name by which a resumed stream can find it."""
+        if not self.parked_as:
+            self.parked_as = self._visit.name_for("stream", secrets.token_hex(16))
+            self._visit.gateway.meanwhile(self._park(self.parked_as))
+        return self.parked_as
+
+    async def pause(self, result: Members) -> Members | None:
+        """If the server's answer is that the call goes on, what to tell the client."""
+        if task_id := contents.task_started(result):
+            if not self.is_over:
+                await self._park(self._visit.name_for("task", task_id))
+            self.end("task")
+        elif contents.needs_input(result):
+            theirs = scalar(result.get("requestState"))
+            state = secrets.token_hex(16) + ("" if theirs is None else f".{theirs}")
+            if not self.is_over:
+                await self._park(self._visit.name_for("input", state))
+            self.end("input_required")
+            result = result | {"requestState": raw_of(state)}
+        else:
+            return None
+        return result
+
+    async def conclude(self, answer: Members, rules: InForce, *, is_error: bool) -> Members:
+        """Record the call's `result` or `error`, judge it and mask it. Raises as `admit` does."""
+        visit, about = self._visit, self._about
+        outcome = "failed" if is_error else "error" if is_true(answer.get("isError")) else "ok"
+        counts_repeats = any(bundle.repeat_limit for bundle in rules.bundles)
+        judges = any(bundle.judges_results for bundle in rules.bundles)
+        if not (counts_repeats or judges or rules.redactions):
+            self.end(outcome)
+            return answer
+        raw = json.encode({name: value for name, value in answer.items() if name != "_meta"})
+        repeats = 0
+        if counts_repeats and not self.is_over:
+            self.is_over = True
+            repeats = await self._report(outcome, xxh3_128_hexdigest(about.digest.encode() + raw))
+        self.end(outcome)
+        action = Action(
+            stage=Stage.RESULT,
+            tool=about.tool,
+            server=visit.server.name,
+            arguments=(self._arguments or Arguments.read(about.arguments)).value,
+            side_effect=about.side_effect,
+            result=await off_loop(len(raw), mcp_result_text, raw) if judges else "",
+            repeats=repeats,
+        )
+
+        async def judge(case: Case) -> tuple[Members, Checked]:
+            verdict, shown, counts = (
+                Verdict(Effect.REDACT, redact=rules.redactions),
+                answer,
+                Counter[str](),
+            )
+            if judges or counts_repeats:
+                (verdict,), _ = await case.weigh([action])
+            if verdict.redact:
+                redactor = redactor_for(verdict.redact)
+                shown = await off_loop(
+                    len(raw), contents.masked, answer, redactor, counts, whole=True
+                )
+            identity = (
+                about.digest + sha256(raw).hexdigest() if verdict.effect is Effect.APPROVE else ""
+            )
+            return shown, await case.record(action, verdict, identity, counts)
+
+        shown, checked = await visit.ask(judge)
+        await visit.clear(checked)
+        return shown
+
+    def end(self, outcome: str) -> None:
+        """Put the outcome on record, without making the client wait. Only the first counts."""
+        if not self.is_over:
+            self.is_over = True
+            self._visit.gateway.meanwhile(self._report(outcome))
+
+    def leave(self, outcome: str) -> None:
+        """This request is over. A call that is parked may yet end in another."""
+        if not self.parked_as:
+            self.end(outcome)
+        elif self._arguments and not self.is_over:
+            self.is_over = True
+            self._visit.gateway.meanwhile(self._note(Outcome.DISCONNECTED))
+
+    async def _report(self, outcome: str, digest: str = "") -> int:
+        visit = self._visit
+        if self.parked_as and not await visit.store.submit(Claim(visit.run_id, self.parked_as)):
+            return 0
+        return await self._note(outcome, digest)
+
+    def _note(self, outcome: str, digest: str = "") -> Awaitable[int]:
+        visit, about = self._visit, self._about
+        millis = (visit.store.clock() - about.started_us) // 1000
+        return visit.store.submit(Report(visit.run_id, about.id, outcome, millis, digest))
+
+    def _park(self, name: str) -> Awaitable[None]:
+        return self._visit.park(name, self._about.id, json.encode(self._about).decode())
+
+
+async def _judge(
+    visit: Visit, sending: Sending, tool: str, arguments: Arguments, digest: str
+) -> Particulars:
+    server, is_offered = visit.server, visit.server.offers(tool)
+    is_read_only = tool in server.read_only
+    if server.trusts_hints and is_offered and not is_read_only:
+        is_read_only = tool in await visit.gateway.hints.read_only(server, sending)
+
+    async def check(case: Case) -> tuple[Checked, str]:
+        side_effect = "" if is_read_only else SIDE_EFFECT
+        # RiskKernel records no side effect for a tool that an allowlist keeps out.
+        if side_effect and not (server.name or is_listed(tool, server, await case.rules())):
+            side_effect = ""
+        checked = await case.check_call(
+            tool, arguments, side_effect, server=server.name, is_offered=is_offered
+        )
+        return checked, side_effect
+
+    checked, side_effect = await visit.ask(check)
+    await visit.clear(checked)
+    redact, now_us = checked.verdict.redact, visit.store.clock()
+    return Particulars(checked.call_id, tool, side_effect, arguments.shown, digest, redact, now_us)
+
+
+async def _resume(visit: Visit, params: Members, digest: str) -> Particulars:
+    """Use up the state that the call was paused with, and put the server's own back in `params`."""
+    await visit.identify()
+    state = str(scalar(params.pop("requestState", None)))
+    if parked := await visit.parked(visit.name_for("input", state)):
+        about, visit.run_id = json.decode(parked.call_json, type=Particulars), parked.run_id
+        claim = Claim(parked.run_id, parked.id, to_go_on=True)
+        if about.digest == digest and await visit.store.submit(claim):
+            if "." in state:
+                params["requestState"] = raw_of(state.partition(".")[2])
+            return about
+    raise Refused(
+        "blocked_by_policy",
+        "Its `requestState` was not issued for this very call, or has been used. Make the call "
+        "anew, without `requestState` and `inputResponses`.",
+    )
+
+
+def is_listed(tool: str, server: Server, rules: InForce) -> bool:
+    allowlists = (bundle.allowlist for bundle in rules.bundles if not bundle.watching)
+    return server.offers(tool) and all(tool in each for each in allowlists if each)
+
+
+def _with_masked_headers(sending: Sending, before: object, after: object) -> Sending:
+    """Some arguments are repeated in headers, which the server holds against the body."""
+    changes, headers = dict(contents.replacements(before, after)), dict(sending.headers)
+    for name, value in headers.items():
+        if name.startswith("mcp-param-") and (text := from_header(value)) in changes:
+            headers[name] = to_header(changes[text])
+    return with_fields(sending, headers=headers)

@@ -1,0 +1,208 @@
+"""A server that speaks over stdio, made to look like one that answers each request apart.
+
+Requests get ids of ours. So clients can share a process, and an answer that comes after its
+request was cancelled cannot pass for the answer to another.
+"""
+
+import asyncio
+import os
+import signal
+import time
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, field
+from itertools import count
+from pathlib import Path
+
+from msgspec import Raw
+from msgspec.structs import replace
+
+from haltwire.dialects.mcp import messages
+from haltwire.dialects.mcp.messages import CANCELLED, PROGRESS, Members, Message, raw_of, scalar
+from haltwire.dialects.mcp.streams import Event
+from haltwire.runtime.mcp.links import MAX_REPLY_BYTES, Reply, Sending, Unreachable
+
+BACKLOG = 1000
+"""How many notifications are kept for a client that is not reading them."""
+EXIT_S = 2
+SUBSCRIPTION_KEY = "io.modelcontextprotocol/subscriptionId"
+
+Mailbox = asyncio.Queue[Message | None]
+
+
+@dataclass
+class _Asked:
+    message: Message
+    mailbox: Mailbox = field(default_factory=Mailbox)
+
+
+class Child:
+    def __init__(self, process: asyncio.subprocess.Process, *, is_shared: bool) -> None:
+        self.process = process
+        self.has_served = False
+        self.used_s = time.monotonic()
+        self.users = 0
+        self.is_shared = is_shared
+        self._asked: dict[object, _Asked] = {}
+        self._standing = Mailbox()
+        self._ids = count(1)
+        self._fault = "has exited"
+        self.reading = asyncio.create_task(self._read())
+
+    @classmethod
+    async def start(
+        cls,
+        command: Sequence[str],
+        env: Mapping[str, str],
+        *,
+        cwd: Path | None = None,
+        stderr: int | None = None,
+        is_shared: bool = False,
+    ) -> "Child":
+        """Raises `OSError`."""
+        process = await asyncio.create_subprocess_exec(
+            *command,
+            stdin=asyncio.subprocess.PIPE,
+            stdout=asyncio.subprocess.PIPE,
+            stderr=stderr,
+            env=env,
+            cwd=cwd,
+            limit=MAX_REPLY_BYTES,
+            start_new_session=True,  # A launcher such as npx has children of its own to end.
+        )
+        return cls(process, is_shared=is_shared)
+
+    @asynccontextmanager
+    async def open(self, sending: Sending) -> AsyncIterator[Reply]:
+        message, id = sending.message, next(self._ids)
+        self.users += 1
+        try:
+            if sending.verb == "GET":
+                yield Reply(200, self._events(self._standing), content_type="text/event-stream")
+            elif message.is_request:
+                asked = self._asked[id] = _Asked(message)
+                await self._send(self._as_ours(message, id))
+                yield Reply(200, self._events(asked.mailbox))
+            else:
+                if message.method != CANCELLED:  # Leaving the request says that, with our id.
+                    await self._send(message)
+                yield Reply(202, self._events(None))
+        finally:
+            self.users, self.used_s = self.users - 1, time.monotonic()
+            if self._asked.pop(id, None):
+                self._write(messages.request(CANCELLED, {"requestId": id}))
+
+    def check(self, sending: Sending) -> None:
+        pass
+
+    async def abandon(self, sending: Sending) -> None:
+        pass
+
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._asked)
+
+    async def stop(self, patience_s: float = EXIT_S) -> None:
+        """Close its input, then insist."""
+        assert self.process.stdin
+        self.process.stdin.close()
+        for wait_s, insistence in ((patience_s, signal.SIGTERM), (EXIT_S, signal.SIGKILL)):
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self.process.wait(), wait_s)
+            self.signal(insistence)
+        await self.process.wait()
+        await asyncio.wait([self.reading], timeout=EXIT_S)
+        self.reading.cancel()
+
+    def signal(self, number: int) -> None:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self.process.pid, number)
+
+    async def _send(self, message: Message) -> None:
+        assert self.process.stdin
+        if self.reading.done() or not self._write(message):
+            raise Unreachable(self._fault)
+        try:
+            await self.process.stdin.drain()
+        except ConnectionError:
+            raise Unreachable(self._fault) from None
+
+    def _write(self, message: Message) -> bool:
+        assert self.process.stdin
+        if is_open := not self.process.stdin.is_closing():
+            self.process.stdin.write(message.line() + b"\n")
+        return is_open
+
+    async def _events(self, mailbox: Mailbox | None) -> AsyncIterator[Event]:
+        while mailbox:
+            if (message := await mailbox.get()) is None:
+                mailbox.put_nowait(None)
+                if mailbox is self._standing:
+                    return
+                raise Unreachable(self._fault)
+            yield Event.of(message)
+            if message.is_response:
+                return
+
+    async def _read(self) -> None:
+        assert self.process.stdout
+        try:
+            while line := await self.process.stdout.readline():
+                if message := messages.read_reply(line):
+                    self._deliver(message)
+        except ValueError:
+            self._fault = f"sent a message of over {MAX_REPLY_BYTES >> 20} MiB"
+        finally:
+            for mailbox in (self._standing, *(asked.mailbox for asked in self._asked.values())):
+                mailbox.put_nowait(None)
+
+    def _deliver(self, message: Message) -> None:
+        if message.is_response:
+            if asked := self._asked.pop(message.id, None):
+                self.has_served |= message.result is not None
+                result = message.result
+                if result and SUBSCRIPTION_KEY in messages.members(result.get("_meta")):
+                    result = _with_meta(result, SUBSCRIPTION_KEY, raw_of(asked.message.id))
+                asked.mailbox.put_nowait(replace(message, id=asked.message.id, result=result))
+        elif (mailbox := self._mailbox_for(message)) and mailbox.qsize() < BACKLOG:
+            mailbox.put_nowait(message)
+
+    def _mailbox_for(self, message: Message) -> Mailbox | None:
+        """It puts the client's own names back into the message."""
+        params = message.params or {}
+        if asked := self._asked.get(scalar(message.meta.get(SUBSCRIPTION_KEY))):
+            message.params = _with_meta(params, SUBSCRIPTION_KEY, raw_of(asked.message.id))
+            return asked.mailbox
+        if message.method == PROGRESS and self.is_shared:
+            asked = self._asked.get(message.param("progressToken"))
+            if not (asked and (token := asked.message.meta.get("progressToken"))):
+                return None
+            params["progressToken"] = token
+            return asked.mailbox
+        # Stdio does not say which request a message belongs to, so the latest is assumed.
+        for asked in reversed(self._asked.values()):
+            if message.method == PROGRESS:
+                if scalar(asked.message.meta.get("progressToken")) == message.param(
+                    "progressToken"
+                ):
+                    return asked.mailbox
+            elif _is_about_work(message) and asked.message.method in _WORK:
+                return asked.mailbox
+        return None if self.is_shared else self._standing
+
+    def _as_ours(self, message: Message, id: int) -> Message:
+        params = message.params
+        if params and self.is_shared and "progressToken" in message.meta:
+            params = _with_meta(params, "progressToken", raw_of(id))
+        return replace(message, id=id, params=params)
+
+
+_WORK = (messages.CALL, "tasks/result", "prompts/get", "resources/read")
+
+
+def _is_about_work(message: Message) -> bool:
+    return not message.method.endswith(("list_changed", "updated"))
+
+
+def _with_meta(part: Members, key: str, value: Raw) -> Members:
+    return part | {"_meta": raw_of(messages.members(part.get("_meta")) | {key: value})}

@@ -1,0 +1,92 @@
+"""What the MCP requests of one process share."""
+
+import asyncio
+import logging
+import time
+from collections.abc import AsyncIterator, Awaitable
+from contextlib import asynccontextmanager, suppress
+
+from haltwire.kernel.events import Outcome
+from haltwire.kernel.parking import Forget, Parked
+from haltwire.runtime.governor import Governor
+from haltwire.runtime.mcp.hints import Hints
+from haltwire.runtime.mcp.seals import Seals
+from haltwire.runtime.mcp.servers import Servers
+from haltwire.runtime.mcp.watch import SWEEP_S, Watch
+from haltwire.store.connection import Connection, StoreDown
+from haltwire.store.store import Store
+from haltwire.store.tables import PARKED
+
+log = logging.getLogger(__name__)
+
+FORGETTING_S = 60
+FORGOTTEN_AT_ONCE = 200
+LANDING_S = 5
+
+
+class Gateway:
+    def __init__(self, governor: Governor) -> None:
+        self.governor = governor
+        self.store = governor.store
+        self.servers = Servers(governor.settings)
+        self.seals = Seals(governor.settings)
+        self.hints = Hints()
+        self.watch = Watch(governor.store, governor.settings.silence_s)
+        self._errands: set[asyncio.Future[object]] = set()
+        governor.policy_watch.listeners.append(self.servers.reload)
+
+    def meanwhile(self, errand: Awaitable[object]) -> None:
+        """See to something that no client need wait for."""
+        self._errands.add(future := asyncio.ensure_future(errand))
+        future.add_done_callback(self._errand_done)
+
+    async def drain(self) -> None:
+        """Let the requests that a server is working on finish, and end the others at once."""
+        lives = self.watch.lives
+        cut_s = time.monotonic() + self.governor.settings.drain_s
+        while (lives or self._errands) and time.monotonic() < cut_s + LANDING_S:
+            for live in lives.values():
+                if live.heard_s is None or time.monotonic() >= cut_s:
+                    live.interrupt(Outcome.SHUTDOWN)
+            await asyncio.sleep(SWEEP_S)
+
+    async def sweep(self) -> None:
+        while True:
+            try:
+                await self.watch.sweep()
+                self.servers.children.reap()
+            except Exception:
+                log.exception("The sweep of MCP requests failed")
+
+    async def tidy(self) -> None:
+        while True:
+            with suppress(StoreDown):
+                await forget_expired(self.store)
+            await asyncio.sleep(FORGETTING_S)
+
+    def _errand_done(self, future: "asyncio.Future[object]") -> None:
+        self._errands.discard(future)
+        if not future.cancelled() and (error := future.exception()):
+            log.error("Part of an MCP call's record may be missing: %s", error)
+
+
+@asynccontextmanager
+async def running_gateway(governor: Governor) -> AsyncIterator[Gateway]:
+    gateway = Gateway(governor)
+    chores = [asyncio.create_task(chore) for chore in (gateway.sweep(), gateway.tidy())]
+    try:
+        yield gateway
+    finally:
+        for chore in chores:
+            chore.cancel()
+        await asyncio.wait(chores)
+        await gateway.servers.close()
+
+
+async def forget_expired(store: Store) -> None:
+    while expired := await store.read(_expired, store.clock()):
+        await asyncio.gather(*(store.submit(Forget(each.run_id, each.id)) for each in expired))
+
+
+def _expired(db: Connection, now_us: int) -> list[Parked]:
+    return PARKED.select(db, "WHERE expires_us < ? LIMIT ?", now_us, FORGOTTEN_AT_ONCE)

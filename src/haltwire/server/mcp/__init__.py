@@ -1,0 +1,1 @@
+"""The doors of the MCP gateway: streamable HTTP, and stdio."""

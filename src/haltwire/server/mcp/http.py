@@ -1,0 +1,92 @@
+"""`/mcp` and `/mcp/NAME`."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+
+from aiohttp import web
+
+from haltwire.dialects.mcp.streams import Event
+from haltwire.runtime.access import AGENTS
+from haltwire.runtime.mcp.exchange import Exchange
+from haltwire.runtime.mcp.gateway import Gateway
+from haltwire.runtime.mcp.links import MAX_REQUEST_BYTES
+from haltwire.runtime.mcp.visit import Visit
+from haltwire.server.bodies import MIB, Bodies
+from haltwire.server.guard import IS_CONTROL, named_run
+
+STREAM = "text/event-stream"
+MAX_BODIES_BYTES = 256 * MIB
+
+
+class McpRoutes:
+    def __init__(self, gateway: Gateway) -> None:
+        self._gateway = gateway
+        self._bodies = Bodies(MAX_REQUEST_BYTES, MAX_BODIES_BYTES)
+
+    def add_routes(self, router: web.UrlDispatcher) -> None:
+        for prefix in ("", "/r/{run}"):
+            for path in ("/mcp", "/mcp/", "/mcp/{name}", "/mcp/{name}/"):
+                for verb in ("POST", "GET", "DELETE"):
+                    router.add_route(verb, prefix + path, self._serve)
+
+    async def _serve(self, request: web.Request) -> web.StreamResponse:
+        request[IS_CONTROL] = True
+        gateway, client = self._gateway, _Client(request)
+        visitor = await gateway.governor.access.identify(request.headers, AGENTS, from_memory=True)
+        server = gateway.servers.named(request.match_info.get("name", ""))
+        body = await self._bodies.read(request) if request.method == "POST" else b""
+        try:
+            await Exchange(Visit(gateway, server, client, visitor)).run(body)
+        finally:
+            self._bodies.release(body)
+        return await client.response()
+
+
+class _Client:
+    """Answers with plain JSON, unless the server streams or something must precede the answer."""
+
+    def __init__(self, request: web.Request) -> None:
+        self.verb = request.method
+        self.headers: Mapping[str, str] = request.headers
+        self.named_run = named_run(request)
+        self._request = request
+        self._status = 200
+        self._sent_headers = {"Content-Type": STREAM}
+        self._body = b""
+        self._stream: web.StreamResponse | None = None
+
+    def is_gone(self) -> bool:
+        return self._request.transport is None
+
+    def is_underway(self) -> None:
+        pass
+
+    async def begin(self, status: int, content_type: str, session: str) -> None:
+        self._status, self._sent_headers["Content-Type"] = status, content_type
+        if session:
+            self._sent_headers["Mcp-Session-Id"] = session
+        if content_type == STREAM:
+            await self._open_stream()
+
+    async def send(self, event: Event) -> None:
+        if self._stream is None and not (event.message and event.message.method):
+            self._body = event.data
+        elif self._stream is not None or STREAM in self.headers.get("Accept", ""):
+            with suppress(ConnectionError):
+                await (await self._open_stream()).write(event.framed())
+
+    async def response(self) -> web.StreamResponse:
+        if self._stream is not None:
+            return self._stream
+        if not self._body and self._status != 200:
+            del self._sent_headers["Content-Type"]
+        return web.Response(body=self._body, status=self._status, headers=self._sent_headers)
+
+    async def _open_stream(self) -> web.StreamResponse:
+        if self._stream is None:
+            unbuffered = {"Cache-Control": "no-cache, no-transform", "X-Accel-Buffering": "no"}
+            headers = self._sent_headers | unbuffered | {"Content-Type": STREAM}
+            self._stream = web.StreamResponse(status=self._status, headers=headers)
+            with suppress(ConnectionError):
+                await self._stream.prepare(self._request)
+        return self._stream

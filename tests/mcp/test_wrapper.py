@@ -1,0 +1,84 @@
+"""`haltwire mcp`, as a process."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from tests.mcp.peers import PARROT, said
+
+SERVER = [PARROT["command"], *PARROT["args"]]
+
+
+def call(id, name):
+    message = {"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": {"name": name}}
+    return json.dumps(message) + "\n"
+
+
+@pytest.fixture
+def haltwire(user_environment, tmp_path):
+    def haltwire(*arguments, **environment):
+        return subprocess.Popen(
+            [sys.executable, "-m", "haltwire", *arguments],
+            env=user_environment | environment,
+            cwd=tmp_path,
+            text=True,
+            **dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE),
+        )
+
+    return haltwire
+
+
+def test_a_call_waits_for_an_approval_from_another_terminal(haltwire, tmp_path):
+    (tmp_path / ".env").write_text("HALTWIRE_APPROVAL_DEFAULT_SAFE=false\nFROM_FILE=1")
+    ours = {"HALTWIRE_API_TOKEN": "made-up", "COPY": "made-up", "KEY": "hw_key_made-up"}
+    options = "--run", "job", "--read-only", "exit"
+    waiting = json.loads(call(1, "write"))
+    waiting["params"]["_meta"] = {"progressToken": 1}
+
+    with haltwire("mcp", *options, "--", *SERVER, TOKEN="mine", **ours) as wrapper:
+        print(json.dumps(waiting), file=wrapper.stdin, flush=True)
+        approval = json.loads(wrapper.stdout.readline())["params"]["message"].split()[-1][:-1]
+        (tmp_path / ".env").unlink()
+        with haltwire("approvals", "approve", approval) as approver:
+            assert approver.wait() == 0, approver.stderr.read()
+        result = next(m for m in map(json.loads, wrapper.stdout) if "result" in m)["result"]
+        print(call(2, "exit"), file=wrapper.stdin, flush=True)
+
+        assert wrapper.wait() == 7
+        assert "has exited" in said(json.loads(wrapper.stdout.read()))
+        assert "starting with mine\n" in wrapper.stderr.read()
+    assert not result["structuredContent"]["env"].keys() & {*ours, "FROM_FILE"}
+
+
+def test_piped_messages_are_all_answered_under_the_named_policy(haltwire, tmp_path):
+    policy = "{name: strict, toolAllowlist: [read], unattended: [read]}"
+    (file := tmp_path / "haltwire.yaml").write_text(f"schemaVersion: 1\npolicies: [{policy}]")
+    lines = [call(1, "wipe"), "\r\n", f"[{call(2, 'wipe').strip()}]\n", " " * 2**24 + "{}\n"]
+    wrapper = haltwire("mcp", "--policy", "strict", "--", *SERVER, HALTWIRE_POLICY_FILE=str(file))
+
+    output, _ = wrapper.communicate("".join([*lines, call(3, "read")]))
+
+    blocked, batch, huge, allowed = map(json.loads, output.splitlines())
+    assert blocked["result"]["isError"] and "did not run this call" in said(blocked)
+    assert "no batches" in batch["error"]["message"]
+    assert "larger than 10 MiB" in huge["error"]["message"]
+    assert (allowed["id"], wrapper.returncode) == (3, 0)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "environment", "cause"),
+    [
+        (["--", "./absent"], {}, "'./absent' is not a command"),
+        (["--policy", "absent", "--", *SERVER], {}, "'absent' is not known"),
+        (["--", *SERVER], {"HALTWIRE_URL": "http://localhost:1"}, "HALTWIRE_URL names a daemon"),
+    ],
+)
+def test_what_keeps_it_from_starting_is_one_line(haltwire, arguments, environment, cause):
+    wrapper = haltwire("mcp", *arguments, **environment)
+
+    output, errors = wrapper.communicate("")
+
+    assert (output, wrapper.returncode, errors.count("\n")) == ("", 1, 1)
+    assert cause in errors
