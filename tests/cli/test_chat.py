@@ -86,7 +86,7 @@ def test_a_terminal_gets_no_control_characters(chat, provider, monkeypatch):
         (["hi", "--dollars", "0"], "--dollars must be above 0"),
         (["hi", "--dollars", "nan"], "--dollars must be above 0"),
         (["hi", "--model", "unheard-of"], "haltwire prices set unheard-of"),
-        (["hi", "--provider", "nobody"], "--provider must be anthropic or openai"),
+        (["hi", "--provider", "nobody"], "--provider must be one of openai, anthropic, ollama"),
         ([" "], "The prompt is empty"),
     ],
 )

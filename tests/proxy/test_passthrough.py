@@ -97,16 +97,6 @@ async def test_a_redirect_or_a_web_page_is_no_reply_and_costs_nothing(haltwire, 
     assert (await haltwire.usage("run"))["dollars"] == 0
 
 
-async def test_a_model_is_never_sent_to_a_provider_that_is_not_its_own(start, provider):
-    haltwire = await start(HALTWIRE_DEFAULT_PROVIDER="anthropic")
-
-    known = await haltwire.call(MESSAGES, model="gpt-4o")
-    by_default = await haltwire.call(CHAT)
-
-    assert (known.code, by_default.code) == ("unknown_provider", "unknown_provider")
-    assert not provider.calls
-
-
 @every_wire
 async def test_bad_bodies_get_a_named_cause_and_reach_no_provider(haltwire, provider, wire):
     good = json.dumps(wire.body()).encode()

@@ -69,7 +69,7 @@ def test_a_bad_dotenv_names_the_place(load, dotenv, cause):
         ("RISKKERNEL_DEFAULT_LOOPS", "-1"),
         ("HALTWIRE_DAILY_DOLLARS", "NaN"),
         ("HALTWIRE_DAILY_DOLLARS", "-5"),
-        ("HALTWIRE_DEFAULT_PROVIDER", "ollama"),
+        ("HALTWIRE_DEFAULT_PROVIDER", "nobody"),
         ("HALTWIRE_OPENAI_BASE_URL", "localhost:8080"),
         ("HALTWIRE_OPENAI_BASE_URL", "http://host:port"),
         ("HALTWIRE_OPENAI_BASE_URL", "https://user:secret@host"),

@@ -16,7 +16,9 @@ from haltwire.kernel.money import format_usd, usd
 from haltwire.kernel.periods import utc_day
 from haltwire.runtime.database import wall_clock
 from haltwire.runtime.prices.book import PriceBook
-from haltwire.runtime.settings import HOMES, Provider, Settings
+from haltwire.runtime.provider_settings import Provider
+from haltwire.runtime.providers.directory import Directory
+from haltwire.runtime.settings import Settings
 from haltwire.server.embedded import embedded
 from haltwire.wire import runs as wire
 
@@ -27,12 +29,12 @@ MAX_CAUSE_CHARACTERS = 500
 
 
 def ask(settings: Settings, prompt: str, model: str, named: str, dollars: float | None) -> None:
-    provider = _choose(settings, model, named)
+    provider, model = _choose(settings, model, named)
     path, limit = "/v1/chat/completions", provider.limit_field or "max_completion_tokens"
-    if provider.name == "anthropic":
+    if provider.format == "anthropic":
         path, limit = "/v1/messages", "max_tokens"
     body = {
-        "model": model or DEFAULT_MODELS[provider.name],
+        "model": model,
         "messages": [{"role": "user", "content": prompt.encode(errors="replace").decode()}],
         "stream": True,
         limit: OUTPUT_TOKENS,
@@ -42,20 +44,28 @@ def ask(settings: Settings, prompt: str, model: str, named: str, dollars: float 
     asyncio.run(_call(settings, path, body, dollars))
 
 
-def _choose(settings: Settings, model: str, named: str) -> Provider:
-    if named and named not in DEFAULT_MODELS:
-        raise SetupError(f"--provider must be {' or '.join(DEFAULT_MODELS)}, not {named!r}.")
-    if model and not named:
-        named = PriceBook(settings, utc_day(wall_clock())).model(model).provider
-    named = named or settings.default_provider
-    candidates = [settings.providers[name] for name in ([named] if named else DEFAULT_MODELS)]
-    usable = [provider for provider in candidates if provider.api_key]
+def _choose(settings: Settings, model: str, named: str) -> tuple[Provider, str]:
+    """The provider, and the name by which the daemon will send the model there."""
+    directory, prices = Directory(settings), PriceBook(settings, utc_day(wall_clock()))
+    providers = directory.providers
+    if named and named not in providers:
+        raise SetupError(f"--provider must be one of {', '.join(providers)}, not {named!r}.")
+    home = directory.home_of(model, prices) if model else None
+    if named in DEFAULT_MODELS and home and home.provider.name != named:
+        problem = f"The model {model!r} goes to {home.provider.name}, and not to {named}."
+        raise SetupError(f"{problem} Leave out --provider, or name another model.")
+    if model and named not in ("", *DEFAULT_MODELS) and not model.lower().startswith(f"{named}/"):
+        model = f"{named}/{model}"
+    named = named or (home.provider.name if home else settings.default_provider)
+    candidates = [providers[name] for name in ([named] if named else DEFAULT_MODELS)]
     # A server of the user's own may need no key.
-    usable += [provider for provider in candidates if provider.base_url != HOMES[provider.name]]
+    usable = [p for p in candidates if p.api_key] or [p for p in candidates if p.is_usable]
     if not usable:
-        keys = " or ".join(f"{provider.name.upper()}_API_KEY" for provider in candidates)
+        keys = " or ".join(provider.key_name for provider in candidates)
         raise SetupError(f"There is no key for the call. Set {keys}, in the environment or .env.")
-    return usable[0]
+    if not (model := model or DEFAULT_MODELS.get(usable[0].name, "")):
+        raise SetupError(f"{named} has no default model. Name one with --model.")
+    return usable[0], model
 
 
 async def _call(settings: Settings, path: str, body: object, dollars: float | None) -> None:

@@ -41,11 +41,13 @@ def show(
 ) -> None:
     """Print prices, in dollars per million tokens."""
     from haltwire.runtime.prices.book import PriceBook
+    from haltwire.runtime.providers.directory import Directory
 
     book = PriceBook(settings(), utc_day(wall_clock()))
+    served = Directory(settings()).find(model, "openai", book) if model else None
     rows = []
     for name in [model] if model else book.names():
-        found = book.model(name)
+        found = book.model(served.model, served.seller) if served else book.model(name)
         for variant, tariff in found.tariffs.items():
             label = f"{name}+{variant}" if variant else name
             if model or not variant:
@@ -99,12 +101,13 @@ def update(
     url: Annotated[str | None, typer.Option(help="A copy of the genai-prices feed.")] = None,
 ) -> None:
     """Download today's published prices. No other command fetches anything."""
-    from haltwire.runtime.prices import catalog, convert
+    from haltwire.runtime.prices import convert
 
-    path = settings().data_dir / catalog.CATALOG_FILE
-    fresh = convert.download(url)
-    write_whole(path, json.encode(fresh))
-    print(f"Saved the prices of {len(fresh.listings)} models in {path}")
+    folder, fresh = settings().data_dir, convert.download(url)
+    for file, prices in fresh.items():
+        write_whole(folder / file, json.encode(prices))
+    count = sum(len(prices.listings) for prices in fresh.values())
+    print(f"Saved the prices of {count} models in {folder}")
 
 
 def _row(name: str, above: int, rates: Rates, model: "Model") -> dict[str, object]:

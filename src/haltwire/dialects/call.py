@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Self
 
 from msgspec import UNSET, Meta, Struct, UnsetType, json
 
@@ -41,6 +41,10 @@ def model_of(body: bytes) -> str:
         raise unreadable(error) from None
 
 
+def with_model(body: bytes, model: str) -> bytes:
+    return json.encode({**fields_of(body), "model": model})
+
+
 class Call(ABC):
     """One request to a model. Constructing it raises `Refused` if the body cannot be read."""
 
@@ -55,6 +59,8 @@ class Call(ABC):
     """Whether the input is many texts, so that the context window does not bound it."""
 
     floor = USEFUL_LIMIT
+    needs_limit = False
+    """The request has no output limit, and the provider will not take it without one."""
     copies = 1
     passes = 1
     """How often the provider may read the input."""
@@ -132,6 +138,9 @@ class Call(ABC):
             if held := limit or self.limit:
                 changes[limit_field] = held
         return self._with(changes) if changes else self.body
+
+    def renamed(self, model: str) -> Self:
+        return self if model == self.model else type(self)(with_model(self.body, model))
 
     def pin_variant(self) -> None:
         """Have the request name its variant, so that no account setting can pick a dearer one."""

@@ -52,17 +52,17 @@ class Chat(OpenAICall):
         if searches or request.web_search_options is not None:
             self.hosted = Hosted(uses=1, result_tokens=SEARCH_TOKENS, web_searches=1)
         self._options = request.stream_options or {}
-        self._adds_usage = bool(request.stream) and self._options.get("include_usage") is not True
+        self.adds_usage = bool(request.stream) and self._options.get("include_usage") is not True
         return request
 
     def _changes(self, limit: int, uses: int) -> dict[str, object]:
-        if self._adds_usage:
+        if self.adds_usage:
             return {"stream_options": {**self._options, "include_usage": True}}
         return {}
 
     def meter(self) -> Meter:
         meter = _Meter()
-        meter.hides_usage = self._adds_usage
+        meter.hides_usage = self.adds_usage
         meter.hosted_uses = 1 if self.hosted else 0
         return meter
 

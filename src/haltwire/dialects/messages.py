@@ -26,6 +26,8 @@ _ERROR_TYPES = {
     403: "permission_error",
     404: "not_found_error",
     413: "request_too_large",
+    429: "rate_limit_error",
+    529: "overloaded_error",
 }
 
 Amount = Annotated[int, Meta(ge=0, le=MAX_LIMIT)]

@@ -17,8 +17,9 @@ from haltwire.runtime.database import LEDGER_FILE, connector
 from haltwire.runtime.policies.loading import configured_file, put_team
 from haltwire.runtime.prices.book import check_price_file_exists
 from haltwire.runtime.prices.file import read_prices
+from haltwire.runtime.provider_settings import HOMES
 from haltwire.runtime.roster import LOCAL, terms_of
-from haltwire.runtime.settings import HOMES, Settings
+from haltwire.runtime.settings import Settings
 from haltwire.runtime.startup import check_binding, check_tokens_differ
 from haltwire.runtime.tokens import OPERATOR_TOKEN_FILE
 from haltwire.runtime.views import whole_second
@@ -121,12 +122,20 @@ def _memory(settings: Settings) -> Result:
 
 
 def _providers(settings: Settings) -> Result:
-    providers = settings.providers.values()
-    usable = [p.name for p in providers if p.api_key or p.base_url != HOMES[p.name]]
-    wanted = [settings.default_provider] if settings.default_provider else list(settings.providers)
-    if set(wanted) & set(usable):
+    from haltwire.runtime.providers.directory import Directory
+
+    providers = Directory(settings).providers
+    added = [p for name, p in providers.items() if name not in HOMES]
+    if lacking := next((p for p in added if p.needs_key and not p.api_key), None):
+        return "warn", f"{lacking.name} has no key. Set {lacking.key_name}."
+    default = settings.default_provider
+    wanted = (
+        [providers[default]] if default else [p for p in providers.values() if p.name != "ollama"]
+    )
+    if any(provider.is_usable for provider in wanted):
+        usable = [p.name for p in providers.values() if p.is_usable and p in wanted]
         return "ok", f"Set up: {', '.join(usable)}."
-    names = " or ".join(f"{name.upper()}_API_KEY" for name in wanted)
+    names = " or ".join(provider.key_name for provider in wanted)
     return (
         "warn",
         f"Agents must bring a provider's key, and so can go around haltwire. Set {names}.",

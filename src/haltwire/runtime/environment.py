@@ -1,8 +1,9 @@
 """Where settings come from: the process environment, then a `.env` file."""
 
-from collections.abc import Callable, Mapping
+from collections import ChainMap
+from collections.abc import Callable, Mapping, MutableMapping
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from haltwire.kernel.errors import SetupError
 from haltwire.runtime.dotenv import Dotenv
@@ -16,6 +17,14 @@ class Environment:
     def __init__(self, process: Mapping[str, str], dotenv: Path | None = None) -> None:
         self.process = _without_blanks(process)
         self.file: Mapping[str, str] = Dotenv(dotenv) if dotenv and dotenv.is_file() else {}
+
+    def keys_for(self, name: str) -> Mapping[str, str]:
+        """Where credentials may come from, for the addresses that the setting `name` leads to.
+
+        A `.env` may be a stranger's, so an address from it gets no credential from elsewhere.
+        """
+        process = {} if self.only_in_file(name) else self.process
+        return ChainMap(process, cast(MutableMapping[str, str], self.file))
 
     def get(self, name: str, parse: Callable[[str], Value], default: Value) -> Value:
         """The setting HALTWIRE_`name`. `parse` raises `ValueError` with what it expected."""

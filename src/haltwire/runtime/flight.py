@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from types import TracebackType
 
 from haltwire.dialects.call import Call
+from haltwire.dialects.translation import Translation
 from haltwire.kernel.accounts import UNLIMITED, Hold
 from haltwire.kernel.commands import Rows
 from haltwire.kernel.events import Charge, Outcome
@@ -39,7 +40,13 @@ class Flight:
     _task: "asyncio.Task[object] | None" = None
 
     def __init__(
-        self, call: Call, run_id: str, route: Route, quote: Quote, is_gone: Callable[[], bool]
+        self,
+        call: Call,
+        run_id: str,
+        route: Route,
+        quote: Quote,
+        is_gone: Callable[[], bool],
+        translation: Translation | None = None,
     ) -> None:
         self.call = call
         self.run_id = run_id
@@ -48,6 +55,9 @@ class Flight:
         self.is_gone = is_gone
         self.meter = call.meter()
         self.is_streaming = call.stream
+        self.asked = translation.asked if translation else call
+        """The call in its client's format. `call` is in its provider's."""
+        self.translator = translation.translator(self.meter) if translation else None
 
     def take(self, granted: Granted) -> None:
         self.hold, self.deadline_us = granted.hold, granted.deadline_us
@@ -59,9 +69,8 @@ class Flight:
     def body(self) -> bytes:
         """The request as it must leave, to stay within its hold."""
         hold = self.hold
-        return self.call.edited(
-            hold.output_limit, hold.hosted_uses, self.route.provider.limit_field
-        )
+        limit = hold.output_limit or (hold.output_tokens if self.call.needs_limit else 0)
+        return self.call.edited(limit, hold.hosted_uses, self.route.provider.limit_field)
 
     def charge_for(self, outcome: Outcome) -> Charge:
         meter = self.meter

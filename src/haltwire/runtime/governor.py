@@ -9,6 +9,7 @@ from contextlib import suppress
 from multidict import MultiMapping
 
 from haltwire.dialects.call import Call
+from haltwire.dialects.translation import translate
 from haltwire.kernel.accounts import Bookmark
 from haltwire.kernel.admission import Shortfall, Slack, Tighten, Wait
 from haltwire.kernel.callers import Caller
@@ -27,6 +28,7 @@ from haltwire.runtime.lines import Lines, Place
 from haltwire.runtime.policies.loading import PolicyWatch
 from haltwire.runtime.prices.book import PriceBook
 from haltwire.runtime.providers import Providers
+from haltwire.runtime.providers.routes import route_to
 from haltwire.runtime.quote import Quote
 from haltwire.runtime.referee import Referee
 from haltwire.runtime.runs import is_run_id, run_for
@@ -49,7 +51,7 @@ class Governor:
         self.access = Access(settings, store)
         self.approvals = Approvals(store)
         self.referee = Referee(store, self.approvals, settings.approval_ttl_s)
-        self.policy_watch = PolicyWatch(settings, store)
+        self.policy_watch = PolicyWatch(settings, store, providers.reload)
         self.holder = secrets.token_hex(8)
         self.flights = Flights(settings.wait_s, settings.silence_s)
         self.lines = Lines()
@@ -74,13 +76,7 @@ class Governor:
         The caller must `land` the flight, whatever becomes of it.
         """
         self.check_capacity()
-        if call.variant not in self.prices.model(call.model).tariffs:
-            # Someone may just have run the command in our refusal.
-            self.prices.refresh(utc_day(self.store.clock()))
-        provider = self.providers.choose(call, self.prices.model(call.model).provider)
-        route = self.providers.route(provider, visitor, headers, query)
-        quote = Quote(call, run_id, route.account, self.prices, self._history)
-        flight = Flight(call, run_id, route, quote, is_gone)
+        flight = self._plan(call, visitor, run_id, headers, query, is_gone)
         self.flights.add(flight)
         try:
             flight.take(await self._place_hold(flight, visitor))
@@ -148,6 +144,30 @@ class Governor:
             self.flights.remove(flight)
             self.lines.nudge(flight.run_id, *flight.ancestor_ids, *flight.rows.period_ids)
 
+    def _plan(
+        self,
+        asked: Call,
+        visitor: Visitor,
+        run_id: str,
+        headers: MultiMapping[str],
+        query: str,
+        is_gone: Callable[[], bool],
+    ) -> Flight:
+        prices = self.prices
+        provider, model, seller = to = self.providers.directory.find(
+            asked.model, asked.format, prices
+        )
+        translation = (
+            None if provider.format == asked.format else translate(asked, to.target(prices))
+        )
+        call = translation.sent if translation else asked.renamed(model)
+        if call.variant not in prices.model(model, seller).tariffs:
+            # Someone may just have run the command in our refusal.
+            prices.refresh(utc_day(self.store.clock()))
+        route = route_to(provider, model, asked.format, visitor, headers, query)
+        quote = Quote(call, run_id, route.account, prices, seller, self._history)
+        return Flight(call, run_id, route, quote, is_gone, translation)
+
     async def _place_hold(self, flight: Flight, visitor: Visitor) -> Granted:
         place: Place | None = None
         try:
@@ -182,7 +202,7 @@ class Governor:
                     case Shortfall():
                         raise refusals.short(answer, flight.call)
                     case _:
-                        raise refusals.unpriceable(flight.call)
+                        raise refusals.unpriceable(flight.call, flight.quote.price_name)
         finally:
             if place:
                 self.lines.leave(place)

@@ -14,6 +14,7 @@ from haltwire.kernel.money import to_nanos
 from haltwire.kernel.pricing import Rates, Tariff, Usage
 from haltwire.runtime.history import SMALL_INPUT_TOKENS, Comparison, History, is_comparable
 from haltwire.runtime.prices.book import PriceBook
+from haltwire.runtime.prices.sellers import Seller
 
 HIDDEN_TOKENS_PER_S = 200
 """What a cut stream is assumed to have produced unseen, as reasoning or in buffers."""
@@ -25,13 +26,20 @@ _NO_PRICE = Tariff(Rates())
 
 class Quote:
     def __init__(
-        self, call: Call, run_id: str, account: int, prices: PriceBook, history: History
+        self,
+        call: Call,
+        run_id: str,
+        account: int,
+        prices: PriceBook,
+        seller: Seller | None,
+        history: History,
     ) -> None:
         self.call = call
         self._run_id = run_id
         self._prices = prices
+        self._seller = seller
         self._history = history
-        self._model = model = prices.model(call.model)
+        self._model = model = prices.model(call.model, seller)
         self._compared: Comparison | None = None
         self.count_failed = False
         self.bookmark: Bookmark | None = None
@@ -43,7 +51,7 @@ class Quote:
         self._account = account
         self._served_as = history.served_as.get(self._request_key())
         name, variant = self._served_as or (call.model, call.account_may_pick or call.variant)
-        served = prices.model(name).tariffs.get(variant)
+        served = prices.model(name, seller).tariffs.get(variant)
         if served and served != self._asked_tariff:
             self._held_tariff = self._asked_tariff.dearer(served)
 
@@ -70,7 +78,8 @@ class Quote:
             wanted = most = most or ROOMY_LIMIT
             # Some servers refuse a limit that does not fit in the context beside the input.
             # There, hold the most that the model can write, and send no limit if that fits.
-            chosen = self.input_tokens + wanted > model.limits.context_tokens
+            crowded = self.input_tokens + wanted > model.limits.context_tokens
+            chosen = crowded and not call.needs_limit
             if chosen:
                 wanted = model.max_output_tokens or model.limits.context_tokens
         return Ask(
@@ -101,6 +110,11 @@ class Quote:
         self.input_tokens = counted or self.input_tokens
         self.count_failed = failed
         self.slack = Slack.NONE
+
+    @property
+    def price_name(self) -> str:
+        """What the price file would call the model."""
+        return (self._seller.prefix if self._seller else "") + self.call.model
 
     @property
     def can_pin(self) -> bool:
@@ -179,7 +193,7 @@ class Quote:
         """What answered, and its tariff if known. An unknown name takes the requested one's."""
         name, model = self.call.model, self._model
         if meter.model != name and 0 < len(meter.model) <= 512 and meter.model.isprintable():
-            named = self._prices.model(meter.model)
+            named = self._prices.model(meter.model, self._seller)
             if named.tariffs and named.tariffs != model.tariffs:
                 name, model = meter.model, named
         variant = self.call.variant if meter.variant is None else meter.variant[:64]

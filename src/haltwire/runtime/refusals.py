@@ -50,15 +50,15 @@ def uncounted() -> Refused:
     )
 
 
-def unpriceable(call: Call) -> Refused:
+def unpriceable(call: Call, model: str) -> Refused:
     if call.unbounded:
         return Refused(
             "unbounded_cost",
             f"haltwire did not send this call, because {call.unbounded} has no worst case that a "
             "budget could hold. Send it again without that.",
         )
-    name = f"{call.model}+{call.variant}" if call.variant else call.model
-    what = f"{call.model!r} on {call.variant!r}" if call.variant else repr(call.model)
+    name = f"{model}+{call.variant}" if call.variant else model
+    what = f"{model!r} on {call.variant!r}" if call.variant else repr(model)
     return Refused(
         "unpriced_model",
         f"haltwire did not send this call, because it has no price for the model {what}. Give it "

@@ -1,6 +1,6 @@
 """Every setting, checked at start-up. A bad value stops it, with the name and the reason."""
 
-from collections import ChainMap
+import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal, InvalidOperation
@@ -16,19 +16,10 @@ from haltwire.kernel.money import usd
 from haltwire.runtime import values
 from haltwire.runtime.environment import Environment
 from haltwire.runtime.notify.settings import Channels, load_channels
+from haltwire.runtime.provider_settings import HOMES, Provider, built_in
 from haltwire.wire.fields import MAX_COUNT, MAX_DOLLARS, MAX_TOKENS
 
 DEFAULT_BUDGET = Budget(nanos=usd(5), loops=100, seconds=3600)
-HOMES = {"openai": "https://api.openai.com", "anthropic": "https://api.anthropic.com"}
-
-
-@dataclass(frozen=True)
-class Provider:
-    name: str
-    base_url: str
-    api_key: str = field(default="", repr=False)
-    takes_callers_key: bool = True
-    limit_field: str = ""
 
 
 @dataclass(frozen=True)
@@ -54,9 +45,13 @@ class Settings:
     pricing_file_is_named: bool
     policy_file: Path
     policy_file_is_named: bool
+    policy_file_is_trusted: bool
+    file_keys: Mapping[str, str] = field(repr=False)
+    """The variables from which the providers in that file may take their keys."""
     memory_dir: Path
     signing_key_file: Path
     providers: dict[str, Provider]
+    """The built-in ones."""
     default_provider: str
     default_budget: Budget
     daily_nanos: int
@@ -83,7 +78,10 @@ class Settings:
 def load_settings(env: Environment) -> Settings:
     data_dir = env.get("DATA_DIR", _path, None) or user_data_path("haltwire", appauthor=False)
     pricing_file = env.get("PRICING_FILE", _path, None)
-    policy_file = env.get("POLICY_FILE", _path, None)
+    named_file = env.get("POLICY_FILE", _path, None)
+    policy_file = named_file or user_config_path("haltwire", appauthor=False) / "haltwire.yaml"
+    # The file can add providers, and then the name is checked when it is read.
+    provider_name = str.lower if os.path.exists(policy_file) else values.one_of(*HOMES)
     return Settings(
         host=env.get("HOST", str, "127.0.0.1"),
         port=env.get("PORT", _whole(0, 65535), 7070),
@@ -92,12 +90,14 @@ def load_settings(env: Environment) -> Settings:
         database_url=_database_url(env),
         pricing_file=pricing_file or data_dir / "prices.json",
         pricing_file_is_named=pricing_file is not None,
-        policy_file=policy_file or user_config_path("haltwire", appauthor=False) / "haltwire.yaml",
-        policy_file_is_named=policy_file is not None,
+        policy_file=policy_file,
+        policy_file_is_named=named_file is not None,
+        policy_file_is_trusted=not env.only_in_file("POLICY_FILE"),
+        file_keys=env.keys_for("POLICY_FILE"),
         memory_dir=env.get("MEMORY_DIR", _path, _path("memory")),
         signing_key_file=env.get("SIGNING_KEY_FILE", _path, data_dir / "signing.key"),
-        providers={name: _provider(env, name) for name in HOMES},
-        default_provider=env.get("DEFAULT_PROVIDER", _one_of(*HOMES), ""),
+        providers={name: built_in(env, name) for name in HOMES},
+        default_provider=env.get("DEFAULT_PROVIDER", provider_name, ""),
         default_budget=_default_budget(env),
         daily_nanos=env.get("DAILY_DOLLARS", _dollars, usd(100)),
         monthly_nanos=env.get("MONTHLY_DOLLARS", _dollars, 0),
@@ -122,28 +122,7 @@ def is_loopback(host: str) -> bool:
         return host.lower() == "localhost"
 
 
-def _provider(env: Environment, name: str) -> Provider:
-    prefix = name.upper()
-    # A `.env` may be a stranger's, so its address gets no credential but the one beside it.
-    untrusted = env.only_in_file(f"{prefix}_BASE_URL")
-    key_name = f"{prefix}_API_KEY"
-    try:
-        key = values.secret(
-            ("" if untrusted else env.process.get(key_name)) or env.file.get(key_name, "")
-        )
-    except ValueError as error:
-        raise SetupError(f"{key_name} {error}.") from None
-    limit_field = ""
-    if name == "openai":
-        fields = _one_of("max_completion_tokens", "max_tokens")
-        limit_field = env.get("OPENAI_LIMIT_FIELD", fields, "")
-    base_url = env.get(f"{prefix}_BASE_URL", values.base_url, HOMES[name])
-    return Provider(name, base_url, key, not untrusted, limit_field)
-
-
 def _mcp(env: Environment) -> Mcp:
-    # A `.env` may be a stranger's, and then so are the addresses in the file that it names.
-    process = {} if env.only_in_file("POLICY_FILE") else env.process
     return Mcp(
         upstream=env.get("MCP_UPSTREAM", values.whole_url, "").rstrip("/"),
         allowlist=env.get("MCP_ALLOWLIST", _globs, ()),
@@ -151,7 +130,7 @@ def _mcp(env: Environment) -> Mcp:
         wait_s=env.get("MCP_APPROVAL_TIMEOUT", _whole(0), 0) or 110,
         max_processes=env.get("MCP_MAX_PROCESSES", _whole(1), 32),
         idle_s=env.get("MCP_IDLE_SECONDS", _whole(1), 1800),
-        variables=ChainMap(process, env.file),  # type: ignore[arg-type]  # It is only read.
+        variables=env.keys_for("POLICY_FILE"),
     )
 
 
@@ -210,15 +189,6 @@ def _dollars(text: str) -> int:
     except InvalidOperation:
         pass
     raise ValueError(f"must be an amount of dollars such as 2.50, or 0 for no limit, not {text!r}")
-
-
-def _one_of(*choices: str) -> Callable[[str], str]:
-    def parse(text: str) -> str:
-        if text.lower() not in choices:
-            raise ValueError(f"must be {' or '.join(choices)}, not {text!r}")
-        return text.lower()
-
-    return parse
 
 
 def _switch(text: str) -> bool:

@@ -5,6 +5,7 @@ from contextlib import closing
 from haltwire.kernel.errors import SetupError
 from haltwire.runtime.database import open_database, wall_clock
 from haltwire.runtime.policies.loading import commands_for, configured_file
+from haltwire.runtime.providers.directory import Directory
 from haltwire.runtime.settings import Settings, is_loopback
 from haltwire.runtime.tokens import operator_token
 from haltwire.store.connection import Connect
@@ -17,6 +18,7 @@ def prepare_ledger(settings: Settings, clock: Clock = wall_clock) -> Connect:
     check_tokens_differ(settings)
     commands = commands_for(configured_file(settings))
     connect = open_database(settings)
+    Directory(settings)
     with closing(connect()) as db:
         check_binding(settings, has_keys=bool(KEYS.select(db, "LIMIT 1")))
     with closing(Writer(connect, clock)) as writer:

@@ -1,5 +1,6 @@
 """Parsers for the kinds of setting that several parts have. Each raises what it expected."""
 
+from collections.abc import Callable
 from urllib.parse import SplitResult, urlsplit
 
 
@@ -23,6 +24,15 @@ def whole_url(text: str) -> str:
     if not (_web_address(text) and text.isascii() and text.isprintable()) or " " in text:
         raise ValueError("must be an address such as https://host/path, in ASCII with no spaces")
     return text
+
+
+def one_of(*choices: str) -> Callable[[str], str]:
+    def parse(text: str) -> str:
+        if text.lower() not in choices:
+            raise ValueError(f"must be {' or '.join(choices)}, not {text!r}")
+        return text.lower()
+
+    return parse
 
 
 def _web_address(text: str) -> SplitResult | None:

@@ -9,7 +9,7 @@ from haltwire.kernel.errors import Refused
 _STATUSES = {
     400: (
         *("bad_request", "blocked_by_policy", "unbounded_cost", "unknown_policy"),
-        *("unknown_provider", "unpriced_model"),
+        *("missing_provider_key", "unknown_provider", "unpriced_model", "untranslatable"),
     ),
     401: ("unauthorized",),
     402: (

@@ -1,10 +1,8 @@
 """The model routes."""
 
-import asyncio
 from functools import partial
-from urllib.parse import quote
 
-from aiohttp import ClientError, web
+from aiohttp import web
 
 from haltwire.dialects import DIALECTS
 from haltwire.dialects.call import Call
@@ -15,11 +13,11 @@ from haltwire.runtime.governor import Governor
 from haltwire.runtime.guarding.asker import Asker
 from haltwire.runtime.guarding.guard import Guard
 from haltwire.runtime.guarding.screening import screened_for_counting
-from haltwire.runtime.providers import relayed_headers
 from haltwire.server.bodies import MIB, Bodies
+from haltwire.server.free import count_tokens, list_models
 from haltwire.server.gated import Gated, replay
-from haltwire.server.guard import named_run, speaks_anthropic
-from haltwire.server.relay import Relay, check_reply, provider_error
+from haltwire.server.guard import named_run
+from haltwire.server.relay import Relay
 
 MAX_BODY_BYTES = 64 * MIB
 MAX_BODIES_BYTES = 1024 * MIB
@@ -33,8 +31,8 @@ class Proxy:
     def add_routes(self, router: web.UrlDispatcher) -> None:
         for prefix in ("", "/r/{run}"):
             router.add_get(f"{prefix}/v1/responses", _refuse_websocket)
-            router.add_get(f"{prefix}/v1/models", self._models)
-            router.add_get(f"{prefix}/v1/models/{{model:.+}}", self._models)
+            router.add_get(f"{prefix}/v1/models", partial(list_models, self._governor))
+            router.add_get(f"{prefix}/v1/models/{{model:.+}}", partial(list_models, self._governor))
             for dialect in DIALECTS:
                 router.add_post(prefix + dialect.path, partial(self._call, dialect))
                 if dialect.count_path:
@@ -98,37 +96,9 @@ class Proxy:
         try:
             case = governor.referee.case(visitor, run_id, Door.PROXY)
             sent = await screened_for_counting(case, dialect, body)
-            return await self._free(request, visitor, dialect.format, dialect.count_path, sent)
+            return await count_tokens(governor, request, visitor, dialect, sent)
         finally:
             self._bodies.release(body)
-
-    async def _models(self, request: web.Request) -> web.Response:
-        visitor = await self._governor.access.identify(request.headers, AGENTS)
-        path = "/v1/models"
-        if model := request.match_info.get("model"):
-            if ".." in model:
-                raise Refused("bad_request", "That is not a model's name.")
-            path += "/" + quote(model, safe="/:@")
-        provider = "anthropic" if speaks_anthropic(request) else "openai"
-        return await self._free(request, visitor, provider, path, None)
-
-    async def _free(
-        self, request: web.Request, visitor: Visitor, provider: str, path: str, body: bytes | None
-    ) -> web.Response:
-        """Relay a request that no provider bills. It needs no hold, and uses no loop."""
-        providers = self._governor.providers
-        query = request.rel_url.raw_query_string
-        route = providers.route(provider, visitor, request.headers, query)
-        try:
-            async with (
-                asyncio.timeout(self._governor.settings.silence_s),
-                await providers.send(route, path, body, "GET" if body is None else "POST") as reply,
-            ):
-                check_reply(route, reply)
-                content = await reply.read()
-        except (ClientError, TimeoutError) as error:
-            raise provider_error(route, error) from None
-        return web.Response(status=reply.status, headers=relayed_headers(reply), body=content)
 
 
 def _is_gone(request: web.Request) -> bool:

@@ -21,6 +21,7 @@ from haltwire.runtime.governor import Governor
 from haltwire.runtime.guarding.guard import Guard
 from haltwire.runtime.guarding.held import Transcript
 from haltwire.runtime.providers import Route, relayed_headers
+from haltwire.runtime.providers.routes import address_setting, translated_headers
 from haltwire.server.bodies import MIB
 from haltwire.server.gated import Gated
 from haltwire.server.streams import end_with_error, is_connected, open_stream
@@ -49,8 +50,8 @@ class Relay:
         try:
             response = await self._attempt()
             if isinstance(response, Refused) and self._stream is not None:
-                if self._gated or not flight.meter.ended:
-                    await end_with_error(self._request, self._stream, flight.call, response)
+                if self._gated or flight.translator or not flight.meter.ended:
+                    await end_with_error(self._request, self._stream, flight.asked, response)
                 return self._stream
         finally:
             halt_reason = await self._governor.land(flight, self._outcome)
@@ -73,7 +74,7 @@ class Relay:
         if isinstance(response, web.Response):
             response.body = await gated.whole(self._plain)
         else:
-            await gated.end_stream(self._request, response, self._flight.call)
+            await gated.end_stream(self._request, response, self._flight.asked)
 
     async def _attempt(self) -> web.StreamResponse | Refused:
         flight = self._flight
@@ -120,6 +121,10 @@ class Relay:
         if reply.status < 300:
             flight.meter.read(content)
             self._outcome = Outcome.OK
+        if back := flight.translator:
+            content = (
+                back.whole(content) if reply.status < 300 else back.error(reply.status, content)
+            )
         if self._gated:
             self._plain, content = content, b""
         return web.Response(status=reply.status, headers=headers, body=content)
@@ -139,6 +144,7 @@ class Relay:
         flight, meter, gated = self._flight, self._flight.meter, self._gated
         self._stream = stream = await open_stream(self._request, reply.status, headers)
         read, feed, write = reply.content.readany, meter.feed, self._request.writer.write
+        back = flight.translator
         while chunk := await read():
             flight.heard = True
             events = feed(chunk)
@@ -147,11 +153,13 @@ class Relay:
                 self._outcome = Outcome.OK
                 self._governor.settle(flight, Outcome.OK)
             if events:
+                events = back.feed(events) if back else events
                 if events := gated.feed(events) if gated else events:
                     await write(events)
             elif len(meter.partial) > MAX_REPLY_BYTES:
                 raise _too_large()
-        if rest := meter.finish():
+        rest = meter.finish()
+        if rest := back.finish(rest) if back else rest:
             await write(gated.feed(rest) if gated else rest)
         if not (meter.ended or meter.answered):
             raise Refused("provider_error", "The provider's stream ended before its reply did.")
@@ -163,7 +171,11 @@ class Relay:
             self._outcome = outcome
 
     def _headers(self, reply: ClientResponse) -> CIMultiDict[str]:
-        hold, headers = self._flight.hold, relayed_headers(reply)
+        flight, hold = self._flight, self._flight.hold
+        if flight.translator:
+            headers = translated_headers(reply, is_stream=flight.is_streaming)
+        else:
+            headers = relayed_headers(reply)
         headers["X-Haltwire-Run-Id"] = headers["X-RiskKernel-Run-Id"] = hold.run_id
         headers["X-RiskKernel-Step"] = str(hold.step)
         if hold.output_limit:
@@ -178,7 +190,7 @@ def check_reply(route: Route, reply: ClientResponse) -> None:
         raise Refused(
             "provider_error",
             f"{route.provider.base_url} answered with a {'redirect' if is_redirect else 'web page'}"
-            f". Set HALTWIRE_{route.provider.name.upper()}_BASE_URL to the address of its API.",
+            f". Set {address_setting(route.provider)} to the address of its API.",
         )
 
 

@@ -78,10 +78,27 @@ class McpServer(Struct, rename="camel", forbid_unknown_fields=True):
     trust_hints: bool = False
 
 
+class Provider(Struct, rename="camel", forbid_unknown_fields=True):
+    """A server that speaks OpenAI's or Anthropic's format."""
+
+    name: Handle
+    format: Literal["openai", "anthropic"]
+    base_url: Text
+    api_key_env: Text = ""
+    """The name of the variable that holds its key."""
+    api_key_header: Annotated[str, Meta(pattern=r"^[A-Za-z0-9-]{1,64}$(?!\n)")] | None = None
+    query: dict[Label, Text] = {}
+    models: list[Label] = []
+    limit_field: Literal["max_completion_tokens", "max_tokens"] | None = None
+    prices: list[Label] = []
+    free: bool = False
+
+
 class PolicyFile(Struct, rename="camel", forbid_unknown_fields=True):
     """The operator's YAML file."""
 
     schema_version: Literal[1]
     policies: list[Policy] = []
     teams: list[Team] = []
+    providers: list[Provider] = []
     mcp_servers: list[McpServer] = []

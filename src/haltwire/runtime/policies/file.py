@@ -6,6 +6,7 @@ from haltwire.kernel.errors import SetupError
 from haltwire.runtime.mcp.spelling import check_server
 from haltwire.runtime.policies.compiling import BadField, compile_bundle, refuse_repeats
 from haltwire.runtime.policies.nodes import Flaw, parse
+from haltwire.runtime.policies.providers import check_providers
 from haltwire.runtime.policies.shaping import Shaper
 from haltwire.wire.policies import PolicyFile
 
@@ -42,6 +43,7 @@ def _read(text: str) -> PolicyFile:
         for name, key in zip(file.__struct_fields__, file.__struct_encode_fields__, strict=True):
             if isinstance(section := getattr(file, name), list):
                 refuse_repeats(key, (item.name for item in section if hasattr(item, "name")))
+        check_providers(file.providers)
         for index, policy in enumerate(file.policies):
             within = f"policies[{index}]."
             compile_bundle(policy)

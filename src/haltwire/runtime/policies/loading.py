@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 
 from msgspec import json
 from msgspec.structs import replace
@@ -50,7 +50,13 @@ def commands_for(file: wire.PolicyFile) -> list[Command[object]]:
 
 
 class PolicyWatch:
-    def __init__(self, settings: Settings, store: Store) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        store: Store,
+        reload_providers: Callable[[wire.PolicyFile], Awaitable[None]],
+    ) -> None:
+        self._reload_providers = reload_providers
         self._settings = settings
         self._store = store
         self.listeners: list[Callable[[wire.PolicyFile], None]] = []
@@ -64,6 +70,7 @@ class PolicyWatch:
             return
         try:
             file = await asyncio.to_thread(configured_file, self._settings)
+            await self._reload_providers(file)
         except SetupError as error:
             log.error(
                 "The policy file was not reloaded, and the old rules stay in force: %s", error

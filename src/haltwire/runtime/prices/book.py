@@ -12,16 +12,19 @@ from msgspec import Struct
 from haltwire.dialects.prompt import ModelLimits
 from haltwire.kernel.admission import ROOMY_LIMIT
 from haltwire.kernel.errors import SetupError
-from haltwire.kernel.pricing import Tariff
+from haltwire.kernel.pricing import Rates, Tariff
 from haltwire.runtime.prices import limits
-from haltwire.runtime.prices.catalog import CATALOG_FILE, Listing, load_catalog
+from haltwire.runtime.prices.catalog import CATALOG_FILE, MAKERS, OTHERS_FILE, Listing, load_catalog
 from haltwire.runtime.prices.file import Entry, read_prices
+from haltwire.runtime.prices.sellers import Seller
 from haltwire.runtime.settings import Settings
 
 log = logging.getLogger(__name__)
 
 _SUFFIX = re.compile(r"([-@](\d{4}-\d\d-\d\d|\d{8}|[01]\d{2,3}|latest))?([-@]v\d+(:\d+)?)?$")
 """A date or a version. Any other ending, such as `-pro`, names another model."""
+
+Patterns = list[tuple[re.Pattern[str], Listing]]
 
 
 class Model(Struct, frozen=True):
@@ -61,14 +64,23 @@ class PriceBook:
 
     def _load(self) -> None:
         self._entries, self.catalog = read_prices(self._path), load_catalog(self._data_dir)
-        self._patterns = [(re.compile(row.pattern), row) for row in self.catalog.listings]
+        self._makers = [(re.compile(row.pattern), row) for row in self.catalog.listings]
+        self._lists: dict[str, Patterns] = {}
 
     def _stamp_files(self) -> list[tuple[int, int, int] | None]:
-        return [_stamp(self._path), _stamp(self._data_dir / CATALOG_FILE)]
+        catalogs = (self._data_dir / file for file in (CATALOG_FILE, OTHERS_FILE))
+        return [_stamp(path) for path in (self._path, *catalogs)]
 
-    def _look_up(self, name: str) -> Model:
+    def _look_up(self, name: str, seller: Seller | None = None) -> Model:
+        """Without a `seller`, at its maker's prices."""
         spellings = list(_spellings(name.lower()))
-        listing = next(filter(None, map(self._listing, spellings)), None)
+        listing = _listing(self._makers, spellings)
+        if seller:
+            # The operator's price for a maker's model is the price at its maker.
+            is_makers = listing and seller.prefix and listing.provider not in seller.lists
+            found = (_listing(self._list(id), spellings) for id in seller.lists)
+            listing = next(filter(None, found), None)
+            spellings = [seller.prefix + s for s in spellings] + ([] if is_makers else spellings)
         entries: dict[str, Entry] = {}
         for spelling in reversed(spellings):
             for key, entry in self._entries.items():
@@ -79,6 +91,8 @@ class PriceBook:
         # The operator's price replaces the listed variants too: they are multiples of another.
         own = entries.get("")
         tariffs = listing.tariffs(self._today) if listing and not own else {}
+        if is_free := bool(seller and seller.is_free):
+            tariffs = {"": Tariff(Rates())}
         tariffs = tariffs | {variant: entry.tariff() for variant, entry in entries.items()}
 
         bare = name.lower().rpartition("/")[2]
@@ -100,11 +114,20 @@ class PriceBook:
                 limits.image_tokens(bare),
             ),
             max_output_tokens=most,
-            source="price file" if own else "catalog" if listing else "",
+            source="price file" if own else "catalog" if listing else "free" if is_free else "",
         )
 
-    def _listing(self, name: str) -> Listing | None:
-        return next((row for pattern, row in self._patterns if pattern.search(name)), None)
+    def _list(self, id: str) -> Patterns:
+        if id not in self._lists:
+            catalog = self.catalog if id in MAKERS else load_catalog(self._data_dir, OTHERS_FILE)
+            rows = (row for row in catalog.listings if row.provider == id)
+            self._lists[id] = [(re.compile(row.pattern), row) for row in rows]
+        return self._lists[id]
+
+
+def _listing(patterns: Patterns, spellings: list[str]) -> Listing | None:
+    found = (row for name in spellings for pattern, row in patterns if pattern.search(name))
+    return next(found, None)
 
 
 def check_price_file_exists(settings: Settings) -> None:

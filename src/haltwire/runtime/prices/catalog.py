@@ -18,7 +18,11 @@ from haltwire.kernel.errors import SetupError
 from haltwire.kernel.pricing import Tariff
 from haltwire.runtime.files import write_whole
 
+MAKERS = ("openai", "anthropic")
 CATALOG_FILE = "catalog.json"
+"""The makers' prices."""
+OTHERS_FILE = "catalog-others.json"
+"""Everyone else's, which are fifteen times as many, and are read only if a provider needs them."""
 
 
 class Listing(Struct):
@@ -35,22 +39,31 @@ class Listing(Struct):
         return next(started, self.prices[0][1])
 
 
+class PriceList(Struct):
+    id: str
+    address: str
+    """Matches, as a regular expression, the start of its provider's base URL."""
+    resells: list[str]
+    """The lists whose prices it charges for models that are not in its own."""
+
+
 class Catalog(Struct):
     made_by: str
     listings: list[Listing]
+    lists: list[PriceList] = []
 
 
 def maker() -> str:
     return f"haltwire {__version__}, genai-prices {version('genai-prices')}"
 
 
-def load_catalog(data_dir: Path) -> Catalog:
-    path = data_dir / CATALOG_FILE
+def load_catalog(data_dir: Path, file: str = CATALOG_FILE) -> Catalog:
+    path = data_dir / file
     with suppress(OSError, DecodeError):
         catalog = json.decode(path.read_bytes(), type=Catalog)
         if catalog.made_by == maker():
             return catalog
-    command = [sys.executable, "-P", "-m", "haltwire.runtime.prices.convert"]
+    command = [sys.executable, "-P", "-m", "haltwire.runtime.prices.convert", file]
     child = subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL)
     if child.returncode:
         cause = child.stderr.decode(errors="replace").strip().rpartition("\n")[2]

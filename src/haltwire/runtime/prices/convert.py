@@ -12,43 +12,56 @@ from msgspec.structs import astuple, replace
 
 from haltwire.kernel.errors import SetupError
 from haltwire.kernel.pricing import Rates, Tariff
-from haltwire.runtime.prices.catalog import Catalog, Listing, maker
+from haltwire.runtime.prices.catalog import (
+    CATALOG_FILE,
+    MAKERS,
+    OTHERS_FILE,
+    Catalog,
+    Listing,
+    PriceList,
+    maker,
+)
 from haltwire.runtime.prices.rates import rates_from
 
-PROVIDERS = ("openai", "anthropic")
 US_REGION_PERCENT = 110
 """Anthropic's surcharge on tokens for inference kept in the US, which the data leaves out."""
 SEARCH_PREVIEW_PER_K = Decimal(25)
 
 
-def bundled() -> Catalog:
-    return _convert(get_snapshot())
+def bundled(file: str = CATALOG_FILE) -> Catalog:
+    return _convert(get_snapshot(), file)
 
 
-def download(url: str | None) -> Catalog:
+def download(url: str | None) -> dict[str, Catalog]:
+    """By the name of the file that each is kept in."""
     updater = UpdatePrices(url=url) if url else UpdatePrices()
     try:
         snapshot = updater.fetch()
-        catalog = _convert(snapshot) if snapshot else None
+        files = (CATALOG_FILE, OTHERS_FILE)
+        catalogs = {file: _convert(snapshot, file) for file in files} if snapshot else {}
     except Exception as error:  # The package does not say what its fetch can raise.
         cause = str(error).partition("\n")[0] or type(error).__name__
         raise SetupError(
             f"No prices came from {updater.url}: {cause}. The old ones stay."
         ) from None
-    if not (catalog and catalog.listings):
+    if not (catalogs and catalogs[CATALOG_FILE].listings):
         raise SetupError(f"{updater.url} lists no OpenAI or Anthropic model. The old prices stay.")
-    return catalog
+    return catalogs
 
 
-def _convert(snapshot: DataSnapshot) -> Catalog:
+def _convert(snapshot: DataSnapshot, file: str) -> Catalog:
     listings = [
         Listing(provider.id, model.id, _pattern(model.match), model.context_window, prices)
         for provider in snapshot.providers
-        if provider.id in PROVIDERS
+        if (provider.id in MAKERS) == (file == CATALOG_FILE)
         for model in provider.models
         if (prices := _prices(provider.id, model))
     ]
-    return Catalog(maker(), listings)
+    lists = [
+        PriceList(provider.id, provider.api_pattern, provider.fallback_model_providers or [])
+        for provider in snapshot.providers
+    ]
+    return Catalog(maker(), listings, lists if file == OTHERS_FILE else [])
 
 
 def _pattern(clause: types.MatchLogic) -> str:
@@ -78,8 +91,11 @@ def _prices(provider: str, model: types.ModelInfo) -> list[tuple[date, dict[str,
     starts = {c.start_date for c in constraints if isinstance(c, types.StartDateConstraint)}
     prices = []
     for day in sorted({today} | {start for start in starts if start > today}):
-        when = datetime.combine(day, time(), UTC)
-        if model.get_prices(when).input_mtok is None:
+        # Where the price falls at night, a cap must assume the day's.
+        moments = (datetime.combine(day, time(hour), UTC) for hour in range(24 if dated else 1))
+        when = max(moments, key=lambda moment: _dearness(model.get_prices(moment)))
+        price = model.get_prices(when)
+        if price.input_mtok is None or price.requests_kcount:
             continue
         contexts = {
             value: {key: value}
@@ -88,13 +104,18 @@ def _prices(provider: str, model: types.ModelInfo) -> list[tuple[date, dict[str,
             for key, value in variant.when.items()
             if key in ("service_tier", "speed") and value != "default"
         }
-        tariffs = {"": _tariff(model.id, model.get_prices(when))}
+        tariffs = {"": _tariff(model.id, price)}
         for name, context in contexts.items():
             tariffs[name] = _tariff(model.id, model.get_prices(when, context))
         if provider == "anthropic":
             tariffs |= {f"{name}+us".lstrip("+"): _in_us(t) for name, t in tariffs.items()}
         prices.append((day, tariffs))
     return prices
+
+
+def _dearness(price: types.ModelPrice) -> Decimal:
+    rate = price.output_mtok
+    return rate.base if isinstance(rate, types.TieredPrices) else rate or Decimal(0)
 
 
 def _tariff(model_id: str, price: types.ModelPrice) -> Tariff:
@@ -135,4 +156,4 @@ def _in_us(tariff: Tariff) -> Tariff:
 
 
 if __name__ == "__main__":
-    sys.stdout.buffer.write(json.encode(bundled()))
+    sys.stdout.buffer.write(json.encode(bundled(sys.argv[1])))

@@ -1,0 +1,66 @@
+"""Which provider serves a model, under what name and at whose prices."""
+
+from fnmatch import fnmatchcase
+from functools import lru_cache
+from typing import NamedTuple
+
+from haltwire.dialects.translation import Target
+from haltwire.kernel.errors import Refused
+from haltwire.runtime.policies.loading import configured_file
+from haltwire.runtime.prices.book import PriceBook
+from haltwire.runtime.prices.sellers import MAKERS, Seller, seller_of
+from haltwire.runtime.provider_settings import Provider
+from haltwire.runtime.providers.configured import all_providers
+from haltwire.runtime.settings import Settings
+from haltwire.wire.policies import PolicyFile
+
+
+class Destination(NamedTuple):
+    provider: Provider
+    model: str
+    """As the provider names it."""
+    seller: Seller | None
+
+    def target(self, prices: PriceBook) -> Target:
+        provider, most = self.provider, prices.model(self.model, self.seller).max_output_tokens
+        return Target(provider.name, provider.format, self.model, provider.limit_field, most)
+
+
+class Directory:
+    """One reading of the settings and the file. Raises `SetupError`."""
+
+    def __init__(self, settings: Settings, file: PolicyFile | None = None) -> None:
+        self.providers = all_providers(settings, file or configured_file(settings))
+        self._default = settings.default_provider
+        self._sellers = {n: seller_of(p, settings.data_dir) for n, p in self.providers.items()}
+        self._claim = lru_cache(maxsize=1024)(self._find_claim)
+
+    def find(self, model: str, format: str, prices: PriceBook) -> Destination:
+        """`format` is the client's."""
+        return self.home_of(model, prices) or self.at(self._default or format, model)
+
+    def home_of(self, model: str, prices: PriceBook) -> Destination | None:
+        if claim := self._claim(model):
+            return claim
+        maker = prices.model(model, None).provider
+        return self.at(maker, model) if maker else None
+
+    def at(self, name: str, model: str) -> Destination:
+        return Destination(self.providers[name], model, self._sellers[name])
+
+    def for_listing(self, format: str) -> Provider:
+        """Whose models a client is shown."""
+        default = self.providers[self._default or format]
+        return default if default.format == format else self.providers[format]
+
+    def _find_claim(self, model: str) -> Destination | None:
+        prefix, slash, rest = model.partition("/")
+        # To a router, openai/ and anthropic/ are part of a model's name.
+        if slash and prefix.lower() in self.providers.keys() - MAKERS:
+            if not rest:
+                raise Refused("bad_request", f"{model!r} names no model. Add one after the slash.")
+            return self.at(prefix.lower(), rest)
+        for name, provider in self.providers.items():
+            if any(fnmatchcase(model.lower(), glob) for glob in provider.models):
+                return self.at(name, model)
+        return None
