@@ -14,7 +14,7 @@ from haltwire.runtime.mcp.remote import Remote
 from haltwire.runtime.mcp.spelling import filled
 from haltwire.runtime.policies.compiling import BadField
 from haltwire.runtime.policies.loading import configured_file
-from haltwire.runtime.providers import CONNECT_TIMEOUT_S
+from haltwire.runtime.providers.sending import CONNECT_TIMEOUT_S
 from haltwire.runtime.settings import Settings
 from haltwire.wire.policies import McpServer, PolicyFile
 
