@@ -9,6 +9,7 @@ from haltwire.runtime.guarding.held import discard_expired
 from haltwire.store.tables import HELD_REPLIES
 from haltwire.testing import Reply
 from tests.support.client import until
+from tests.support.gating import data_in
 from tests.support.guarding import (
     ASK_TO_DEPLOY,
     DEPLOY,
@@ -21,7 +22,10 @@ from tests.support.guarding import (
     rule,
     waiting,
 )
-from tests.support.wires import CHAT, MESSAGES, every_wire, plain_and_streamed
+from tests.support.wires import CHAT, MESSAGES, RESPONSES, every_wire, plain_and_streamed
+
+QUESTION = {"role": "user", "content": "hi"}
+CUT_OFF = "<system-reminder>That reply was cut. Go on.</system-reminder>"
 
 
 @pytest.fixture
@@ -94,6 +98,38 @@ async def test_a_stream_of_messages_can_be_retried_as_a_plain_call(haltwire, pro
     assert retry.headers["Content-Type"] == "application/json"
     reply = seen(MESSAGES, retry)
     assert (reply.text, reply.calls, reply.ending) == ("Shipping.", DEPLOYED, "tool_use")
+    assert len(provider.calls) == 1
+
+
+@one_store
+@pytest.mark.parametrize(("last", "is_retry"), [(CUT_OFF, True), ("Never mind.", False)])
+async def test_a_retry_may_quote_the_cut_reply_as_claude_code_does(
+    haltwire, provider, seen, last, is_retry
+):
+    def marked(text):
+        block = {"type": "text", "text": text, "cache_control": {"type": "ephemeral"}}
+        return {"role": "user", "content": [block]}
+
+    first = haltwire.call(MESSAGES, "run", stream=True, prompt=[marked("hi")])
+    await decide(haltwire, await abandoned(haltwire, first))
+    provider.script = Reply("Something new.")
+    turns = [QUESTION, {"role": "assistant", "content": "Shipping."}, marked(last)]
+
+    reply = seen(MESSAGES, await haltwire.call(MESSAGES, "run", stream=True, prompt=turns))
+
+    assert reply.calls == (DEPLOYED if is_retry else [])
+
+
+@one_store
+async def test_a_retry_is_not_sent_the_items_that_it_quotes_as_codex_does(haltwire, provider):
+    await decide(haltwire, await abandoned(haltwire, haltwire.call(RESPONSES, "run", stream=True)))
+    text = [{"type": "output_text", "text": "Shipping."}]
+    quoted = {"type": "message", "id": "msg_1", "role": "assistant", "content": text}
+
+    retry = await haltwire.call(RESPONSES, "run", stream=True, prompt=[QUESTION, quoted])
+
+    done = [e["item"] for e in data_in(retry.body) if e["type"] == "response.output_item.done"]
+    assert [item.get("name") for item in done] == ["deploy"]
     assert len(provider.calls) == 1
 
 

@@ -11,6 +11,7 @@ from haltwire.dialects.call import Call
 from haltwire.dialects.gates import MAX_HELD_BYTES, Gate
 from haltwire.dialects.gates.assembling import assemble_message
 from haltwire.dialects.gates.onlooker import Onlooker
+from haltwire.dialects.gates.retries import without_items
 from haltwire.dialects.messages import Messages
 from haltwire.kernel.errors import Refused
 from haltwire.runtime.guarding.guard import Guard
@@ -91,7 +92,7 @@ async def replay(request: web.Request, call: Call, gated: Gated) -> web.StreamRe
     content = b"".join(transcript.chunks)
     if not transcript.is_stream:
         return web.Response(headers=headers, body=await gated.whole(content))
-    start = gated.feed(content)
+    start = without_items(gated.feed(content), transcript.quoted_ids)
     if isinstance(call, Messages) and not call.stream:
         headers["Content-Type"] = "application/json"
         return web.Response(headers=headers, body=assemble_message(start + await gated.rest()))

@@ -8,16 +8,14 @@ again can read the reply.
 import asyncio
 import secrets
 from base64 import b64decode, b64encode
-from collections.abc import Mapping
 from hashlib import sha256
 from uuid import uuid4
 
 from msgspec import Struct, json, msgpack
 
 from haltwire.dialects.call import Call
-from haltwire.dialects.decoding import unreadable
+from haltwire.dialects.gates.retries import fingerprint, forms
 from haltwire.dialects.messages import Messages
-from haltwire.dialects.redacting_json import decode
 from haltwire.kernel.gating import Discard, HeldReply, Keep
 from haltwire.kernel.redaction import Detector
 from haltwire.runtime.referee import Case, off_loop
@@ -26,8 +24,6 @@ from haltwire.store.store import Store
 from haltwire.store.tables import HELD_REPLIES
 
 NONCE_BYTES = 12
-_CHANGED_BY_A_RETRY: Mapping[type[Call], tuple[str, ...]] = {Messages: ("stream", "max_tokens")}
-"""Claude Code asks again for a stream that timed out as a plain call, with another limit."""
 
 
 class Ruling(Struct, frozen=True):
@@ -48,40 +44,31 @@ class Transcript(Struct):
     response_id: str = ""
     rulings: list[Ruling] = []
     held_id: str = ""
-
-
-def fingerprint(dialect: type[Call], body: bytes) -> bytes:
-    """The same for a request and its retry, which may have its keys in another order."""
-    try:
-        request, _ = decode(body)
-        for field in _CHANGED_BY_A_RETRY.get(dialect, ()):
-            request.pop(field, None)
-        return sha256(json.encode((dialect.path, request), order="sorted")).digest()
-    except UnicodeEncodeError:
-        return sha256(body).digest()
-    except (ValueError, RecursionError) as error:
-        raise unreadable(error) from None
+    quoted_ids: frozenset[str] = frozenset()
+    """The items of it that the retry which found it has already."""
 
 
 async def keep(case: Case, call: Call, transcript: Transcript) -> None:
     transcript.held_id = str(uuid4())
-    key, request_hash = await off_loop(len(call.body), _keys, case, call)
+    key = _key(case, await off_loop(len(call.body), fingerprint, type(call), call.body))
     sealed = await off_loop(sum(map(len, transcript.chunks)), _seal, key, transcript)
-    record = HeldReply(transcript.held_id, case.run_id, request_hash, case.latest_use_us(), sealed)
+    record = HeldReply(transcript.held_id, case.run_id, _hash(key), case.latest_use_us(), sealed)
     await case.store.submit(Keep(case.run_id, record))
 
 
 async def find(case: Case, call: Call) -> Transcript | None:
-    """The reply that is held for this very request, if it can be given in the form asked for."""
+    """The reply that is held for this request, if it can be given in the form asked for."""
     if not await case.store.read(_has_any, case.run_id):
         return None
-    key, request_hash = await off_loop(len(call.body), _keys, case, call)
-    needs_stream = call.stream and type(call) in _CHANGED_BY_A_RETRY
+    needs_stream = call.stream and isinstance(call, Messages)
     clauses = "WHERE run_id = ? AND request_hash = ? ORDER BY expires_us"
-    for held in await case.store.read(HELD_REPLIES.select, clauses, case.run_id, request_hash):
-        transcript = await off_loop(len(held.sealed), _unseal, key, held.sealed)
-        if transcript and transcript.chunks and (transcript.is_stream or not needs_stream):
-            return transcript
+    for form in await off_loop(len(call.body), forms, type(call), call.body):
+        key = _key(case, form.fingerprint)
+        for held in await case.store.read(HELD_REPLIES.select, clauses, case.run_id, _hash(key)):
+            transcript = await off_loop(len(held.sealed), _unseal, key, held.sealed)
+            if transcript and transcript.chunks and (transcript.is_stream or not needs_stream):
+                transcript.quoted_ids = form.quoted_ids
+                return transcript
     return None
 
 
@@ -95,11 +82,14 @@ def _has_any(db: Connection, run_id: str) -> bool:
     return bool(db.execute("SELECT 1 FROM held_replies WHERE run_id = ? LIMIT 1", [run_id]))
 
 
-def _keys(case: Case, call: Call) -> tuple[bytes, str]:
-    """The key to a request's reply, and the hash by which it is found."""
+def _key(case: Case, request_fingerprint: bytes) -> bytes:
     whose = json.encode((case.visitor.caller.key, case.run_id))
-    key = sha256(whose + fingerprint(type(call), call.body)).digest()
-    return key, sha256(key).hexdigest()
+    return sha256(whose + request_fingerprint).digest()
+
+
+def _hash(key: bytes) -> str:
+    """What a reply is found by, which does not open it."""
+    return sha256(key).hexdigest()
 
 
 def _seal(key: bytes, transcript: Transcript) -> str:

@@ -12,6 +12,7 @@ from haltwire.dialects.call import Call, model_of
 from haltwire.dialects.gates import ToolCall, edit_results, mend, repeats, results_in
 from haltwire.dialects.gates.mending import continued_by
 from haltwire.dialects.gates.results import Returned
+from haltwire.dialects.gates.retries import fingerprint
 from haltwire.dialects.redacting import prompt_text, redact_request
 from haltwire.dialects.responses import Responses
 from haltwire.kernel.errors import Refused
@@ -20,7 +21,6 @@ from haltwire.kernel.registry import InForce
 from haltwire.kernel.verdicts import Action, Effect, Stage, Verdict
 from haltwire.runtime.guarding import stored
 from haltwire.runtime.guarding.asker import Asker
-from haltwire.runtime.guarding.held import fingerprint
 from haltwire.runtime.referee import Case, off_loop
 
 Objections = Mapping[str, tuple[Action, Verdict]]
