@@ -10,6 +10,7 @@ from tests.support.guarding import ASK_TO_DEPLOY, details, govern, one_store, ru
 from tests.support.wires import CHAT, MESSAGES, RESPONSES, every_wire, plain_and_streamed
 
 NO_SHELL = rule("block", tool="shell")
+NO_SALARIES = rule("halt", when='prompt.contains("salaries")')
 CONTAINER = {"tools": [{"type": "code_interpreter", "container": {"type": "auto"}}]}
 
 
@@ -123,7 +124,7 @@ async def test_a_run_that_no_rule_concerns_pays_nothing(haltwire, provider, traf
 @one_store
 @every_wire
 async def test_the_gate_and_redaction_write_only_what_they_found(haltwire, provider, traffic, wire):
-    await govern(haltwire, rule("block", tool="mail"), redact=["email"], repeatLimit=3)
+    await govern(haltwire, rule("block", tool="mail"), NO_SALARIES, redact=["email"], repeatLimit=3)
     run = await haltwire.new_run()
     await haltwire.call(wire, run)
     provider.script = [Reply(tool_call=shell("ls")), Reply()]

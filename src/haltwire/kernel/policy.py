@@ -36,6 +36,7 @@ class Bundle(Struct, frozen=True, kw_only=True):
     repeat_limit: int
     rules: Mapping[Stage, Rules]
     reads_prompt: bool
+    reads_run: bool
     asks_about_calls: bool
     """Some call that declares no side effect can need a person's approval."""
     reads_tools: bool

@@ -131,18 +131,23 @@ class Case:
         return self.store.clock() + 2 * self._referee.ttl_us
 
     async def weigh(self, actions: Sequence[Action]) -> tuple[list[Verdict], Situation]:
-        """The verdicts on a prompt or on results, not yet recorded, and what the rules saw."""
-        rules, situation = await self.rules(), Situation()
-        if any(bundle.rules[actions[0].stage] for bundle in rules.bundles):
-            await self.store.caught_up()  # A stream can end before its charge is committed.
-            situation = await self.store.read(self._situation)
+        """The verdicts on a prompt or on results, not yet recorded, and the run's situation.
+
+        That is left empty, to spare a read, if no rule reads it, sets a mark or asks a person.
+        """
+        rules, stage = await self.rules(), actions[0].stage
+        reads_run = any(bundle.reads_run and bundle.rules[stage] for bundle in rules.bundles)
+        situation = await self._situation_now() if reads_run else Situation()
 
         def verdicts() -> list[Verdict]:
             bundles, waivers = rules.bundles, rules.waivers
             return [judge(a, situation, bundles, waivers, default_safe=False) for a in actions]
 
         size = sum(len(action.prompt) + len(action.result) + 500 for action in actions)
-        return await off_loop(size, verdicts), situation
+        found = await off_loop(size, verdicts)
+        if not reads_run and any(each.marks or each.effect is Effect.APPROVE for each in found):
+            situation = await self._situation_now()
+        return found, situation
 
     async def record(
         self, action: Action, verdict: Verdict, identity: str, masked: Mapping[str, int] = {}
@@ -205,6 +210,10 @@ class Case:
             ttl_us=self._referee.ttl_us,
             step=step,
         )
+
+    async def _situation_now(self) -> Situation:
+        await self.store.caught_up()  # A stream can end before its charge is committed.
+        return await self.store.read(self._situation)
 
     def _situation(self, db: Connection) -> Situation:
         unopened = [Run(self.run_id, key=self.visitor.caller.key)]

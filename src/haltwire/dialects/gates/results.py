@@ -1,12 +1,13 @@
 """The tool results in a request: all of them, since each is sent again on every later turn."""
 
-import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
+from msgspec import json
+
 from haltwire.dialects.call import Call
-from haltwire.dialects.decoding import unreadable
+from haltwire.dialects.decoding import UNREADABLE, unreadable
 from haltwire.dialects.gates.calls import ToolCall
 from haltwire.dialects.gates.mending import output_for
 from haltwire.dialects.gates.pieces import READERS, Piece, Result, Speaker, text_in
@@ -32,15 +33,15 @@ def results_in(dialect: type[Call], body: bytes, known: Iterable[ToolCall] = ())
     found: list[tuple[ToolCall, str]] = []
     answered = 0
     try:
-        for piece in _pieces(dialect, json.loads(body)):
+        for piece in _pieces(dialect, json.decode(body)):
             if isinstance(piece, Result):
                 call = calls.get(piece.call_id) or ToolCall(piece.call_id, "", {})
-                found.append((call, text_in(piece.content).encode(errors="replace").decode()))
+                found.append((call, text_in(piece.content)))
             elif piece is not Speaker.USER:
                 answered = len(found)
                 if isinstance(piece, ToolCall):
                     calls[piece.id] = piece
-    except (ValueError, RecursionError) as error:
+    except UNREADABLE as error:
         raise unreadable(error) from None
     return [Returned(*pair, place >= answered) for place, pair in enumerate(found)]
 

@@ -64,7 +64,7 @@ def without_items(events: bytes, ids: Collection[str]) -> bytes:
         data = reading.decode(text) if text.startswith(b"{") else {}
         return str(data.get("item_id") or reading.object_of(data.get("item")).get("id")) not in ids
 
-    return b"".join(filter(is_new, reading.split_events(events))) if ids else events
+    return b"".join(e for e in reading.split_events(events) if is_new(e)) if ids else events
 
 
 def _digest(dialect: type[Call], request: Json) -> bytes:

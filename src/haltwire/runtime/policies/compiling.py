@@ -58,6 +58,7 @@ def compile_bundle(policy: wire.Policy) -> Bundle:
         asks_about_calls=not watching
         and (bool(gated_tools) or any(rule.effect is Effect.APPROVE for rule, _ in rules)),
         reads_prompt=any(read.variable == "prompt" for read in reads),
+        reads_run=any(read.variable == "run" for read in reads),
         reads_tools=not reads.isdisjoint({("run", ""), ("run", "tools")}),
     )
 
