@@ -18,7 +18,7 @@ from haltwire.server.listeners import listen, url_of
 from haltwire.testing import Daemon, ScriptedProvider
 
 LINE = "The quick brown fox jumps over the lazy dog, as it does every day.\n"
-CASES = (("small", 1, 1000), ("1 MB", 10**6 // len(LINE), 100))
+CASES = (("small", 1, 500), ("1 MB", 10**6 // len(LINE), 50))
 """A name, the lines in the result, and how many calls to make."""
 POLICIES = {"no rules": {}, "redacting": {"redact": ["email", "card", "secret"]}}
 PAUSE_S = 0.003

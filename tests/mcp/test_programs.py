@@ -11,10 +11,8 @@ from haltwire.runtime.environment import Environment
 from haltwire.runtime.mcp.servers import check_variables
 from haltwire.runtime.policies.file import read_policy_file
 from haltwire.runtime.settings import load_settings
-from tests.mcp.peers import PARROT, STATELESS, Agent, messages_in, said
+from tests.mcp.peers import PARROT, STATELESS, Agent, messages_in, on_one_database, said
 from tests.support.client import until
-
-on_one_database = pytest.mark.parametrize("ledger", ["sqlite"], indirect=True)
 
 
 def about(reply):

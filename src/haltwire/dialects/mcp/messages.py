@@ -61,7 +61,8 @@ class Message(Struct, omit_defaults=True):
 
     def line(self) -> bytes:
         """In JSON a line break can only be spacing, and to both transports it ends a message."""
-        return json.encode(self).replace(b"\n", b" ").replace(b"\r", b" ")
+        line = json.encode(self)
+        return b" ".join(line.splitlines()) if b"\n" in line or b"\r" in line else line
 
 
 _MESSAGE = json.Decoder(Message)

@@ -1,11 +1,14 @@
 """What a server sends, as events, and the HTTP headers that repeat parts of a request."""
 
+import re
 from base64 import b64decode, b64encode
 from collections.abc import Iterator
 
 from msgspec import Struct
 
 from haltwire.dialects.mcp.messages import Message, read_reply
+
+_FIELD = re.compile(rb"(?:\xef\xbb\xbf)?(data|id|retry)(?:: ?|$)")
 
 
 class Event(Struct):
@@ -25,7 +28,9 @@ class Event(Struct):
         fields = [f"id: {self.id}\n" * bool(self.id), f"retry: {self.retry}\n" * bool(self.retry)]
         if not self.data:
             return ("".join(fields) + ("data: \n\n" if self.id else ":\n\n")).encode()
-        data = self.data.replace(b"\n", b"\ndata: ")
+        data = self.data
+        if b"\n" in data or b"\r" in data:
+            data = b"\ndata: ".join(data.splitlines())
         return b"".join((b"event: message\n", "".join(fields).encode(), b"data: ", data, b"\n\n"))
 
 
@@ -34,39 +39,51 @@ class EventReader:
 
     def __init__(self) -> None:
         self.held_bytes = 0
-        self._line: list[bytes] = []
-        self._data: list[bytes] = []
+        self._line: list[memoryview] = []
+        self._data: list[memoryview] = []
         self._event: Event | None = None
         self._after_return = False
 
     def feed(self, chunk: bytes) -> Iterator[Event]:
-        if self._after_return:
-            chunk = chunk.removeprefix(b"\n")
+        start = int(self._after_return and chunk.startswith(b"\n"))
         self._after_return = chunk.endswith(b"\r")
-        has_ends = b"\n" in chunk or b"\r" in chunk
-        for piece in chunk.splitlines(keepends=True) if has_ends else [chunk]:
-            self.held_bytes += len(piece)
-            self._line.append(piece.rstrip(b"\r\n"))
-            if piece.endswith((b"\n", b"\r")):
-                line, self._line = b"".join(self._line), []
-                if line:
-                    self._take(line)
-                elif event := self._event:
-                    event.data = b"\n".join(self._data)
-                    event.message = read_reply(event.data) if event.data else None
-                    self._event, self._data, self.held_bytes = None, [], 0
-                    yield event
+        self.held_bytes += len(chunk)
+        view = memoryview(chunk)
+        for end, after in _line_ends(chunk, start):
+            line, self._line = b"".join([*self._line, view[start:end]]), []
+            start = after
+            if line:
+                self._take(line)
+            elif event := self._event:
+                event.data = b"\n".join(self._data)
+                event.message = read_reply(event.data) if event.data else None
+                self._event, self._data, self.held_bytes = None, [], len(chunk) - start
+                yield event
+        self._line.append(view[start:])
 
     def _take(self, line: bytes) -> None:
         self._event = self._event or Event()
-        name, _, value = line.partition(b":")
-        value = value.removeprefix(b" ")
-        if name.endswith(b"data"):  # The first line can start with a byte order mark.
-            self._data.append(value)
-        elif name == b"id":
-            self._event.id = value.decode(errors="replace")
-        elif name == b"retry" and value.isdigit():
-            self._event.retry = value.decode()
+        if field := _FIELD.match(line):
+            value = memoryview(line)[field.end() :]
+            if field[1] == b"data":
+                self._data.append(value)
+            elif field[1] == b"id":
+                self._event.id = str(value, errors="replace")
+            elif bytes(value).isdigit():
+                self._event.retry = str(value, "ascii")
+
+
+def _line_ends(chunk: bytes, start: int) -> Iterator[tuple[int, int]]:
+    """Where each line ends and the next starts. `find` is far quicker than `splitlines`."""
+    feed, ret = chunk.find(b"\n", start), chunk.find(b"\r", start)
+    while feed >= 0 or ret >= 0:
+        end = feed if ret < 0 or 0 <= feed < ret else ret
+        start = end + (2 if end == ret == feed - 1 else 1)
+        yield end, start
+        if 0 <= feed < start:
+            feed = chunk.find(b"\n", start)
+        if 0 <= ret < start:
+            ret = chunk.find(b"\r", start)
 
 
 def from_header(value: str) -> str:

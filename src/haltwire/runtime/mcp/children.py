@@ -18,6 +18,7 @@ from haltwire.wire.policies import McpServer
 
 log = logging.getLogger(__name__)
 
+SPARE_S = 300
 INHERITED = ("PATH", "HOME", "USER", "LOGNAME", "SHELL", "TMPDIR", "TZ", "LANG", "LC_ALL")
 
 
@@ -74,11 +75,11 @@ class Children:
             await asyncio.wait(self._chores, timeout=10)
 
     def _make_room(self) -> None:
-        """A process with no session holds nothing that its client would miss."""
+        """Many clients never end their sessions, so one that is out of use gives way."""
         self.reap()
         if len(self._running) < self._most:
             return
-        spare = [k for k, c in self._running.items() if c.is_shared and not c.users]
+        spare = [k for k, c in self._running.items() if _is_spare(c)]
         if not spare:
             raise Unreachable(f"cannot be started while {self._most} others run. Close a session")
         self.stop(*min(spare, key=lambda key: self._running[key].used_s))
@@ -138,6 +139,10 @@ class Program:
                     text = text.replace(value, "[SECRET]")
                 if text:
                     log.info("MCP server %s says: %r", self.entry.name, text[:2000])
+
+
+def _is_spare(child: Child) -> bool:
+    return not child.users and (child.is_shared or time.monotonic() - child.used_s > SPARE_S)
 
 
 async def _nothing() -> AsyncIterator[Event]:

@@ -76,7 +76,8 @@ class Watch:
     async def sweep(self) -> None:
         """Wait until one is due, and make it."""
         with suppress(TimeoutError):
-            await asyncio.wait_for(self._has_calls.wait(), IDLE_SWEEP_S)
+            async with asyncio.timeout(IDLE_SWEEP_S):
+                await self._has_calls.wait()
         await asyncio.sleep(SWEEP_S)
         now_s, now_us = time.monotonic(), self._store.clock()
         for live in self.lives.values():
