@@ -97,7 +97,8 @@ def test_events_are_the_same_however_the_stream_is_cut(end):
     lines = [
         "id: 7",
         "retry: 50",
-        "data:",
+        "event: ping",
+        "data: no message",
         "",
         *(f"data: {x}" for x in message.split("\n")),
         "",

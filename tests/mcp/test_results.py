@@ -51,13 +51,15 @@ async def test_arguments_logs_and_errors_are_masked(gateway, upstream):
 
 
 async def test_a_reply_that_cannot_be_read_passes_only_if_no_rule_wants_it(gateway, upstream):
-    upstream.script["tools/call"] = lambda _: web.Response(status=500, text=MAIL)
+    upstream.script["tools/call"] = lambda m: web.Response(status=m["id"], text=MAIL)
 
-    plain = await (await gateway()).post("tools/call", name="read")
-    guarded = await (await gateway(GUARDED)).call("read")
+    plain = await (await gateway()).post("tools/call", id=404, name="read")
+    agent = await gateway(GUARDED)
+    guarded = await agent.post("tools/call", id=404, name="read")
 
-    assert (plain.status, plain.body) == (500, MAIL.encode())
-    assert "cannot be judged" in said(guarded)
+    assert (plain.status, plain.body) == (404, MAIL.encode())
+    assert (guarded.status, guarded.body) == (404, b"")
+    assert "no answer that can be read" in said(await agent.call("read", id=200))
 
 
 async def test_a_result_can_wait_for_a_person(gateway):

@@ -1,6 +1,7 @@
 """`haltwire mcp`, as a process."""
 
 import json
+import signal
 import subprocess
 import sys
 
@@ -65,6 +66,18 @@ def test_piped_messages_are_all_answered_under_the_named_policy(haltwire, tmp_pa
     assert "no batches" in batch["error"]["message"]
     assert "larger than 10 MiB" in huge["error"]["message"]
     assert (allowed["id"], wrapper.returncode) == (3, 0)
+
+
+def test_a_signal_ends_even_a_server_that_ignores_it(haltwire):
+    with haltwire(
+        "mcp", "--", "/bin/sh", "-c", "trap '' TERM; exec \"$@\"", "-", *SERVER
+    ) as wrapper:
+        print('{"jsonrpc": "2.0", "id": 1, "method": "ping"}', file=wrapper.stdin, flush=True)
+        assert json.loads(wrapper.stdout.readline())["id"] == 1
+
+        wrapper.terminate()
+
+        assert wrapper.wait() == 128 + signal.SIGKILL
 
 
 @pytest.mark.parametrize(

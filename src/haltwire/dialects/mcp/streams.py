@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from haltwire.dialects.mcp.messages import Message, read_reply
 
-_FIELD = re.compile(rb"(?:\xef\xbb\xbf)?(data|id|retry)(?:: ?|$)")
+_FIELD = re.compile(rb"(?:\xef\xbb\xbf)?(data|event|id|retry)(?:: ?|$)")
 
 
 class Event(Struct):
@@ -42,6 +42,7 @@ class EventReader:
         self._line: list[memoryview] = []
         self._data: list[memoryview] = []
         self._event: Event | None = None
+        self._is_message = True
         self._after_return = False
 
     def feed(self, chunk: bytes) -> Iterator[Event]:
@@ -55,7 +56,8 @@ class EventReader:
             if line:
                 self._take(line)
             elif event := self._event:
-                event.data = b"\n".join(self._data)
+                event.data = b"\n".join(self._data) if self._is_message else b""
+                self._is_message = True
                 event.message = read_reply(event.data) if event.data else None
                 self._event, self._data, self.held_bytes = None, [], len(chunk) - start
                 yield event
@@ -67,6 +69,8 @@ class EventReader:
             value = memoryview(line)[field.end() :]
             if field[1] == b"data":
                 self._data.append(value)
+            elif field[1] == b"event":
+                self._is_message = bytes(value) in (b"", b"message")
             elif field[1] == b"id":
                 self._event.id = str(value, errors="replace")
             elif bytes(value).isdigit():

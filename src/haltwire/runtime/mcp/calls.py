@@ -24,7 +24,6 @@ from haltwire.kernel.registry import InForce
 from haltwire.kernel.verdicts import Action, Effect, Stage, Verdict
 from haltwire.runtime.actions import Arguments
 from haltwire.runtime.mcp.links import Sending
-from haltwire.runtime.mcp.servers import Server
 from haltwire.runtime.mcp.visit import Visit
 from haltwire.runtime.referee import Case, off_loop
 
@@ -201,7 +200,7 @@ async def _judge(
     async def check(case: Case) -> tuple[Checked, str]:
         side_effect = "" if is_read_only else SIDE_EFFECT
         # RiskKernel records no side effect for a tool that an allowlist keeps out.
-        if side_effect and not (server.name or is_listed(tool, server, await case.rules())):
+        if side_effect and not (server.name or server.lists(tool, await case.rules())):
             side_effect = ""
         checked = await case.check_call(
             tool, arguments, side_effect, server=server.name, is_offered=is_offered
@@ -230,11 +229,6 @@ async def _resume(visit: Visit, params: Members, digest: str) -> Particulars:
         "Its `requestState` was not issued for this very call, or has been used. Make the call "
         "anew, without `requestState` and `inputResponses`.",
     )
-
-
-def is_listed(tool: str, server: Server, rules: InForce) -> bool:
-    allowlists = (bundle.allowlist for bundle in rules.bundles if not bundle.watching)
-    return server.offers(tool) and all(tool in each for each in allowlists if each)
 
 
 def _with_masked_headers(sending: Sending, before: object, after: object) -> Sending:

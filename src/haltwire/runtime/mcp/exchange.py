@@ -128,10 +128,10 @@ class Exchange:
                         break
                 await self._pass_on(event, None)
         self._sending = None
-        if answer:
-            await self._pass_on(answer, self._call)
-        elif message.is_request and reply.status == 200 and not (is_standing or self._can_resume):
-            raise Unreachable("ended its reply with no answer")
+        if answer and await self._pass_on(answer, self._call):
+            return
+        if message.is_request and reply.status == 200 and not (is_standing or self._can_resume):
+            raise Unreachable("ended its reply with no answer that can be read")
 
     async def _begin(self, reply: Reply) -> None:
         sealed = ""
@@ -141,7 +141,8 @@ class Exchange:
         self._client.is_underway()
         await self._client.begin(reply.status, reply.content_type, sealed)
 
-    async def _pass_on(self, event: Event, call: Call | None) -> None:
+    async def _pass_on(self, event: Event, call: Call | None) -> bool:
+        """Gives whether there was any data that the client may see."""
         visit, message = self._visit, event.message
         if event.id:
             name = self._call.make_resumable() if self._call else ""
@@ -157,6 +158,7 @@ class Exchange:
             error = wording.refusal(visit.server, Message(id=message.id), refused, was_sent=True)
             shown = replace(Event.of(error), id=event.id)
         await self._client.send(shown)
+        return bool(shown.data)
 
     def _hangs_up_on_call(self) -> bool:
         """After a handshake a hang-up is no cancel, so the call is seen to its outcome."""

@@ -10,8 +10,7 @@ from haltwire.dialects.mcp.streams import Event
 from haltwire.kernel.errors import Refused
 from haltwire.kernel.redaction import redactor_for
 from haltwire.kernel.registry import InForce
-from haltwire.runtime.mcp.calls import Call, is_listed
-from haltwire.runtime.mcp.links import Unreachable
+from haltwire.runtime.mcp.calls import Call
 from haltwire.runtime.mcp.visit import Visit
 from haltwire.runtime.referee import Case, off_loop
 
@@ -21,9 +20,7 @@ async def screened(visit: Visit, call: Call | None, event: Event) -> Event:
     rules = await visit.ask(Case.rules)
     is_strict = bool(rules.redactions) or any(bundle.judges_results for bundle in rules.bundles)
     if (message := event.message) is None:
-        if is_strict:
-            raise Unreachable("sent something that is no JSON-RPC message, and cannot be judged")
-        return event
+        return replace(event, data=b"") if is_strict else event
     if not message.is_response:
         shown = replace(message, params=await _masked(message.params, rules))
     elif visit.message.method == "tasks/get":
@@ -49,7 +46,7 @@ async def _answer(visit: Visit, call: Call | None, message: Message, rules: InFo
         _refuse_if_judged(rules)
         return replace(message, result=await _masked(result, rules, whole=True))
     elif "tools" in result and _has_allowlist(visit, rules):
-        result = contents.offering(result, lambda tool: is_listed(tool, visit.server, rules))
+        result = contents.offering(result, lambda tool: visit.server.lists(tool, rules))
     return replace(message, result=await _masked(result, rules))
 
 

@@ -8,6 +8,7 @@ import aiohttp
 
 from haltwire.kernel.errors import Refused, SetupError
 from haltwire.kernel.globs import Globs
+from haltwire.kernel.registry import InForce
 from haltwire.runtime.mcp.children import Children, Program
 from haltwire.runtime.mcp.links import Link
 from haltwire.runtime.mcp.remote import Remote
@@ -32,6 +33,10 @@ class Server:
 
     def offers(self, tool: str) -> bool:
         return not self.allowlist or tool in self.allowlist
+
+    def lists(self, tool: str, rules: InForce) -> bool:
+        allowlists = (bundle.allowlist for bundle in rules.bundles if not bundle.watching)
+        return self.offers(tool) and all(tool in each for each in allowlists if each)
 
 
 def check_variables(settings: Settings) -> None:

@@ -111,7 +111,7 @@ class _Door:
 
     async def serve(self, child: Child) -> None:
         for number in (signal.SIGINT, signal.SIGTERM):
-            self._loop.add_signal_handler(number, child.signal, number)
+            self._loop.add_signal_handler(number, self._pass_signal, child, number)
         at_end: asyncio.Future[None] = self._loop.create_future()
         self._start("GET", b"")
         # A thread, because input may be a file or a terminal, which no event loop can wait on.
@@ -129,6 +129,11 @@ class _Door:
             await self._loop.run_in_executor(self._writer, _write, line)
         except OSError:
             self.is_closed = True
+
+    def _pass_signal(self, child: Child, number: int) -> None:
+        """Our client's next step is to kill us, and the server must not be left behind."""
+        child.signal(number)
+        self._loop.call_later(1, child.signal, signal.SIGKILL)
 
     def _read(self, at_end: "asyncio.Future[None]") -> None:
         # Not `sys.stdin`, whose lock this thread would still hold when Python exits.
