@@ -5,12 +5,13 @@ import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 
 from msgspec import json
 
 from haltwire.cli.wrapping.job import Job
-from haltwire.cli.wrapping.redirecting import redirected
+from haltwire.cli.wrapping.redirecting import DETOURS, MANAGED_BY_HOST, redirected
 from haltwire.cli.wrapping.withholding import withheld
 from haltwire.runtime.settings import Settings
 from haltwire.wire.runs import RunToken
@@ -40,18 +41,22 @@ def prepare(
 ) -> Launch:
     hidden = withheld(variables, settings) - job.kept
     given = redirected({k: v for k, v in variables.items() if k not in hidden}, url, grant)
+    command, claude_at = list(job.command), _place_of(CLAUDE_CODE, job.command)
     if "anthropic" not in grant.providers and _has_claude_login(variables):
         del given["ANTHROPIC_API_KEY"]  # Claude Code would take any key over its login.
+        if not variables.get(CLAUDE_LOGIN):
+            del given[MANAGED_BY_HOST]  # With it, Claude Code does not read a stored login.
+            if claude_at:
+                command[claude_at:claude_at] = _claude_options(url)
     else:
         if CLAUDE_LOGIN not in job.kept:
             given.pop(CLAUDE_LOGIN, None)
-        if _place_of(CLAUDE_CODE, job.command):
+        if claude_at:
             # It asks a person before it uses a key that it has not seen, but not a bearer token.
             given["ANTHROPIC_AUTH_TOKEN"] = given.pop("ANTHROPIC_API_KEY")
-    command = list(job.command)
-    if after := _place_of(CODEX, command):
-        end = command.index("--", after) if "--" in command[after:] else len(command)
-        command[end:end] = _codex_options(url)
+    if codex_at := _place_of(CODEX, command):
+        at = _after_last_override(command, codex_at)
+        command[at:at] = _codex_options(url)
     return Launch(command, given, frozenset(hidden - given.keys()))
 
 
@@ -59,6 +64,23 @@ def _place_of(client: re.Pattern[str], command: Sequence[str]) -> int:
     """Where the client's own arguments start, or 0 if the command is something else."""
     words = command if os.path.basename(command[0]) in LAUNCHERS else command[:1]
     return next((at + 1 for at, word in enumerate(words) if client.fullmatch(word)), 0)
+
+
+def _claude_options(url: str) -> list[str]:
+    """These beat the user's and the project's settings.json, which beat the environment."""
+    variables = {"ANTHROPIC_BASE_URL": url, **dict.fromkeys(DETOURS, "")}
+    return ["--settings", json.encode({"env": variables}).decode()]
+
+
+def _after_last_override(command: Sequence[str], start: int) -> int:
+    """The last `-c` wins, and those after a subcommand can replace all that came before it."""
+    place = start
+    for at, word in enumerate(takewhile("--".__ne__, command[start:]), start):
+        if word in ("-c", "--config"):
+            place = at + 2
+        elif re.match(r"(-c|--config=)\S+=", word):
+            place = at + 1
+    return place
 
 
 def _codex_options(url: str) -> list[str]:

@@ -8,6 +8,8 @@ from haltwire.wire.runs import RunToken
 
 DETOURS = ("CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY")
 """Each makes Claude Code ignore its base URL."""
+MANAGED_BY_HOST = "CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST"
+"""Without it, a base URL in Claude Code's settings.json beats the environment."""
 
 
 def redirected(variables: Mapping[str, str], url: str, grant: RunToken) -> dict[str, str]:
@@ -17,6 +19,8 @@ def redirected(variables: Mapping[str, str], url: str, grant: RunToken) -> dict[
         "HALTWIRE_URL": url,
         "HALTWIRE_KEY": token,
         "HALTWIRE_RUN_ID": grant.run_id,
+        "RISKKERNEL_BASE_URL": url,
+        "RISKKERNEL_API_TOKEN": token,
         "OPENAI_BASE_URL": f"{url}/v1",
         "OPENAI_API_BASE": f"{url}/v1",
         "OPENAI_API_KEY": token,
@@ -27,8 +31,7 @@ def redirected(variables: Mapping[str, str], url: str, grant: RunToken) -> dict[
         "ANTHROPIC_API_BASE": url,
         "ANTHROPIC_API_KEY": token,
         "ANTHROPIC_CUSTOM_HEADERS": _with_key(variables.get("ANTHROPIC_CUSTOM_HEADERS", ""), token),
-        # Without it, a base URL in Claude Code's settings.json beats the environment.
-        "CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST": "1",
+        MANAGED_BY_HOST: "1",
         # These clients find credentials in files. Refused by haltwire, they at least spend nothing.
         "AWS_ENDPOINT_URL_BEDROCK_RUNTIME": url,
         "GOOGLE_GEMINI_BASE_URL": url,
