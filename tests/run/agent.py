@@ -1,4 +1,4 @@
-"""A small agent that starts quickly: `agent.py CALLS` makes that many calls, or fails."""
+"""A small agent that starts quickly. Give it a number of calls to make, or a tool to ask for."""
 
 import json
 import os
@@ -7,10 +7,9 @@ import urllib.error
 import urllib.request
 
 
-def post(path, body):
+def ask(address, body=None):
     headers = {"Authorization": f"Bearer {os.environ['OPENAI_API_KEY']}"}
-    address = os.environ["OPENAI_BASE_URL"] + path
-    request = urllib.request.Request(address, json.dumps(body).encode(), headers)
+    request = urllib.request.Request(address, body and json.dumps(body).encode(), headers)
     try:
         with urllib.request.urlopen(request) as reply:
             return json.load(reply)
@@ -18,9 +17,19 @@ def post(path, body):
         sys.exit(json.load(error)["error"]["message"])
 
 
-if __name__ == "__main__":
-    for _ in range(int(sys.argv[1])):
-        question = {"role": "user", "content": "hi"}
-        model = os.environ.get("MODEL", "test-chat")
-        (choice,) = post("/chat/completions", {"model": model, "messages": [question]})["choices"]
+def make_calls(count):
+    question = {"role": "user", "content": "hi"}
+    body = {"model": os.environ.get("MODEL", "test-chat"), "messages": [question]}
+    for _ in range(count):
+        (choice,) = ask(f"{os.environ['OPENAI_BASE_URL']}/chat/completions", body)["choices"]
         print(choice["finish_reason"], flush=True)
+
+
+def get_approval(tool):
+    api, run = f"{os.environ['HALTWIRE_URL']}/v1", os.environ["HALTWIRE_ENCLOSING_RUN"]
+    approval = ask(f"{api}/runs/{run}/approvals", {"tool": tool, "sideEffect": "write"})
+    print(ask(f"{api}/approvals/{approval['id']}?wait=60")["status"])
+
+
+if __name__ == "__main__":
+    make_calls(int(sys.argv[1])) if sys.argv[1].isdecimal() else get_approval(sys.argv[1])

@@ -1,57 +1,11 @@
 import json
 import os
-import subprocess
 import sys
-import time
-from contextlib import ExitStack
 
 import pytest
 
 from tests.support.books import audit, connect
-
-
-class Shell:
-    """Runs the real command, in an emptied environment and a session of its own."""
-
-    def __init__(self, home, variables):
-        self.home = home
-        self.variables = variables
-        self.started = ExitStack()
-
-    def start(self, *arguments, **variables):
-        process = subprocess.Popen(
-            [sys.executable, "-m", "haltwire", *map(str, arguments)],
-            env={k: v for k, v in (self.variables | variables).items() if v is not None},
-            cwd=self.home,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            text=True,
-            start_new_session=True,
-        )
-        self.started.enter_context(process)
-        self.started.callback(process.kill)
-        return process
-
-    def __call__(self, *arguments, **variables):
-        return self.finish(self.start(*arguments, **variables))
-
-    def finish(self, process):
-        out, err = process.communicate(timeout=120)
-        return subprocess.CompletedProcess(process.args, process.returncode, out, err)
-
-    def receipt(self, done):
-        return json.loads(done.stderr.splitlines()[-1])
-
-    def runs(self, **variables):
-        return json.loads(self("runs", "list", "--json", **variables).stdout)
-
-    def until(self, condition):
-        give_up = time.monotonic() + 60
-        while not (found := condition()):
-            assert time.monotonic() < give_up
-            time.sleep(0.05)
-        return found
+from tests.support.shell import Shell
 
 
 @pytest.fixture

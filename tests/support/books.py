@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from contextlib import closing
 
 from haltwire.kernel.events import LEDGER_KINDS, first_broken
+from haltwire.kernel.periods import SUBSCRIPTION
 from haltwire.runtime.database import open_database
 from haltwire.runtime.environment import Environment
 from haltwire.runtime.settings import load_settings
@@ -50,8 +51,15 @@ def audit(db, *, settled=True):
         assert len(steps) + sum(imported) == run.loops
         assert len(ids) > 1 or imported or sorted(steps) == list(range(1, run.loops + 1))
     tops = [run for run in runs if not run.parent_id]
+    rows = [e for record in events.values() for e in record if e.kind in LEDGER_KINDS]
+    logins = [hold for hold in holds if hold.period_id == SUBSCRIPTION]
+    notional = {
+        "spent_nanos": sum(e.nanos for e in rows if call_of(e).period_id == SUBSCRIPTION),
+        "held_nanos": sum(hold.nanos for hold in logins),
+        "open_holds": len(logins),
+    }
     for span in ("day:", "month:"):
         for field in ("spent_nanos", "held_nanos", "open_holds"):
             total = sum(getattr(p, field) for p in periods if p.id.startswith(span))
-            assert total == sum(getattr(run, field) for run in tops)
+            assert total + notional[field] == sum(getattr(run, field) for run in tops)
     assert sum(row.nanos for row in SPEND.select(db, "")) == sum(run.spent_nanos for run in tops)

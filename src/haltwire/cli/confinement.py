@@ -7,8 +7,9 @@ can open the operator's files.
 from collections.abc import Mapping, Sequence
 
 from haltwire.kernel.errors import Refused
-from haltwire.runtime.tokens import RUN_PREFIX
 
+ENCLOSING_RUN = "HALTWIRE_ENCLOSING_RUN"
+"""The token is no sign to go by: some agents hide keys from the commands that they run."""
 FOR_AGENTS = frozenset(
     {
         *("run", "mcp", "demo", "init", "completion", "memory", "prices show"),
@@ -19,7 +20,7 @@ FOR_AGENTS = frozenset(
 
 
 def is_confined(variables: Mapping[str, str]) -> bool:
-    return variables.get("HALTWIRE_KEY", "").startswith(RUN_PREFIX)
+    return bool(variables.get(ENCLOSING_RUN))
 
 
 def check_allowed(arguments: Sequence[str], variables: Mapping[str, str]) -> None:

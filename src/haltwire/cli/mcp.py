@@ -5,9 +5,12 @@ from typing import Annotated
 
 import typer
 
+from haltwire.cli.confinement import ENCLOSING_RUN
+from haltwire.cli.ledger import open_ledger
 from haltwire.kernel.errors import SetupError
 from haltwire.runtime.environment import Environment
-from haltwire.runtime.settings import load_settings
+from haltwire.runtime.settings import Settings, load_settings
+from haltwire.store import queries
 
 
 def mcp(
@@ -27,10 +30,18 @@ def mcp(
     from haltwire.server.mcp.stdio import Wrapped, wrap
 
     environment = Environment(os.environ)  # The working directory may be a stranger's checkout.
-    if environment.get("URL", str, ""):
+    settings = load_settings(environment)
+    if (enclosing := os.environ.get(ENCLOSING_RUN)) and _is_in_ledger(settings, enclosing):
+        run = enclosing
+    elif environment.get("URL", str, ""):
         raise SetupError(
             "HALTWIRE_URL names a daemon, and `haltwire mcp` can only use a ledger directly. Have "
             "the server listed under `mcpServers` in that daemon's file, and use its /mcp/NAME."
         )
     wrapped = Wrapped(command, run, policy, read_only or (), trust_hints)
-    raise typer.Exit(asyncio.run(wrap(load_settings(environment), wrapped)))
+    raise typer.Exit(asyncio.run(wrap(settings, wrapped)))
+
+
+def _is_in_ledger(settings: Settings, run_id: str) -> bool:
+    with open_ledger(settings) as ledger:
+        return queries.run(ledger.db, run_id) is not None

@@ -43,7 +43,9 @@ def run(
     for option in given:
         if not getattr(budget, option):
             raise Refused("bad_request", f"--{option} must be above 0.")
-    if resume is not None and (given or policy or name):
+    if resume == "":
+        raise Refused("bad_request", "--resume needs the id of a run. See `haltwire runs list`.")
+    if resume and (given or policy or name):
         problem = "A resumed run keeps its name, policy and limits. Leave those options out."
         raise Refused("bad_request", problem)
     new = checked(NewRun, name=name or os.path.basename(command[0]), policyRef=policy)

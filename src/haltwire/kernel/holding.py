@@ -1,6 +1,6 @@
 """The command that places a hold, and its answers."""
 
-from collections.abc import Container
+from collections.abc import Container, Mapping
 
 from msgspec import Struct
 
@@ -8,7 +8,7 @@ from haltwire.kernel.accounts import Account, Bookmark, Halt, Hold, Run
 from haltwire.kernel.admission import Allowance, Ask, Shortfall, Tighten, Wait, decide
 from haltwire.kernel.books import Books
 from haltwire.kernel.callers import Caller
-from haltwire.kernel.commands import Rows
+from haltwire.kernel.commands import OnRun, Rows
 from haltwire.kernel.errors import Stale
 from haltwire.kernel.events import Kind
 from haltwire.kernel.lifecycle import run_in_use
@@ -45,7 +45,7 @@ class Admit(Struct, gc=False, kw_only=True):
     registry: Registry
     run_id: str
     period_id: str
-    """The caller's key's day."""
+    """The caller's key's day, or `SUBSCRIPTION`."""
     provider: str
     model: str
     ask: Ask
@@ -73,7 +73,7 @@ class Admit(Struct, gc=False, kw_only=True):
         terms = self.registry.terms(self.caller.key)
         accounts: list[Account] = [*family]
         ids = period_ids(self.period_id, terms.team)
-        for id, limit_nanos in zip(ids, terms.limits_nanos, strict=True):
+        for id, limit_nanos in zip(ids, terms.limits_nanos if ids else (), strict=True):
             accounts.append(period := books.period(id))
             period.limit_nanos = limit_nanos
         licence = ""
@@ -108,10 +108,7 @@ class Admit(Struct, gc=False, kw_only=True):
         return decision
 
     def _refuse(self, books: Books, run: Run, code: str, **amounts: int) -> None:
-        # An agent that spins on a refusal must not fill the disk, so a repeat is not recorded.
-        if run.last_refusal != code:
-            run.last_refusal = code
-            books.note(run, Kind.REFUSED, {"reason": code, **amounts}, self.provider, self.model)
+        _note_refusal(books, run, code, amounts, self.provider, self.model)
 
     def _hold(self, books: Books, family: list[Run], allowance: Allowance, team: str) -> Hold:
         ask, run = self.ask, family[0]
@@ -137,6 +134,30 @@ class Admit(Struct, gc=False, kw_only=True):
         for account in books.payers(hold):
             account.add_hold(hold, +1)
         return hold
+
+
+class NoteRefusal(OnRun):
+    """Record why a call could not even be priced, for the receipt."""
+
+    code: str
+    message: str
+
+    def apply(self, books: Books) -> None:
+        _note_refusal(books, books.runs[self.run_id], self.code, {"message": self.message})
+
+
+def _note_refusal(
+    books: Books,
+    run: Run,
+    code: str,
+    detail: Mapping[str, object],
+    provider: str = "",
+    model: str = "",
+) -> None:
+    # An agent that spins on a refusal must not fill the disk, so a repeat is not recorded.
+    if run.last_refusal != code:
+        run.last_refusal = code
+        books.note(run, Kind.REFUSED, {"reason": code, **detail}, provider, model)
 
 
 def _granted(hold: Hold, family: list[Run]) -> Granted:

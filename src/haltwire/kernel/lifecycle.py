@@ -136,9 +136,9 @@ class Reopen(OnRun):
 
     def apply(self, books: Books) -> None:
         run = books.run_of(self.caller, self.run_id)
-        if self.caller.scope == run.id:
-            raise Refused("forbidden", "A run's own token cannot resume it.")
-        if run.ending and not (run.halt_reason or run.cancelled_us):
+        # Finishing a run is what takes the power out of its token.
+        may = run.ending == Ending.IDLE or self.caller.scope != run.id
+        if may and run.ending and not (run.halt_reason or run.cancelled_us):
             run.ending = run.last_refusal = ""
             books.note(run, Kind.REOPENED, _by(self.caller))
 

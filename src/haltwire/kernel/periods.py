@@ -8,6 +8,9 @@ from haltwire.kernel.accounts import MICROS_PER_SECOND, Period
 
 MICROS_PER_DAY = 86_400 * MICROS_PER_SECOND
 WARNING_PERCENT = 80
+SUBSCRIPTION = "subscription"
+"""In place of a key's day, for a call on the caller's own login. Nobody is billed its dollars, so
+they count toward its runs and toward no period."""
 
 
 class PeriodName(NamedTuple):
@@ -41,6 +44,8 @@ def day_id(day: date, key: str) -> str:
 @lru_cache(maxsize=4096)
 def period_ids(key_day_id: str, team: str) -> tuple[str, ...]:
     """The key's day and month, and then the team's."""
+    if key_day_id == SUBSCRIPTION:
+        return ()
     _, day, key = key_day_id.split(":", 2)
     own = (key_day_id, f"month:{day[:7]}:{key}")
     return (*own, f"team-day:{day}:{team}", f"team-month:{day[:7]}:{team}") if team else own

@@ -15,8 +15,8 @@ from haltwire.kernel.admission import Shortfall, Slack, Tighten, Wait
 from haltwire.kernel.callers import Caller
 from haltwire.kernel.errors import Refused
 from haltwire.kernel.events import Charge, Outcome
-from haltwire.kernel.holding import Admit, Granted, Stopped
-from haltwire.kernel.periods import day_id, utc_day
+from haltwire.kernel.holding import Admit, Granted, NoteRefusal, Stopped
+from haltwire.kernel.periods import SUBSCRIPTION, day_id, utc_day
 from haltwire.kernel.settling import Settle, whole_hold
 from haltwire.runtime import refusals
 from haltwire.runtime.access import Access, Visitor
@@ -76,7 +76,12 @@ class Governor:
         The caller must `land` the flight, whatever becomes of it.
         """
         self.check_capacity()
-        flight = self._plan(call, visitor, run_id, headers, query, is_gone)
+        try:
+            flight = self._plan(call, visitor, run_id, headers, query, is_gone)
+        except Refused as refused:
+            if refused.code == "missing_provider_key" and visitor.caller.scope:
+                await self.store.submit(NoteRefusal(run_id, refused.code, refused.message))
+            raise
         self.flights.add(flight)
         try:
             flight.take(await self._place_hold(flight, visitor))
@@ -208,14 +213,14 @@ class Governor:
                 self.lines.leave(place)
 
     def _admit_command(self, flight: Flight, visitor: Visitor) -> Admit:
-        call = flight.call
+        call, day = flight.call, day_id(utc_day(self.store.clock()), visitor.caller.key)
         return Admit(
             hold_id=f"{self.holder}-{flight.ticket}",
             holder=self.holder,
             caller=visitor.caller,
             registry=visitor.registry,
             run_id=flight.run_id,
-            period_id=day_id(utc_day(self.store.clock()), visitor.caller.key),
+            period_id=SUBSCRIPTION if flight.route.on_subscription else day,
             provider=flight.route.provider.name,
             model=call.model,
             ask=flight.quote.ask(),

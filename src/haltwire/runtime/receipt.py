@@ -9,6 +9,7 @@ from msgspec import DecodeError, Struct, json
 from haltwire.kernel.accounts import Halt, Run
 from haltwire.kernel.events import LEDGER_KINDS, Event, Kind, Outcome, first_broken
 from haltwire.kernel.money import to_dollars
+from haltwire.kernel.periods import SUBSCRIPTION
 from haltwire.runtime.views import call_of, show_run
 from haltwire.store import queries
 from haltwire.store.connection import Connection
@@ -65,6 +66,7 @@ class _Attempt(Struct):
 class _Why(Struct):
     reason: str
     needed: int = 0
+    message: str = ""
 
 
 class _Tally:
@@ -85,7 +87,11 @@ class _Tally:
                 if event.kind in LEDGER_KINDS:
                     self._add_row(event)
                 elif event.kind == Kind.REFUSED:
-                    self._attempted(event, json.decode(event.detail_json, type=_Why).reason)
+                    why = json.decode(event.detail_json, type=_Why)
+                    self._attempted(event, why.reason, why.message)
+                elif event.kind in (Kind.EXTENDED, Kind.REOPENED):
+                    self._attempted(event)  # What went before explains nothing that follows.
+                    self.needed = 0
                 elif event.kind == Kind.HALTED and event.run_id == self._run_id:
                     self.needed = json.decode(event.detail_json, type=_Why).needed
             yield event
@@ -110,7 +116,7 @@ class _Tally:
             limits_set=int(is_call and call.output_limit > 0),
             over_hold=int(is_call and charge.nanos > call.held_nanos),
             saved_nanos=charge.saved_nanos,
-            subscription_nanos=0 if call.period_id else event.nanos,
+            subscription_nanos=event.nanos if call.period_id == SUBSCRIPTION else 0,
             cut_short=int(charge.cut_short),
             unpriced=int(not charge.priced),
         )
@@ -118,8 +124,10 @@ class _Tally:
         if charge.estimated:
             self.estimates[call.id] = charge.nanos
 
-    def _attempted(self, event: Event, failure: str = "", *, cut_short: bool = False) -> None:
-        setback = Setback(failure, event.provider, event.model) if failure else None
+    def _attempted(
+        self, event: Event, failure: str = "", message: str = "", *, cut_short: bool = False
+    ) -> None:
+        setback = Setback(failure, event.provider, event.model, message) if failure else None
         if setback:
             self.setbacks[setback] = None
         if event.at_us >= self.latest.at_us:

@@ -3,7 +3,7 @@
 import shlex
 
 from haltwire.dialects.call import Call
-from haltwire.kernel.accounts import Halt
+from haltwire.kernel.accounts import Halt, Hold
 from haltwire.kernel.admission import Shortfall
 from haltwire.kernel.errors import Refused
 from haltwire.kernel.events import Outcome
@@ -39,6 +39,14 @@ def short(shortfall: Shortfall, call: Call) -> Refused:
         shortfall.reason,
         f"Run {shortfall.account_id} has {_amounts(shortfall)}. haltwire did not send it. The run "
         f"goes on: {remedy}.",
+    )
+
+
+def cut_short(hold: Hold) -> Refused:
+    return Refused(
+        Halt.DOLLARS,
+        f"haltwire stopped this reply at {hold.output_limit:,} tokens, which is all that the "
+        f"budget of run {hold.run_id} could spare for it.",
     )
 
 

@@ -11,6 +11,7 @@ from haltwire.runtime.settings import Settings
 TOKEN_PREFIX = "hw_"
 KEY_PREFIX = "hw_key_"
 RUN_PREFIX = "hw_run_"
+OPERATOR_PREFIX = "hw_op_"
 OPERATOR_TOKEN_FILE = "operator.token"
 
 
@@ -25,7 +26,7 @@ def digest_of(token: str) -> str:
 def operator_token(settings: Settings) -> str:
     if settings.operator_token:
         return settings.operator_token
-    return kept_secret(settings.data_dir / OPERATOR_TOKEN_FILE, new_token(f"{TOKEN_PREFIX}op_"))
+    return kept_secret(settings.data_dir / OPERATOR_TOKEN_FILE, new_token(OPERATOR_PREFIX))
 
 
 def kept_secret(path: Path, fresh: str) -> str:

@@ -15,6 +15,7 @@ from haltwire.kernel.errors import Refused
 from haltwire.kernel.events import Entry, Event
 from haltwire.kernel.keeping import Checkpoint
 from haltwire.kernel.money import to_dollars, usd
+from haltwire.kernel.periods import SUBSCRIPTION
 from haltwire.kernel.registry import StoredPolicy
 from haltwire.kernel.standing import status_of
 from haltwire.wire import approvals
@@ -93,6 +94,7 @@ def show_entry(event: Event) -> wire.LedgerEntry:
         priced=charge.priced,
         estimated=charge.estimated,
         hosted_tools=call.hosted_uses > 0,
+        subscription=call.period_id == SUBSCRIPTION,
         output_limit=call.output_limit or None,
         cut_short=charge.cut_short,
         response_id=charge.response_id,

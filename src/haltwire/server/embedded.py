@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
 
 from haltwire.runtime.settings import Settings
-from haltwire.runtime.tokens import TOKEN_PREFIX, new_token
+from haltwire.runtime.tokens import OPERATOR_PREFIX, new_token
 from haltwire.server.app import serving
 from haltwire.server.listeners import listen, url_of
 
@@ -22,7 +22,7 @@ class Embedded:
 @asynccontextmanager
 async def embedded(settings: Settings) -> AsyncIterator[Embedded]:
     """Serve until the block ends, then drain and settle."""
-    token = new_token(f"{TOKEN_PREFIX}op_")
+    token = new_token(OPERATOR_PREFIX)
     private = replace(settings, host=LOOPBACK, port=0, operator_token=token, is_private=True)
     private = replace(private, channels=replace(settings.channels, log=False))
     (listener,) = listen(private.host, private.port)

@@ -48,10 +48,13 @@ def guard(*, on_loopback: bool) -> Middleware:
                 raise
             log.exception("%s %r failed", request.method, request.path)
             refused = Refused("internal_error", "haltwire met a fault of its own; see its log.")
-        client = request.headers.get("Originator") or request.headers.get("User-Agent", "")
-        return error_response(refused, _dialect(request), client.lower())
+        return error_response(refused, _dialect(request), client_name(request))
 
     return middleware
+
+
+def client_name(request: web.Request) -> str:
+    return (request.headers.get("Originator") or request.headers.get("User-Agent", "")).lower()
 
 
 def named_run(request: web.Request) -> str:

@@ -24,6 +24,7 @@ from haltwire.runtime.providers import Route, relayed_headers
 from haltwire.runtime.providers.routes import address_setting, translated_headers
 from haltwire.server.bodies import MIB
 from haltwire.server.gated import Gated
+from haltwire.server.guard import client_name
 from haltwire.server.streams import end_with_error, is_connected, open_stream
 
 MAX_REPLY_BYTES = 512 * MIB
@@ -152,6 +153,11 @@ class Relay:
                 # Queued before the last event leaves, so whatever the client does next sees it.
                 self._outcome = Outcome.OK
                 self._governor.settle(flight, Outcome.OK)
+                # Codex gives up at a cut reply, so it would never meet a refusal that says why.
+                if flight.charge.cut_short and client_name(self._request).startswith("codex"):
+                    self._gated, cut = None, refusals.cut_short(flight.hold)
+                    await end_with_error(self._request, stream, flight.asked, cut)
+                    return stream
             if events:
                 events = back.feed(events) if back else events
                 if events := gated.feed(events) if gated else events:

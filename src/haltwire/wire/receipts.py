@@ -21,6 +21,7 @@ class Setback(Struct, rename="camel", frozen=True):
     """A refusal's code, or the outcome `unsent` or `rejected`."""
     provider: str
     model: str
+    message: str
 
 
 class Record(Struct, rename="camel"):

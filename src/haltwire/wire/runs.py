@@ -142,6 +142,7 @@ class LedgerEntry(Struct, rename="camel"):
     priced: bool
     estimated: bool
     hosted_tools: bool
+    subscription: bool
     output_limit: int | None
     cut_short: bool
     response_id: str

@@ -7,6 +7,7 @@ import shutil
 import signal
 import sys
 import threading
+import time
 from collections.abc import Mapping
 from contextlib import suppress
 
@@ -16,6 +17,8 @@ FROM_KEYS = frozenset({signal.SIGINT, signal.SIGQUIT, signal.SIGTSTP})
 """The terminal sends these to the child itself, and a second Ctrl-C means more than the first."""
 PASSED_ON = (signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2)
 IGNORED_BY_PYTHON = (signal.SIGPIPE, signal.SIGXFSZ)
+COMMIT_S = 0.1
+"""Lets a write in progress end, or the suspended wrapper would keep the ledger locked."""
 SIGNAL_BASE = 128
 NOT_FOUND, NOT_RUNNABLE = 127, 126
 
@@ -37,8 +40,9 @@ class Child:
     """Make it before any thread: each must inherit the blocking of the keyboard's signals."""
 
     pid = 0
-    interrupted_by = 0
-    """The last signal that was meant for the whole job."""
+    _interrupted_by = 0
+    _was_ctrl_c = False
+    _code = 0
 
     def __init__(self) -> None:
         self._loop = loop = asyncio.get_running_loop()
@@ -52,8 +56,8 @@ class Child:
         loop.add_signal_handler(signal.SIGCHLD, self._on_change)
 
     def start(self, command: list[str], variables: Mapping[str, str]) -> None:
-        if self.interrupted_by:
-            self.status.set_result(SIGNAL_BASE + self.interrupted_by)
+        if self._interrupted_by:
+            self._end(-self._interrupted_by)
             return
         try:
             self.pid = os.posix_spawnp(
@@ -61,6 +65,13 @@ class Child:
             )
         except OSError as error:
             raise CannotStart(command[0], error.errno or errno.ENOEXEC) from None
+
+    def follow_into_interrupt(self) -> None:
+        """After Ctrl-C a shell leaves its loop only if the command died of that signal."""
+        if self._was_ctrl_c and self._code == -signal.SIGINT:
+            signal.signal(signal.SIGINT, signal.SIG_DFL)
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGINT})
+            signal.raise_signal(signal.SIGINT)
 
     def _listen_to_keys(self) -> None:
         while True:
@@ -76,7 +87,8 @@ class Child:
         if signal.getsignal(number) == signal.SIG_IGN:
             return
         if number != signal.SIGTSTP:
-            self.interrupted_by = number
+            self._interrupted_by = number
+            self._was_ctrl_c = has_reached_child and number == signal.SIGINT
         if not has_reached_child:
             self._send(number)
 
@@ -100,12 +112,16 @@ class Child:
                 if os.WIFSTOPPED(status):
                     self._stop_too()
                 else:
-                    code = os.waitstatus_to_exitcode(status)
-                    self.status.set_result(code if code >= 0 else SIGNAL_BASE - code)
+                    self._end(os.waitstatus_to_exitcode(status))
+
+    def _end(self, code: int) -> None:
+        self._code = code
+        self.status.set_result(code if code >= 0 else SIGNAL_BASE - code)
 
     def _stop_too(self) -> None:
         """The shell waits for the wrapper, and takes the terminal back only when that stops."""
         if foreground_group() is not None:
+            time.sleep(COMMIT_S)
             signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGTSTP})
             signal.raise_signal(signal.SIGTSTP)
             signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGTSTP})

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from urllib.parse import urlsplit
 
+from haltwire.cli.confinement import ENCLOSING_RUN
 from haltwire.runtime.settings import is_loopback
 from haltwire.wire.runs import RunToken
 
@@ -18,7 +19,7 @@ def redirected(variables: Mapping[str, str], url: str, grant: RunToken) -> dict[
         **{name: value for name, value in variables.items() if name not in DETOURS},
         "HALTWIRE_URL": url,
         "HALTWIRE_KEY": token,
-        "HALTWIRE_RUN_ID": grant.run_id,
+        ENCLOSING_RUN: grant.run_id,
         "RISKKERNEL_BASE_URL": url,
         "RISKKERNEL_API_TOKEN": token,
         "OPENAI_BASE_URL": f"{url}/v1",

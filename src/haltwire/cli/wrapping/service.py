@@ -36,10 +36,14 @@ class Service:
         budget.dollars = budget.dollars or to_dollars(usual_nanos)
         return await self._ask(Run, "/v1/runs", new)
 
+    def whole_id(self, text: str) -> str:
+        """A ledger at hand can complete the first characters of one."""
+        if not self.is_embedded:
+            return text
+        with open_ledger(self.settings) as ledger:
+            return ledger.find_run(text).id
+
     async def resume(self, run_id: str) -> Run:
-        if self.is_embedded:
-            with open_ledger(self.settings) as ledger:
-                run_id = ledger.find_run(run_id).id
         return await self._ask(Run, _path(run_id, "/resume"), {})
 
     async def token(self, run_id: str) -> RunToken:

@@ -5,10 +5,13 @@ import time
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
+from haltwire.cli.wrapping.closing import unreachable
 from haltwire.cli.wrapping.screen import Screen
 from haltwire.cli.wrapping.service import Service
 from haltwire.kernel.accounts import Halt
 from haltwire.kernel.errors import Refused, SetupError
+from haltwire.kernel.events import Outcome
+from haltwire.kernel.standing import Status
 from haltwire.runtime.spelling import exact
 from haltwire.wire.runs import Run
 
@@ -16,6 +19,7 @@ LOOK_S = 0.25
 APPROVALS_LOOK_S = 0.5
 GRACE_S = 5
 """After a halt, how long the child has to show the refusal and to leave by itself."""
+ENDED = (Status.COMPLETED, Status.FAILED)
 AT_ONCE = (Halt.CANCELLED, Halt.TIME, Halt.GLOBAL)
 
 
@@ -32,7 +36,7 @@ class Watch:
         while time.monotonic() - working_s < GRACE_S:
             await asyncio.sleep(LOOK_S)
             self._screen.catch_up()
-            await self._look()
+            await self.look()
             if self.run.halt_reason in AT_ONCE:
                 return
             # Calls that were held for before a halt are paid for, and get to finish.
@@ -40,8 +44,7 @@ class Watch:
                 working_s = time.monotonic()
 
     async def announce_approvals(self) -> None:
-        said: set[str] = set()
-        alerted: set[str] = set()
+        screen = self._screen
         while True:
             await asyncio.sleep(APPROVALS_LOOK_S)
             with suppress(Refused, SetupError):
@@ -52,17 +55,24 @@ class Watch:
                         f"terminal, see it with `haltwire approvals show {id}`, then run "
                         f"`haltwire approvals approve {id}` or `deny`."
                     )
-                    if self._screen.is_taken:
-                        if id not in alerted:
-                            self._screen.alert(line)
-                            alerted.add(id)
-                    elif id not in said:
-                        self._screen.say(line)
-                        said.add(id)
+                    (screen.alert if screen.is_taken else screen.say)(line)
 
-    async def _look(self) -> None:
+    async def _report_outage(self) -> None:
+        """Some agents retry a provider that is not there for minutes, and say nothing."""
+        setback = (await self._service.receipt(self.run.id)).last_setback
+        if setback and setback.reason == Outcome.UNSENT:
+            self._screen.say(unreachable(setback.provider))
+
+    async def look(self) -> None:
         try:
-            self.run = await self._service.run(self.run.id)
+            before, run = self.run.usage, await self._service.run(self.run.id)
+            if run.status in ENDED:  # Or merely idle, while a person is away from the keyboard.
+                run = await self._service.resume(run.id)
+            if run.status in ENDED:
+                run.halt_reason = Halt.FINISHED.value
+            self.run, now = run, run.usage
+            if now != before and not (now.tokens or now.held_dollars):
+                await self._report_outage()
         except (Refused, SetupError):  # With no server the child cannot spend, but time still runs.
             seconds = self.run.budget.seconds
             if seconds and datetime.now(UTC) >= self.run.created_at + timedelta(seconds=seconds):

@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping
 
-from haltwire.runtime.environment import PREFIXES
+from haltwire.cli.remote import key_in
+from haltwire.runtime.environment import PREFIXES, Environment
+from haltwire.runtime.policies.loading import configured_file
 from haltwire.runtime.settings import Settings
-from haltwire.runtime.tokens import TOKEN_PREFIX
+from haltwire.runtime.tokens import KEY_PREFIX, OPERATOR_PREFIX, RUN_PREFIX
 
 SHORTEST_SECRET = 12
 """Anything shorter is a placeholder, which other values may hold by chance."""
@@ -25,27 +27,37 @@ PROVIDER_KEYS = frozenset(
     }
 )
 HARMLESS_SETTINGS = frozenset(
-    {"DATA_DIR", "POLICY_FILE", "PRICING_FILE", "MEMORY_DIR", "DEFAULT_DOLLARS"}
+    {
+        *("DATA_DIR", "POLICY_FILE", "PRICING_FILE", "MEMORY_DIR", "SIGNING_KEY_FILE"),
+        *("DEFAULT_DOLLARS", "APPROVAL_DEFAULT_SAFE", "APPROVAL_TTL_SECONDS"),
+        *("MCP_ALLOWLIST", "MCP_READONLY", "MCP_APPROVAL_TIMEOUT"),
+    }
 )
-"""Every other setting stays behind, so that a new secret need not be listed."""
+"""What a nested `run` or `mcp` needs. The rest stay behind, so no new secret need be listed."""
 
 
 def withheld(variables: Mapping[str, str], settings: Settings) -> set[str]:
     """Credentials go by their names, and by their values under any other name."""
-    names = {name for name in variables if name in PROVIDER_KEYS or _is_private_setting(name)}
+    configured = {provider.api_key_env for provider in configured_file(settings).providers}
+    keys = variables.keys() & (PROVIDER_KEYS | configured)
+    names = keys | set(filter(_is_private_setting, variables))
     if settings.database_url:
         names |= variables.keys() & {"PGPASSWORD"}
     known = (
-        *(variables[name] for name in variables.keys() & PROVIDER_KEYS),
+        *(variables[name] for name in keys),
+        key_in(Environment(variables)),
         *(provider.api_key for provider in settings.providers.values()),
         *(settings.api_token, settings.operator_token, settings.database_url),
     )
-    secrets = [secret.strip() for secret in known if len(secret.strip()) >= SHORTEST_SECRET]
-    tokens = tuple(TOKEN_PREFIX + kind for kind in ("key_", "op_"))
+    secrets = [
+        secret
+        for secret in map(str.strip, known)
+        if len(secret) >= SHORTEST_SECRET and not secret.startswith(RUN_PREFIX)
+    ]
     return names | {
         name
         for name, value in variables.items()
-        if any(secret in value for secret in (*secrets, *tokens))
+        if any(secret in value for secret in (*secrets, KEY_PREFIX, OPERATOR_PREFIX))
     }
 
 

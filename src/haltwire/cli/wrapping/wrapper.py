@@ -10,8 +10,9 @@ from haltwire.cli.resuming import extension_for
 from haltwire.cli.terminal import plain
 from haltwire.cli.wrapping.child import SIGNAL_BASE, CannotStart, Child, check_runnable
 from haltwire.cli.wrapping.clients import prepare
-from haltwire.cli.wrapping.closing import Closing
+from haltwire.cli.wrapping.closing import HALTED, Closing
 from haltwire.cli.wrapping.job import Job
+from haltwire.cli.wrapping.redirecting import DETOURS
 from haltwire.cli.wrapping.screen import Screen, write
 from haltwire.cli.wrapping.service import Service, open_service
 from haltwire.cli.wrapping.tree import become_guardian, end_tree
@@ -22,8 +23,6 @@ from haltwire.kernel.errors import Refused, SetupError
 from haltwire.kernel.standing import WHY_STOPPED
 from haltwire.wire.runs import Run, RunEnding
 
-HALTED = 112
-"""The exit status when the run was halted or cancelled, whatever the child's own."""
 SETTLING_S = 2
 """How long the receipt waits for the calls that the child left in flight."""
 
@@ -37,6 +36,11 @@ def wrap(job: Job) -> int:
     except CannotStart as error:
         write(f"error: {plain(str(error))}\n")
         return error.status
+    except Refused as refused:
+        if refused.code not in WHY_STOPPED:
+            raise
+        write(f"error: {plain(refused.message)}\n")
+        return HALTED
 
 
 async def _wrap(job: Job) -> int:
@@ -48,21 +52,24 @@ async def _wrap(job: Job) -> int:
         try:
             grant = await service.token(run.id)
             launch = prepare(job, os.environ, service.settings, service.remote.url, grant)
+            for switch in filter(os.environ.get, DETOURS):
+                screen.say(f"{switch} is left out, since those calls would go around the cap.")
             child.start(launch.command, launch.variables)
         except Exception as error:
+            watchdog.dismiss()
             await service.finish(run.id, RunEnding("failed", plain(str(error))[:200]))
             raise
         watchdog.guard(child.pid)
         watch = Watch(service.using(grant.token), run, screen)
         was_ended = await _supervise(child, watch, watchdog)
         status = child.status.result() if child.status.done() else HALTED
-        if was_ended or status > SIGNAL_BASE:
-            screen.restore()
-        screen.catch_up(regardless=True)
+        screen.take_back(was_killed=was_ended or status > SIGNAL_BASE)
         try:
+            if status and not was_ended:
+                await watch.look()
             run = await _finish(service, run.id, status)
             # A global stop leaves no mark on a run, so what the watch saw counts too.
-            reason = run.halt_reason or (watch.run.halt_reason if was_ended else "")
+            reason = run.halt_reason or watch.run.halt_reason
             if reason and not was_ended:
                 await end_tree(os.getpid(), spared={os.getpid(), watchdog.pid})
             receipt = await service.receipt(run.id)
@@ -73,16 +80,27 @@ async def _wrap(job: Job) -> int:
             watchdog.dismiss()
     if reason and not receipt.run.halt_reason:
         receipt.run.status, receipt.run.halt_reason = watch.run.status, reason
-    status = HALTED if reason else status
-    nested = is_confined(os.environ)
-    closing = Closing(receipt, status, job.command, grant.providers, launch.withheld, nested)
-    closing.show(as_json=job.as_json)
-    return status
+    closing = Closing(
+        receipt,
+        child_status=status,
+        has_failed=0 < status <= SIGNAL_BASE,
+        command=job.command,
+        keyed=grant.providers,
+        withheld=launch.withheld,
+        is_nested=is_confined(os.environ),
+    )
+    closing.show(screen, as_json=job.as_json)
+    child.follow_into_interrupt()
+    return closing.status
 
 
 async def _open(service: Service, job: Job) -> Run:
-    run = await (service.open(job.new_run) if job.resume is None else service.resume(job.resume))
+    if job.resume:
+        run = await service.resume(service.whole_id(job.resume))
+    else:
+        run = await service.open(job.new_run)
     if reason := run.halt_reason:
+        await service.finish(run.id, RunEnding("failed", "It could not start."))
         problem = f"Run {run.id} cannot go on: {WHY_STOPPED[reason]}."
         if reason != Halt.CANCELLED and not is_confined(os.environ):
             problem += f" First: {extension_for(run.id, reason)}"

@@ -8,7 +8,7 @@ from msgspec import Struct
 from multidict import CIMultiDict, MultiMapping
 
 from haltwire.kernel.errors import Refused
-from haltwire.runtime.access import PROVIDER_CREDENTIALS, Visitor
+from haltwire.runtime.access import PROVIDER_CREDENTIALS, Credentials, Visitor
 from haltwire.runtime.provider_settings import HOMES, Provider
 
 # These describe one connection or one encoding of the body, and each leg has its own.
@@ -26,6 +26,7 @@ _NOT_SENT = _PER_LEG | {
 _NOT_RELAYED = _PER_LEG | {
     *("set-cookie", "alt-svc", "strict-transport-security", "access-control-allow-origin")
 }
+_CLAUDE_LOGIN = "Bearer sk-ant-oat"
 _ACCOUNT_HEADERS = ("OpenAI-Organization", "OpenAI-Project", "Anthropic-Workspace-Id")
 # Any other header could hold a credential that was meant for the client's usual provider.
 _SENT_TO_ANY = ("User-Agent", "Traceparent", "Tracestate", "HTTP-Referer", "X-Title")
@@ -46,6 +47,7 @@ class Route(Struct, gc=False):
     query: str
     account: int
     """Tells apart the provider accounts that callers use, whose default tiers may differ."""
+    on_subscription: bool = False
 
     def url(self, path: str) -> str:
         address = self.api_url + path.removeprefix("/v1")
@@ -79,7 +81,14 @@ def route_to(
             f"{provider.key_place}, and start it again.",
         )
     account = hash((provider.name, credentials, *map(sent.get, _ACCOUNT_HEADERS)))
-    return Route(provider, _api_url(provider, model), sent, query, account)
+    return Route(
+        provider,
+        _api_url(provider, model),
+        sent,
+        query,
+        account,
+        _is_subscription(provider, credentials),
+    )
 
 
 def relayed_headers(reply: ClientResponse) -> CIMultiDict[str]:
@@ -97,6 +106,14 @@ def address_setting(provider: Provider) -> str:
     if provider.name in HOMES:
         return f"HALTWIRE_{provider.name.upper()}_BASE_URL"
     return f"the `baseUrl` of {provider.name}"
+
+
+def _is_subscription(provider: Provider, credentials: Credentials) -> bool:
+    """Whether a login is all that can pay. Any other server might ignore it, and bill a key."""
+    match credentials:
+        case [("Authorization", value)] if provider.name == "anthropic" and provider.is_at_home:
+            return value.startswith(_CLAUDE_LOGIN)
+    return False
 
 
 def _fresh_headers(provider: Provider, format: str, given: MultiMapping[str]) -> CIMultiDict[str]:

@@ -65,7 +65,7 @@ async def issue_token(visit: Visit, id: str) -> wire.RunToken:
     """Make a token that is good for this run and those below it, and for no other."""
     run = await visit.read(reports.find_run, visit.caller, id)
     token = await visit.governor.access.issue_run_token(visit.caller, run)
-    providers = visit.governor.settings.providers
+    providers = visit.governor.providers.directory.providers
     return wire.RunToken(id, token, [name for name in providers if providers[name].api_key])
 
 
