@@ -61,6 +61,8 @@ class _Contestant:
 async def compare(
     workload: Workload, targets: Sequence[Target], upstream: str, plan: Plan
 ) -> list[Result]:
+    if workload.served_in:
+        targets = [target for target in targets if target.translation_headers is not None]
     results = [Result(workload.name, target.name) for target in targets]
     async with AsyncExitStack() as stack:
         entered = []
@@ -85,7 +87,10 @@ async def _enter(
     server = await stack.enter_async_context(serving(target.launch(home, upstream), home))
     server.require_loopback()
     calls = Calls(workload, server.port, target.path_prefix, target.model_prefix)
-    return _Contestant(target, server, calls, await target.begin(server.port, upstream))
+    headers = await target.begin(server.port, upstream)
+    if workload.served_in:
+        headers |= target.translation_headers or {}
+    return _Contestant(target, server, calls, headers)
 
 
 async def _score(contestant: _Contestant, result: Result, plan: Plan) -> None:

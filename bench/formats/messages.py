@@ -64,10 +64,11 @@ class Messages:
         events = [msgspec.json.decode(payload) for payload in payloads]
         if events[-1]["type"] != "message_stop":
             raise ValueError("the stream does not end with message_stop")
+        usage = events[0]["message"]["usage"] | events[-2]["usage"]
         return Answer(
             "".join(e["delta"]["text"] for e in events if e["type"] == "content_block_delta"),
-            events[0]["message"]["usage"]["input_tokens"],
-            events[-2]["usage"]["output_tokens"],
+            usage["input_tokens"],
+            usage["output_tokens"],
         )
 
     def _message(

@@ -28,6 +28,7 @@ class Haltwire(Target):
     name: str = "haltwire"
     env: Mapping[str, str] = field(default_factory=dict)
     args: Sequence[str] = ()
+    translation_headers: Mapping[str, str] = field(default_factory=dict)
 
     def varied(self, name: str, settings: str) -> "Haltwire":
         """A copy with more settings, written as in a shell: `NAME=value --flag value`."""

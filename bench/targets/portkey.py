@@ -2,6 +2,7 @@
 
 import subprocess
 from pathlib import Path
+from types import MappingProxyType
 
 from bench.server import WORK, Launch, free_port
 from bench.targets.install import npm_install, program
@@ -23,6 +24,7 @@ Server.prototype.listen = function (port, ...rest) {
 
 class Portkey(Target):
     name = "portkey"
+    translation_headers = MappingProxyType({"x-portkey-provider": "anthropic"})
 
     def prepare(self) -> str:
         node = subprocess.check_output([program("node"), "--version"], text=True).strip()

@@ -1,6 +1,7 @@
 """What the harness needs to know about a proxy."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from pathlib import Path
 
 from bench.server import Launch
@@ -10,6 +11,8 @@ class Target(ABC):
     name: str
     path_prefix = ""
     model_prefix = ""
+    translation_headers: Mapping[str, str] | None = None
+    """What sends a call to a provider of the other format. None if that is not set up."""
 
     @abstractmethod
     def prepare(self) -> str:

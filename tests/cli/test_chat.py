@@ -140,3 +140,16 @@ async def test_the_private_port_is_on_loopback_and_shuts_out_agents(data_dir, se
             headers = {"X-Haltwire-Key": token}
             async with session.post(f"{daemon.url}/v1/runs", json={}, headers=headers) as reply:
                 assert reply.status == status
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [["--provider", "ollama", "--model", "gpt-4.1"], ["--model", "ollama/gpt-4.1"]],
+    ids=["flag", "prefix"],
+)
+def test_any_provider_can_be_named(chat, provider, arguments):
+    chat("hi", *arguments, HALTWIRE_OLLAMA_BASE_URL=provider.url)
+
+    (call,) = provider.calls
+    assert (call.json["model"], call.json["max_tokens"]) == ("gpt-4.1", 1024)
+    assert "Authorization" not in call.headers

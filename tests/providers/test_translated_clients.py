@@ -108,12 +108,6 @@ def _assembled(events):
     return message
 
 
-@pytest.fixture
-def ledger(data_dir):
-    """Translation never touches the store, so one database will do."""
-    return {"HALTWIRE_DATA_DIR": str(data_dir)}
-
-
 @pytest.fixture(params=[OpenAI, Anthropic])
 async def connect(request):
     agents = []

@@ -13,7 +13,7 @@ from haltwire.kernel.events import Charge, Outcome
 from haltwire.kernel.money import to_nanos
 from haltwire.kernel.pricing import Rates, Tariff, Usage
 from haltwire.runtime.history import SMALL_INPUT_TOKENS, Comparison, History, is_comparable
-from haltwire.runtime.prices.book import PriceBook
+from haltwire.runtime.prices.book import OWN, PriceBook
 from haltwire.runtime.prices.sellers import Seller
 
 HIDDEN_TOKENS_PER_S = 200
@@ -194,7 +194,9 @@ class Quote:
         name, model = self.call.model, self._model
         if meter.model != name and 0 < len(meter.model) <= 512 and meter.model.isprintable():
             named = self._prices.model(meter.model, self._seller)
-            if named.tariffs and named.tariffs != model.tariffs:
+            # A deployment that the operator has priced answers under its model's listed name.
+            is_overruled = self._seller and model.source == OWN and named.source != OWN
+            if named.tariffs and named.tariffs != model.tariffs and not is_overruled:
                 name, model = meter.model, named
         variant = self.call.variant if meter.variant is None else meter.variant[:64]
         return name, variant, model.tariffs.get(variant)

@@ -6,15 +6,14 @@ from typing import Any, Literal
 from msgspec import DecodeError, Raw, Struct, json
 
 from haltwire.dialects.prompt import NO_VALUE
-from haltwire.dialects.translation.blocks import Document, Image, Inline, Link, Text, Tool, ToolUse
+from haltwire.dialects.translation.blocks import Document, Image, Text, Tool, ToolUse
+from haltwire.dialects.translation.chat_parts import read_parts
 from haltwire.dialects.translation.fields import (
     EMPTY,
     HINT,
     NULL,
     Strict,
     Uncarried,
-    is_text,
-    read,
     read_request,
 )
 
@@ -30,46 +29,13 @@ LEFT_BEHIND = {
     "modalities": ["text"],
     "store": False,
     "verbosity": "medium",
-    "service_tier": "auto",
     "temperature": 1,
     "top_p": 1,
     "response_format": {"type": "text"},
 }
 
 _NO_PARAMETERS = Raw(b'{"type":"object","properties":{}}')
-_DATA_URL = re.compile(r"data:([\w.+-]+/[\w.+-]+);base64,")
 _NOT_IN_AN_ID = re.compile(r"[^A-Za-z0-9_-]")
-
-
-class _Part(Strict, kw_only=True):
-    cache_control: Any = None
-    prompt_cache_breakpoint: Any = None
-
-
-class _TextPart(_Part, tag="text"):
-    text: Raw
-
-
-class _RefusalPart(_Part, tag="refusal"):
-    refusal: Raw
-
-
-class _ImageUrl(Strict):
-    url: str
-    detail: Literal["auto", "high"] | None = None
-
-
-class _ImagePart(_Part, tag="image_url"):
-    image_url: _ImageUrl
-
-
-class _File(Strict):
-    file_data: str
-    filename: str | None = None
-
-
-class _FilePart(_Part, tag="file"):
-    file: _File
 
 
 class _Called(Strict):
@@ -135,7 +101,7 @@ class _Format(Strict):
 
 
 class Options(Strict):
-    """A direction must carry or refuse each of these."""
+    """A direction must carry or refuse each of these but the last, which asks for nothing."""
 
     model: str
     messages: list[_Message]
@@ -150,6 +116,7 @@ class Options(Strict):
     stop: str | tuple[str, ...] = ()
     reasoning_effort: Literal["none", "low", "medium", "high", "xhigh", "max"] | None = None
     response_format: _Format | None = None
+    service_tier: Literal["auto", "default"] = "auto"
 
     @property
     def limit(self) -> int | None:
@@ -192,7 +159,6 @@ class Conversation(Struct, gc=False):
 
 
 _OPTIONS = json.Decoder(Options, strict=False)
-_PARTS = json.Decoder(list[_TextPart | _RefusalPart | _ImagePart | _FilePart])
 _OBJECT = json.Decoder(dict[str, Raw])
 
 
@@ -206,7 +172,9 @@ def read_chat(body: bytes) -> Conversation:
             raise Uncarried(f"{at}.name")
         if message.tool_calls and message.role != "assistant":
             raise Uncarried(f"{at}.tool_calls", "only an assistant makes them")
-        parts = _parts(message.content, f"{at}.content") + _parts(message.refusal, f"{at}.refusal")
+        parts = read_parts(message.content, f"{at}.content") + read_parts(
+            message.refusal, f"{at}.refusal"
+        )
         if message.role == "tool":
             _add(chat.turns, "user", [ToolResult(_id(message.tool_call_id or ""), tuple(parts))])
         elif message.role in ("user", "assistant"):
@@ -230,33 +198,6 @@ def _tool(tool: _Tool) -> Tool:
     schema = function.parameters if len(function.parameters) > len(NULL) else _NO_PARAMETERS
     description = NO_VALUE if function.description == NULL else function.description
     return Tool(function.name, schema, description, function.strict or None, tool.cache_control)
-
-
-def _parts(content: Raw, at: str) -> list[Text | Image | Document]:
-    """Empty text is left out, since it says nothing and providers refuse it."""
-    if content in (NULL, EMPTY):
-        return []
-    if is_text(content):
-        return [Text(content)]
-    blocks: list[Text | Image | Document] = []
-    for index, part in enumerate(read(_PARTS, content, at)):
-        if isinstance(part, _ImagePart):
-            url = part.image_url.url
-            blocks.append(Image(_inline(url) or Link(url), part.cache_control))
-        elif isinstance(part, _FilePart):
-            if not (source := _inline(part.file.file_data)):
-                raise Uncarried(f"{at}[{index}].file.file_data", "it is not a base64 data URL")
-            blocks.append(Document(source, part.file.filename, part.cache_control))
-        elif not is_text(words := part.text if isinstance(part, _TextPart) else part.refusal):
-            raise Uncarried(f"{at}[{index}]", "its text is not a string")
-        elif words != EMPTY:
-            blocks.append(Text(words, part.cache_control))
-    return blocks
-
-
-def _inline(url: str) -> Inline | None:
-    head = _DATA_URL.match(url)
-    return Inline(head[1], url[head.end() :]) if head else None
 
 
 def _uses(calls: list[_ToolCall], at: str) -> list[ToolUse]:

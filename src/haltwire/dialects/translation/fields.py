@@ -86,8 +86,8 @@ def is_text(value: Raw) -> bool:
     return memoryview(value)[0] == ord('"')
 
 
-def text(value: str | bytes) -> Raw:
-    return Raw(json.encode(value if isinstance(value, str) else value.decode()))
+def text(value: str) -> Raw:
+    return Raw(json.encode(value))
 
 
 def joined(texts: Iterable[Raw], between: bytes = rb"\n\n") -> Raw:

@@ -22,7 +22,6 @@ LEFT_BEHIND = {
     **dict.fromkeys(("metadata", "cache_control", "diagnostics"), HINT),
     "service_tier": "auto",
     "speed": "standard",
-    "temperature": 1,
     "mcp_servers": [],
 }
 _EFFORTS = ((4096, "low"), (16_384, "medium"))

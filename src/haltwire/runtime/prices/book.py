@@ -24,6 +24,9 @@ log = logging.getLogger(__name__)
 _SUFFIX = re.compile(r"([-@](\d{4}-\d\d-\d\d|\d{8}|[01]\d{2,3}|latest))?([-@]v\d+(:\d+)?)?$")
 """A date or a version. Any other ending, such as `-pro`, names another model."""
 
+OWN = "price file"
+"""The `source` of a price that the operator set."""
+
 Patterns = list[tuple[re.Pattern[str], Listing]]
 
 
@@ -114,7 +117,7 @@ class PriceBook:
                 limits.image_tokens(bare),
             ),
             max_output_tokens=most,
-            source="price file" if own else "catalog" if listing else "free" if is_free else "",
+            source=OWN if own else "catalog" if listing else "free" if is_free else "",
         )
 
     def _list(self, id: str) -> Patterns:
