@@ -1,3 +1,3 @@
 """haltwire: a governance runtime for AI agents. Importing it loads nothing else."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
