@@ -44,6 +44,15 @@ def no_policy_of_the_developers(monkeypatch, tmp_path):
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
 
 
+@pytest.fixture(autouse=True)
+def no_aws_account_of_the_developers(monkeypatch, tmp_path):
+    for name in [name for name in os.environ if name.startswith("AWS_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    for name in ("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE", "BOTO_CONFIG"):
+        monkeypatch.setenv(name, str(tmp_path / name))
+
+
 @pytest.fixture
 def clock():
     return Clock()
@@ -111,6 +120,7 @@ async def start(ledger, provider, data_dir, clock, session):
             environment = {
                 "HALTWIRE_OPENAI_BASE_URL": provider.url,
                 "HALTWIRE_ANTHROPIC_BASE_URL": provider.url,
+                "HALTWIRE_BEDROCK_BASE_URL": provider.url,
                 "OPENAI_API_KEY": "made-up-openai-key",
                 "ANTHROPIC_API_KEY": "made-up-anthropic-key",
                 **ledger,

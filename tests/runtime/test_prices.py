@@ -10,7 +10,7 @@ from haltwire.kernel.money import usd
 from haltwire.kernel.pricing import Rates, Usage
 from haltwire.runtime.environment import Environment
 from haltwire.runtime.prices.book import PriceBook
-from haltwire.runtime.prices.catalog import load_catalog
+from haltwire.runtime.prices.catalog import MAKERS, load_catalog
 from haltwire.runtime.prices.file import read_prices
 from haltwire.runtime.settings import load_settings
 
@@ -35,7 +35,7 @@ def price(input, output, **more):
 
 def test_every_listed_tariff_agrees_with_genai_prices_own_calculation(book):
     prices, chance, compared = book(), random.Random(1), 0
-    for listing in prices.catalog.listings:
+    for listing in (row for row in prices.catalog.listings if row.provider in MAKERS):
         for variant, tariff in prices.model(listing.id).tariffs.items():
             if "us" in variant.split("+"):
                 continue

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar, Self
 
-from msgspec import UNSET, Meta, Struct, UnsetType, json
+from msgspec import UNSET, Meta, Raw, Struct, UnsetType, json
 
 from haltwire.dialects.decoding import UNREADABLE, fields_of, unreadable
 from haltwire.dialects.hosted import Hosted
@@ -50,7 +50,7 @@ class Call(ABC):
 
     path: ClassVar[str]
     format: ClassVar[str]
-    """Whose format this is: "openai" or "anthropic"."""
+    """Whose format this is: "openai", "anthropic" or "bedrock"."""
     conversation_field: ClassVar[str]
     limit_fields: ClassVar[tuple[str, ...]] = ()
     count_path: ClassVar[str] = ""
@@ -146,6 +146,10 @@ class Call(ABC):
         """Have the request name its variant, so that no account setting can pick a dearer one."""
         self._pinned = self.pin
         self.account_may_pick = ""
+
+    def weigh_turn(self, prompt: Prompt, turn: Raw) -> None:
+        """Add to `prompt` what one item of the conversation costs beyond its bytes."""
+        prompt.descend(turn)
 
     def count_body(self) -> bytes:
         """The request as the provider's count endpoint takes it."""

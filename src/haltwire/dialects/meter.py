@@ -1,6 +1,7 @@
 """Read what a reply cost, from a whole body or from an event stream as it passes."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from typing import Annotated
 
 from msgspec import Meta
@@ -32,6 +33,8 @@ class Meter(ABC):
     """The stream's last event has passed."""
     failed = False
     """The provider sent an error event of its own."""
+    error_code = ""
+    """The kind of a provider's error, if it is named outside the error's body."""
     output_bytes = 0
     hosted_uses = 0
 
@@ -44,6 +47,9 @@ class Meter(ABC):
     @abstractmethod
     def _event(self, data: bytes) -> bool | None:
         """Take in one event. True hides it from the client."""
+
+    def begin(self, headers: Mapping[str, str]) -> None:  # noqa: B027
+        """Take in the reply's headers, which in most formats say nothing of the call."""
 
     def read(self, body: bytes) -> None:
         try:

@@ -22,7 +22,7 @@ _RENDERING_FIELDS = frozenset(
     {"context_management", "reasoning", "thinking", "tool_choice", "truncation"}
 )
 """These decide how much of the rest the model is shown."""
-_FRAME_FIELDS = _RENDERING_FIELDS | {"functions", "instructions", "system", "tools"}
+_FRAME_FIELDS = _RENDERING_FIELDS | {"functions", "instructions", "system", "tools", "toolConfig"}
 
 
 class Outline:
@@ -83,7 +83,7 @@ class Pieces:
         try:
             for key in Counter(new).elements():
                 if key[0] == self._call.conversation_field:
-                    prompt.descend(self._text[key])
+                    self._call.weigh_turn(prompt, self._text[key])
         except UNREADABLE as error:
             raise unreadable(error) from None
         if prompt.inline_tools or any(key[0] != self._call.conversation_field for key in new):

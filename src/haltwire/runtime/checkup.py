@@ -4,6 +4,7 @@ import os
 import shlex
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
 
@@ -17,7 +18,7 @@ from haltwire.runtime.database import LEDGER_FILE, connector
 from haltwire.runtime.policies.loading import configured_file, put_team
 from haltwire.runtime.prices.book import check_price_file_exists
 from haltwire.runtime.prices.file import read_prices
-from haltwire.runtime.provider_settings import HOMES
+from haltwire.runtime.provider_settings import HOMES, NEEDS_BOTOCORE
 from haltwire.runtime.roster import LOCAL, terms_of
 from haltwire.runtime.settings import Settings
 from haltwire.runtime.startup import check_binding, check_tokens_differ
@@ -129,9 +130,11 @@ def _providers(settings: Settings) -> Result:
     if lacking := next((p for p in added if p.needs_key and not p.api_key), None):
         return "warn", f"{lacking.name} has no key. Set {lacking.key_name}."
     default = settings.default_provider
-    wanted = (
-        [providers[default]] if default else [p for p in providers.values() if p.name != "ollama"]
-    )
+    if default == "bedrock" and not find_spec("botocore"):
+        return "fail", NEEDS_BOTOCORE
+    # Nothing here can show whether these two are in use.
+    usual = [p for name, p in providers.items() if name not in ("ollama", "bedrock")]
+    wanted = [providers[default]] if default else usual
     if any(provider.is_usable for provider in wanted):
         usable = [p.name for p in providers.values() if p.is_usable and p in wanted]
         return "ok", f"Set up: {', '.join(usable)}."

@@ -75,13 +75,14 @@ class Governor:
 
         The caller must `land` the flight, whatever becomes of it.
         """
-        self.check_capacity()
         try:
             flight = self._plan(call, visitor, run_id, headers, query, is_gone)
+            await self.providers.check_credentials(flight.route)
         except Refused as refused:
             if refused.code == "missing_provider_key" and visitor.caller.scope:
                 await self.store.submit(NoteRefusal(run_id, refused.code, refused.message))
             raise
+        self.check_capacity()
         self.flights.add(flight)
         try:
             flight.take(await self._place_hold(flight, visitor))

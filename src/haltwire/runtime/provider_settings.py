@@ -1,5 +1,6 @@
 """What is known of a provider, and how the built-in ones are set."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -11,10 +12,25 @@ HOMES = {
     "openai": "https://api.openai.com",
     "anthropic": "https://api.anthropic.com",
     "ollama": "http://localhost:11434",
+    "bedrock": "https://bedrock-runtime.{region}.amazonaws.com",
 }
 """The built-in providers."""
 KEY_HEADERS = {"openai": "Authorization", "anthropic": "X-Api-Key"}
 """By format."""
+REGION = re.compile(r"[a-z]+(-[a-z]+)+-\d+")
+NEEDS_BOTOCORE = "Bedrock needs botocore. Install it with: pip install 'haltwire[bedrock]'"
+
+_AWS_KEYS = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")
+
+
+@dataclass(frozen=True)
+class Aws:
+    """Whatever is empty here is left for botocore to find."""
+
+    region: str
+    profile: str
+    keys: tuple[str, ...] = field(repr=False)
+    """The id, the secret and the session token."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +51,11 @@ class Provider:
     models: tuple[str, ...] = ()
     price_lists: tuple[str, ...] = ()
     is_free: bool = False
+    aws: Aws | None = None
+
+    @property
+    def has_key(self) -> bool:
+        return bool(self.api_key or (self.aws and self.aws.keys))
 
     @property
     def takes_callers_key(self) -> bool:
@@ -66,6 +87,17 @@ def built_in(env: Environment, name: str) -> Provider:
     base_url = env.get(setting, values.base_url, HOMES[name])
     if name == "ollama":
         return Provider(name, "openai", base_url, limit_field="max_tokens", is_free=True)
+    if name == "bedrock":
+        return Provider(
+            name,
+            name,
+            base_url,
+            api_path="/model/{model}",
+            key_name=" and ".join(_AWS_KEYS),
+            is_trusted=not env.only_in_file(setting),
+            price_lists=("aws",),
+            aws=_aws(env, setting),
+        )
     fields = values.one_of("max_completion_tokens", "max_tokens")
     return Provider(
         name,
@@ -78,3 +110,17 @@ def built_in(env: Environment, name: str) -> Provider:
         is_trusted=not env.only_in_file(setting),
         limit_field=env.get("OPENAI_LIMIT_FIELD", fields, "") if name == "openai" else "",
     )
+
+
+def _aws(env: Environment, setting: str) -> Aws:
+    """Nothing is refused for being absent, since most who set these never call Bedrock."""
+    allowed, is_trusted = env.keys_for(setting), not env.only_in_file(setting)
+    names = ("AWS_REGION", "AWS_DEFAULT_REGION")
+    regions = (source[n] for source in (env.process, env.file) for n in names if n in source)
+    keys: tuple[str, ...] = ()
+    if all(name in allowed for name in _AWS_KEYS):
+        # A session token is good only with the secret that it was issued with.
+        beside = env.process if is_trusted and _AWS_KEYS[1] in env.process else env.file
+        keys = tuple(provider_key(allowed, name) for name in _AWS_KEYS)
+        keys += (provider_key(beside, "AWS_SESSION_TOKEN"),)
+    return Aws(next(regions, ""), allowed.get("AWS_PROFILE", ""), keys)

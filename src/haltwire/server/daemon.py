@@ -114,11 +114,11 @@ def _announce(settings: Settings, listener: socket.socket) -> None:
     if warning := settings.channels.slack.warning:
         log.warning("%s", warning)
     for provider in settings.providers.values():
-        if not (provider.api_key or provider.is_trusted):
+        if not (provider.has_key or provider.is_trusted):
             log.warning(
                 "The address of %s comes from .env, so it is sent no key from anywhere else. "
-                "If it needs one, put %s_API_KEY in .env too.",
-                *(provider.name, provider.name.upper()),
+                "If it needs one, put %s in .env too.",
+                *(provider.name, provider.key_name),
             )
 
 

@@ -99,11 +99,13 @@ class Relay:
         if flight.is_gone():
             raise Interrupted(Outcome.DISCONNECTED)
         body = flight.body()
+        flight.route = await self._governor.providers.signed(flight.route, flight.call.path, body)
         self._outcome, flight.sent_s = Outcome.FAILED, time.monotonic()
         async with await self._governor.providers.send(
             flight.route, flight.call.path, body
         ) as reply:
             flight.heard = True
+            flight.meter.begin(reply.headers)
             kind = reply.headers.get("Content-Type", "")
             if reply.status >= 300 or kind.startswith("text/html"):
                 self._outcome = Outcome.REJECTED

@@ -41,6 +41,11 @@ class Daemon:
             "HALTWIRE_PRICING_FILE": str(home / "prices.json"),
             "HALTWIRE_OPENAI_BASE_URL": provider.url,
             "HALTWIRE_ANTHROPIC_BASE_URL": provider.url,
+            "HALTWIRE_BEDROCK_BASE_URL": provider.url,
+            "AWS_REGION": "us-east-1",
+            "AWS_ACCESS_KEY_ID": "made-up-aws-id",
+            "AWS_SECRET_ACCESS_KEY": "made-up-aws-secret",
+            "AWS_EC2_METADATA_DISABLED": "true",
             "OPENAI_API_KEY": "made-up-openai-key",
             "ANTHROPIC_API_KEY": "made-up-anthropic-key",
             # The fresh HOME would hide packages that were installed under the real one.

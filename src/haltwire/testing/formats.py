@@ -31,7 +31,7 @@ class Answer:
 
     @property
     def model(self) -> str:
-        return str(self.request.json["model"])
+        return self.request.model
 
     @property
     def has_text(self) -> bool:
@@ -94,7 +94,7 @@ def chat_events(answer: Answer) -> Events:
         begun = call | {"index": index, "function": call["function"] | {"arguments": ""}}
         yield chunk(opening | {"tool_calls": [begun]}), 0
         opening = {}
-        for piece in _pieces(call["function"]["arguments"]):
+        for piece in pieces(call["function"]["arguments"]):
             yield chunk({"tool_calls": [{"index": index, "function": {"arguments": piece}}]}), 0
     yield chunk({}, choice["finish_reason"]), 0
     if (answer.request.json.get("stream_options") or {}).get("include_usage"):
@@ -143,7 +143,7 @@ def responses_events(answer: Answer) -> Events:
             yield event("output_text.done", **at, text=part["text"]), 0
             yield event("content_part.done", **at, part=part), 0
         else:
-            for piece in _pieces(item["arguments"]):
+            for piece in pieces(item["arguments"]):
                 yield event("function_call_arguments.delta", **at, delta=piece), 0
             yield event("function_call_arguments.done", **at, arguments=item["arguments"]), 0
         yield event("output_item.done", output_index=index, item=item), 0
@@ -197,8 +197,8 @@ def messages_events(answer: Answer) -> Events:
         if is_text:
             deltas = [{"type": "text_delta", "text": token} for token in answer.tokens]
         else:
-            pieces = ["", *_pieces(json.dumps(block["input"]) if block["input"] else "")]
-            deltas = [{"type": "input_json_delta", "partial_json": piece} for piece in pieces]
+            parts = ["", *pieces(json.dumps(block["input"]) if block["input"] else "")]
+            deltas = [{"type": "input_json_delta", "partial_json": part} for part in parts]
         for delta in deltas:
             yield _typed("content_block_delta", index=index, delta=delta), int(is_text)
         yield _typed("content_block_stop", index=index), 0
@@ -211,7 +211,7 @@ def _function(call: ToolCall) -> Json:
     return {"name": call.name, "arguments": json.dumps(dict(call.arguments))}
 
 
-def _pieces(arguments: str) -> list[str]:
+def pieces(arguments: str) -> list[str]:
     return [arguments[at : at + PIECE_CHARS] for at in range(0, len(arguments), PIECE_CHARS)]
 
 

@@ -10,7 +10,7 @@ from typing import Self
 
 from aiohttp import web
 
-from haltwire.testing import formats
+from haltwire.testing import converse, formats
 from haltwire.testing.formats import Answer
 from haltwire.testing.script import PRICES, Prices, RawReply, Received, Reply
 
@@ -22,13 +22,15 @@ _FORMATS = {
     "/v1/responses": (formats.responses, formats.responses_events),
     "/v1/messages": (formats.messages, formats.messages_events),
     "/v1/embeddings": (formats.embeddings, None),
+    "/converse": (converse.converse, converse.converse_events),
+    "/converse-stream": (converse.converse, converse.converse_events),
 }
 _COUNT_PATHS = ("/v1/messages/count_tokens", "/v1/responses/input_tokens")
 _OK = Reply()
 
 
 class ScriptedProvider:
-    """Speaks OpenAI's and Anthropic's formats, from a thread of its own while it is entered.
+    """Speaks OpenAI's, Anthropic's and Bedrock's formats, from a thread of its own while entered.
 
     `script` is one reply for all calls, a list that is played round and round, or a function of
     the request. Like a real provider it never passes an output limit, bills a plain call in full
@@ -79,8 +81,9 @@ class ScriptedProvider:
     async def _handle(self, request: web.Request) -> web.StreamResponse:
         query = request.rel_url.raw_query_string
         received = Received(request.path, query, request.headers, await request.read())
+        received.raw_path = request.rel_url.raw_path
         try:
-            if request.path not in _FORMATS:
+            if received.route not in _FORMATS:
                 self.free_requests.append(received)
                 return self._answer_free(received)
             self.calls.append(received)
@@ -112,7 +115,7 @@ class ScriptedProvider:
     async def _answer(
         self, request: web.Request, received: Received, reply: Reply
     ) -> web.StreamResponse:
-        write_whole, write_events = _FORMATS[received.path]
+        write_whole, write_events = _FORMATS[received.route]
         wanted = reply.tokens() if write_events else []
         tokens = wanted[: received.output_limit]
         input_tokens = received.input_tokens if reply.input_tokens is None else reply.input_tokens
@@ -126,10 +129,14 @@ class ScriptedProvider:
             + reply.cache_read_tokens * price.get("cacheReadPerM", per_input)
             + reply.cache_write_tokens * price.get("cacheWritePerM", per_input * Decimal("1.25"))
         )
-        if not (write_events and received.json.get("stream")):
+        is_stream = received.json.get("stream")
+        headers = {"X-Amzn-RequestId": name} if received.route != received.path else {}
+        if received.route == "/converse-stream":
+            is_stream, headers["Content-Type"] = True, converse.STREAM_TYPE
+        if not (write_events and is_stream):
             received.dollars += len(tokens) * per_output
             await asyncio.sleep(reply.delay_s)
-            return web.json_response(write_whole(answer))
+            return web.json_response(write_whole(answer), headers=headers)
 
         def billed_events() -> Iterable[bytes]:
             written = 0
@@ -141,7 +148,7 @@ class ScriptedProvider:
                 yield event
 
         await asyncio.sleep(reply.delay_s)
-        return await _stream(request, billed_events(), reply.gap_s, RawReply())
+        return await _stream(request, billed_events(), reply.gap_s, RawReply(headers=headers))
 
 
 async def _stream(

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cached_property
 from typing import Any
+from urllib.parse import unquote
 
 Prices = Mapping[str, Mapping[str, float]]
 
@@ -20,9 +21,12 @@ PRICES: Prices = {
 BYTES_PER_TOKEN = 4
 IMAGE_TOKENS = 1000
 
-_IMAGE = re.compile(r'"data:image/[^"]*"|"media_type": "image/\w+", "data": "[^"]*"')
-_PROMPT_FIELDS = ("messages", "input", "system", "instructions", "tools")
-_LIMIT_FIELDS = ("max_completion_tokens", "max_tokens", "max_output_tokens")
+_IMAGE = re.compile(
+    r'"data:image/[^"]*"|"media_type": "image/\w+", "data": "[^"]*"|"bytes": "[^"]*"'
+)
+_PROMPT_FIELDS = ("messages", "input", "system", "instructions", "tools", "toolConfig")
+_LIMIT_FIELDS = ("max_completion_tokens", "max_tokens", "max_output_tokens", "maxTokens")
+_CONVERSE = re.compile(r"/model/([^/]+)(/converse|/converse-stream)")
 
 
 @dataclass(frozen=True)
@@ -81,14 +85,28 @@ class Received:
     dollars: Decimal = Decimal(0)
     """What it has been billed so far."""
     is_open: bool = True
+    raw_path: str = ""
+    """With its percent signs."""
 
     @cached_property
     def json(self) -> dict[str, Any]:
         return dict(json.loads(self.body))
 
     @property
+    def route(self) -> str:
+        """The path, less the model that Bedrock takes in it."""
+        found = _CONVERSE.fullmatch(self.raw_path)
+        return found[2] if found else self.path
+
+    @property
+    def model(self) -> str:
+        found = _CONVERSE.fullmatch(self.raw_path)
+        return unquote(found[1]) if found else str(self.json["model"])
+
+    @property
     def output_limit(self) -> int | None:
-        return next((self.json[f] for f in _LIMIT_FIELDS if self.json.get(f) is not None), None)
+        fields = self.json.get("inferenceConfig", self.json)
+        return next((fields[f] for f in _LIMIT_FIELDS if fields.get(f) is not None), None)
 
     @property
     def input_tokens(self) -> int:

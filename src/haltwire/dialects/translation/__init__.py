@@ -15,6 +15,8 @@ from haltwire.dialects.chat import Chat
 from haltwire.dialects.decoding import UNREADABLE
 from haltwire.dialects.messages import Messages
 from haltwire.dialects.meter import Meter
+from haltwire.dialects.translation.chat_from_converse import ChatFromConverse
+from haltwire.dialects.translation.chat_to_converse import chat_to_converse
 from haltwire.dialects.translation.chat_to_messages import ChatFromMessages, chat_to_messages
 from haltwire.dialects.translation.fields import Target, refusal
 from haltwire.dialects.translation.messages_from_chat import MessagesFromChat
@@ -36,6 +38,7 @@ class Direction(NamedTuple):
 
 DIRECTIONS: Mapping[tuple[type[Call], str], Direction] = {
     (Chat, "anthropic"): Direction(chat_to_messages, ChatFromMessages),
+    (Chat, "bedrock"): Direction(chat_to_converse, ChatFromConverse),
     (Messages, "openai"): Direction(messages_to_chat, MessagesFromChat),
 }
 """By the client's dialect and the provider's format."""

@@ -96,6 +96,6 @@ def _cause_in(answer: Any) -> tuple[str, str]:
             return code, message
         case {"message": str(message), "type": str(code)}:
             return code, message
-        case {"message": str(message)} | str(message):
+        case {"message": str(message)} | {"Message": str(message)} | str(message):
             return "", message
     return "", ""

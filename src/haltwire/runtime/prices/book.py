@@ -14,7 +14,14 @@ from haltwire.kernel.admission import ROOMY_LIMIT
 from haltwire.kernel.errors import SetupError
 from haltwire.kernel.pricing import Rates, Tariff
 from haltwire.runtime.prices import limits
-from haltwire.runtime.prices.catalog import CATALOG_FILE, MAKERS, OTHERS_FILE, Listing, load_catalog
+from haltwire.runtime.prices.catalog import (
+    BUILT_IN_LISTS,
+    CATALOG_FILE,
+    MAKERS,
+    OTHERS_FILE,
+    Listing,
+    load_catalog,
+)
 from haltwire.runtime.prices.file import Entry, read_prices
 from haltwire.runtime.prices.sellers import Seller
 from haltwire.runtime.settings import Settings
@@ -62,12 +69,13 @@ class PriceBook:
             self.model.cache_clear()
 
     def names(self) -> list[str]:
-        listed = (listing.id for listing in self.catalog.listings)
+        listed = (listing.id for _, listing in self._makers)
         return sorted({name.partition("+")[0] for name in self._entries} | set(listed))
 
     def _load(self) -> None:
         self._entries, self.catalog = read_prices(self._path), load_catalog(self._data_dir)
-        self._makers = [(re.compile(row.pattern), row) for row in self.catalog.listings]
+        rows = (row for row in self.catalog.listings if row.provider in MAKERS)
+        self._makers = [(re.compile(row.pattern), row) for row in rows]
         self._lists: dict[str, Patterns] = {}
 
     def _stamp_files(self) -> list[tuple[int, int, int] | None]:
@@ -122,7 +130,8 @@ class PriceBook:
 
     def _list(self, id: str) -> Patterns:
         if id not in self._lists:
-            catalog = self.catalog if id in MAKERS else load_catalog(self._data_dir, OTHERS_FILE)
+            is_at_hand = id in BUILT_IN_LISTS
+            catalog = self.catalog if is_at_hand else load_catalog(self._data_dir, OTHERS_FILE)
             rows = (row for row in catalog.listings if row.provider == id)
             self._lists[id] = [(re.compile(row.pattern), row) for row in rows]
         return self._lists[id]

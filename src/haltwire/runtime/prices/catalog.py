@@ -19,10 +19,11 @@ from haltwire.kernel.pricing import Tariff
 from haltwire.runtime.files import write_whole
 
 MAKERS = ("openai", "anthropic")
+BUILT_IN_LISTS = (*MAKERS, "aws")
 CATALOG_FILE = "catalog.json"
-"""The makers' prices."""
+"""The built-in providers' prices."""
 OTHERS_FILE = "catalog-others.json"
-"""Everyone else's, which are fifteen times as many, and are read only if a provider needs them."""
+"""Everyone else's, which are several times as many, and are read only if a provider needs them."""
 
 
 class Listing(Struct):

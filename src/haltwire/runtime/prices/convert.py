@@ -13,8 +13,8 @@ from msgspec.structs import astuple, replace
 from haltwire.kernel.errors import SetupError
 from haltwire.kernel.pricing import Rates, Tariff
 from haltwire.runtime.prices.catalog import (
+    BUILT_IN_LISTS,
     CATALOG_FILE,
-    MAKERS,
     OTHERS_FILE,
     Catalog,
     Listing,
@@ -53,7 +53,7 @@ def _convert(snapshot: DataSnapshot, file: str) -> Catalog:
     listings = [
         Listing(provider.id, model.id, _pattern(model.match), model.context_window, prices)
         for provider in snapshot.providers
-        if (provider.id in MAKERS) == (file == CATALOG_FILE)
+        if (provider.id in BUILT_IN_LISTS) == (file == CATALOG_FILE)
         for model in provider.models
         if (prices := _prices(provider.id, model))
     ]

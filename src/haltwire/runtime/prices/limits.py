@@ -5,8 +5,13 @@ import re
 UNKNOWN_CONTEXT_TOKENS = 1_050_000
 UNKNOWN_OUTPUT_TOKENS = 128_000
 """What an earlier reply of a model outside the table is taken to hold at most."""
+AWS_PROFILE = r"(global|us|us-gov|ca|eu|apac|au|in|jp)\."
+"""What makes a Bedrock model's id that of an inference profile."""
+
+_PREFIX = re.compile(rf"^(ft:|({AWS_PROFILE})?(anthropic\.|openai\.)?)")
 
 _MAX_OUTPUT = (
+    (r"claude-3-5-sonnet-20240620-v1", 4096),
     (r"claude-3-(haiku|sonnet|opus)|claude-2", 4096),
     (r"claude-3-5-", 8192),
     (r"claude-opus-4(-[01]\b|-\d{8}|$)", 32_000),
@@ -22,6 +27,16 @@ _MAX_OUTPUT = (
     (r"gpt-[56]\b", 128_000),
     (r"o1-mini", 65_536),
     (r"o[134]\b|codex-mini", 100_000),
+    # These are on Bedrock, which refuses a limit above the model's.
+    (r"meta\.llama3-(8|70)b", 2048),
+    (r"amazon\.titan-text-premier", 3072),
+    (r"amazon\.titan-text-lite|mistral\.mixtral|cohere\.command-r.*-v1|ai21\.jamba", 4096),
+    (r"amazon\.titan-text|meta\.llama\d|mistral\.mistral-(7b|\w+-24)|writer\.palmyra", 8192),
+    (r"google\.gemma-3|nvidia\.nemotron-nano|mistral\.ministral", 8192),
+    (r"amazon\.nova-(micro|lite|pro)\b", 10_000),
+    (r"amazon\.nova-premier", 25_000),
+    (r"deepseek\.r1", 32_768),
+    (r"amazon\.nova-2-lite", 64_000),
 )
 
 # The catalog rounds these down, and a bound must not.
@@ -50,5 +65,5 @@ def image_tokens(name: str) -> int:
 
 
 def _first(table: tuple[tuple[str, int], ...], name: str) -> int | None:
-    name = name.removeprefix("ft:").partition(":")[0]
+    name = _PREFIX.sub("", name).partition(":")[0]
     return next((tokens for pattern, tokens in table if re.match(pattern, name)), None)

@@ -6,7 +6,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from haltwire.kernel.errors import SetupError
-from haltwire.runtime.prices.catalog import MAKERS, OTHERS_FILE, load_catalog
+from haltwire.runtime.prices.catalog import BUILT_IN_LISTS, MAKERS, OTHERS_FILE, load_catalog
 from haltwire.runtime.provider_settings import Provider
 
 __all__ = ["MAKERS", "Seller", "seller_of"]
@@ -26,7 +26,7 @@ def seller_of(provider: Provider, data_dir: Path) -> Seller | None:
     prefix = "" if is_maker else f"{provider.name}/"
     # Every published list is for an HTTPS address, so a local server is spared the catalog.
     is_public = provider.base_url.startswith("https://") and not provider.is_at_home
-    if provider.is_free or (set(named) <= set(MAKERS) if named else not is_public):
+    if provider.is_free or (set(named) <= set(BUILT_IN_LISTS) if named else not is_public):
         return None if is_maker else Seller(prefix, named, provider.is_free)
     lists = {each.id: each for each in load_catalog(data_dir, OTHERS_FILE).lists}
     if unknown := [name for name in named if name not in lists]:

@@ -1,5 +1,6 @@
 """Which provider serves a model, under what name and at whose prices."""
 
+import re
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import NamedTuple
@@ -8,11 +9,22 @@ from haltwire.dialects.translation import Target
 from haltwire.kernel.errors import Refused
 from haltwire.runtime.policies.loading import configured_file
 from haltwire.runtime.prices.book import PriceBook
+from haltwire.runtime.prices.limits import AWS_PROFILE
 from haltwire.runtime.prices.sellers import MAKERS, Seller, seller_of
 from haltwire.runtime.provider_settings import Provider
 from haltwire.runtime.providers.configured import all_providers
 from haltwire.runtime.settings import Settings
 from haltwire.wire.policies import PolicyFile
+
+_AWS_VENDOR = (
+    r"(ai21|amazon|anthropic|cohere|deepseek|google|meta|minimax|mistral|moonshot(ai)?|nvidia"
+    r"|openai|qwen|writer|xai|zai)\."
+)
+# Other clouds also write VENDOR.MODEL, so that form alone is not enough.
+_BEDROCKS_OWN = re.compile(
+    rf"arn:aws[a-z-]*:bedrock:.+|({AWS_PROFILE}{_AWS_VENDOR}|amazon\.|anthropic\.claude-)[^/]+"
+    rf"|{_AWS_VENDOR}[^/]+:\d"
+)
 
 
 class Destination(NamedTuple):
@@ -63,4 +75,4 @@ class Directory:
         for name, provider in self.providers.items():
             if any(fnmatchcase(model.lower(), glob) for glob in provider.models):
                 return self.at(name, model)
-        return None
+        return self.at("bedrock", model) if _BEDROCKS_OWN.fullmatch(model) else None

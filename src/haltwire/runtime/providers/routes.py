@@ -131,7 +131,7 @@ def _api_url(provider: Provider, model: str) -> str:
     address = provider.base_url + provider.api_path
     if "{model}" not in address:
         return address
-    if not model.strip(".") or "/" in model:
+    if not model.strip(".") or ("/" in model and not provider.aws):  # An ARN holds slashes.
         problem = f"{provider.name} takes the model in its address, and {model!r} cannot go there."
-        raise Refused("bad_request", f"{problem} Name a deployment.")
+        raise Refused("bad_request", f"{problem} Name a model or a deployment.")
     return address.replace("{model}", quote(model, safe=""))

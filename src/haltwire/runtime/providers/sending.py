@@ -11,6 +11,7 @@ from yarl import URL
 
 from haltwire.dialects.call import Call
 from haltwire.dialects.decoding import UNREADABLE
+from haltwire.runtime.providers.aws import Signer
 from haltwire.runtime.providers.directory import Directory
 from haltwire.runtime.providers.routes import Route
 from haltwire.runtime.settings import Settings, is_loopback
@@ -30,6 +31,7 @@ class Providers:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self.directory = Directory(settings)
+        self._signers = {n: Signer(p, p.aws) for n, p in settings.providers.items() if p.aws}
         self._proxy_for = lru_cache(maxsize=256)(proxy_for)
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0),
@@ -41,6 +43,16 @@ class Providers:
     async def reload(self, file: PolicyFile) -> None:
         """Raises `SetupError`, and the old providers stay. Calls under way keep theirs."""
         self.directory = await asyncio.to_thread(Directory, self._settings, file)
+
+    async def check_credentials(self, route: Route) -> None:
+        """Raise `Refused` now, before the call has used a loop or waited for money."""
+        if (signer := self._signers.get(route.provider.name)) and not signer.has_credentials:
+            await signer.signed(route, "", b"")
+
+    async def signed(self, route: Route, path: str, body: bytes) -> Route:
+        """The route for a call's final bytes. Raises `Refused` for want of credentials."""
+        signer = self._signers.get(route.provider.name)
+        return await signer.signed(route, path, body) if signer else route
 
     async def send(
         self, route: Route, path: str, body: bytes | None, method: str = "POST"
@@ -71,6 +83,8 @@ class Providers:
         return counted + counted // 100 + 32, False  # Providers call the count an estimate.
 
     async def close(self) -> None:
+        for signer in self._signers.values():
+            signer.close()
         await self._session.close()
 
 
