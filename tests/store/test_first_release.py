@@ -1,6 +1,7 @@
 """A ledger of schema version 1, written here row by row, opens whole."""
 
 import json
+import re
 import shutil
 from contextlib import closing
 from datetime import UTC, datetime
@@ -35,7 +36,9 @@ def insert(db, table, *row):
 def write_run(db, run, key, cents_by_day):
     held = (16 * CENT, 110, 1) if run == "a" else (0, 0, 0)
     times = [int(datetime.fromisoformat(f"{day}T09:00Z").timestamp() * 1e6) for day in cents_by_day]
-    events = [(times[0], "opened", "", "", 0, 0, 0, json.dumps({"key": key, "name": ""}))]
+    budget = {"nanos": 10**9, "tokens": 0, "loops": 100, "seconds": 0}
+    opened = json.dumps({"key": key, "name": "", "budget": budget})
+    events = [(times[0], "opened", "", "", 0, 0, 0, opened)]
     for step, (day, cents) in enumerate(cents_by_day.items(), start=1):
         period, nanos = f"day:{day}:{key}", cents * CENT
         charge = {"outcome": "ok", "nanos": nanos, "usage": {"input": 10, "output": 20}}
@@ -58,16 +61,20 @@ def write_run(db, run, key, cents_by_day):
         insert(db, "holds", *call, held[0], 10, 100, 0, 0, times[-1], 0)
 
 
+def first_release(ledger, tmp_path):
+    (scripts := tmp_path / "migrations").mkdir()
+    shutil.copy(MIGRATIONS / "0001_ledger.sql", scripts)
+    migrate(db := connector(load_settings(Environment(ledger)))(), scripts)
+    for run, (key, cents_by_day) in RUNS.items():
+        write_run(db, run, key, cents_by_day)
+    return db
+
+
 @pytest.mark.parametrize(("ending", "cents"), [("settles", 3), ("expires", 16)])
 async def test_it_opens_whole_and_its_open_hold_still_ends(
     start, ledger, clock, tmp_path, ending, cents
 ):
-    (first_release := tmp_path / "migrations").mkdir()
-    shutil.copy(MIGRATIONS / "0001_ledger.sql", first_release)
-    with closing(connector(load_settings(Environment(ledger)))()) as db:
-        migrate(db, first_release)
-        for run, (key, cents_by_day) in RUNS.items():
-            write_run(db, run, key, cents_by_day)
+    first_release(ledger, tmp_path).close()
 
     with connect(ledger) as db:
         audit(db, settled=False)
@@ -88,3 +95,14 @@ async def test_it_opens_whole_and_its_open_hold_still_ends(
     local = (await haltwire.operator.get("/v1/keys")).json[-1]
     assert (local["spentToday"] * 100, local["spentThisMonth"] * 100) == (4 + cents, 6 + cents)
     assert (await haltwire.call(CHAT, "a")).headers["X-RiskKernel-Step"] == "5"
+
+
+def test_a_first_release_daemon_that_is_still_running_can_load_no_run(ledger, tmp_path):
+    """It would go on past keys and the global stop, and leave the totals of months wrong."""
+    with closing(first_release(ledger, tmp_path)) as db:
+        schema = (MIGRATIONS / "0001_ledger.sql").read_text().partition(");")[0]
+        load = f"SELECT {', '.join(re.findall(r'(?m)^    ([a-z_]+)', schema))} FROM runs"
+        assert len(db.execute(load)) == len(RUNS)
+
+        with connect(ledger), pytest.raises(Exception, match="column"):
+            db.execute(load)

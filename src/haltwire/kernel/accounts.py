@@ -123,7 +123,8 @@ class Run(Account):
     loops: int = 0
     halt_reason: str = ""
     cancelled_us: int = 0
-    last_refusal: str = ""
+    refusal_code: str = ""
+    """Of its last call, if that was refused."""
     bookmark_digest: str = ""
     bookmark_tokens: int = 0
     chain_length: int = 0

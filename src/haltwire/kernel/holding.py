@@ -113,7 +113,7 @@ class Admit(Struct, gc=False, kw_only=True):
     def _hold(self, books: Books, family: list[Run], allowance: Allowance, team: str) -> Hold:
         ask, run = self.ask, family[0]
         further_uses = max(allowance.uses - 1, 0)
-        run.last_refusal = ""
+        run.refusal_code = ""
         hold = Hold(
             id=self.hold_id,
             holder=self.holder,
@@ -155,8 +155,8 @@ def _note_refusal(
     model: str = "",
 ) -> None:
     # An agent that spins on a refusal must not fill the disk, so a repeat is not recorded.
-    if run.last_refusal != code:
-        run.last_refusal = code
+    if run.refusal_code != code:
+        run.refusal_code = code
         books.note(run, Kind.REFUSED, {"reason": code, **detail}, provider, model)
 
 

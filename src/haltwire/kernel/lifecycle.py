@@ -139,7 +139,7 @@ class Reopen(OnRun):
         # Finishing a run is what takes the power out of its token.
         may = run.ending == Ending.IDLE or self.caller.scope != run.id
         if may and run.ending and not (run.halt_reason or run.cancelled_us):
-            run.ending = run.last_refusal = ""
+            run.ending = run.refusal_code = ""
             books.note(run, Kind.REOPENED, _by(self.caller))
 
 
@@ -194,7 +194,7 @@ class Extend(OnRun):
             # Time passes while a run is halted, so more of it is counted from now.
             limits.append(added + (max(limit, used) if added and reason is Halt.TIME else limit))
         run.budget = budget = Budget(*limits).within(_most_of(run.budget))
-        run.halt_reason = run.ending = run.last_refusal = ""
+        run.halt_reason = run.ending = run.refusal_code = ""
         detail = {"budget": budget, "reason": self.reason}
         books.note(run, Kind.EXTENDED, _by(self.caller) | detail)
         books.signalled = True

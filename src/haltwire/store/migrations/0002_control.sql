@@ -1,5 +1,9 @@
 -- Families of runs, keys and teams, approvals, checkpoints, facts, policies and daily totals.
 
+-- A daemon of the first release that is still running knows nothing of keys, months or the global
+-- stop. Without this column it can load no run, and so refuses every call.
+ALTER TABLE runs RENAME COLUMN last_refusal TO refusal_code;
+
 ALTER TABLE runs ADD COLUMN unsealed_us BIGINT NOT NULL DEFAULT 0;
 ALTER TABLE runs ADD COLUMN parent_id TEXT NOT NULL DEFAULT '';
 ALTER TABLE runs ADD COLUMN lineage TEXT NOT NULL DEFAULT '';
