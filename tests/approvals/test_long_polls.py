@@ -1,5 +1,7 @@
 import asyncio
 
+import pytest
+
 from tests.support.approvals import ask, decide, look
 from tests.support.client import until
 
@@ -49,3 +51,25 @@ async def test_a_poll_whose_client_has_left_uses_nothing_up(haltwire):
 
     assert "usedAt" not in await look(haltwire.operator, approval)
     assert (await ask(haltwire, approval["runId"]))["status"] == "approved"
+
+
+async def test_agents_that_fill_the_daemon_with_polls_can_still_be_answered(start):
+    haltwire = await start(HALTWIRE_MAX_CALLS="1")
+    approval = await ask(haltwire)
+    poll = await held(haltwire, look(haltwire, approval, wait=60))
+    assert (await haltwire.get("/v1/runs")).code == "overloaded"
+
+    assert (await haltwire.operator.get("/v1/approvals")).json == [approval]
+    assert (await decide(haltwire.operator, approval)).status == 200
+    assert (await poll)["status"] == "approved"
+
+
+@pytest.mark.parametrize("path", ["/v1/approvals/{id}", "/v1/approvals"])
+async def test_a_poll_whose_client_has_left_gives_up_its_place(haltwire, path):
+    path = path.format(**await ask(haltwire))
+    poll = await held(haltwire, haltwire.get(path, status="denied", wait=300))
+    await haltwire.get(path, status="denied", wait="0.2")
+
+    poll.cancel()
+
+    await until(lambda: not haltwire.governor.approvals.has_waiters.is_set(), seconds=10)

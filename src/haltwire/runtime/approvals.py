@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from haltwire.kernel.accounts import Run
 from haltwire.kernel.approvals import (
@@ -23,6 +23,8 @@ from haltwire.store.tables import APPROVALS
 
 ANY = ""
 """In place of an approval's id, to hear of every one."""
+LOOK_S = 1
+"""How often a wait looks whether its client is still there."""
 
 
 class Approvals:
@@ -45,10 +47,8 @@ class Approvals:
         while True:
             with self.listening(approval_id) as news:
                 approval = await self._look(caller, approval_id)
-                if approval.state != State.PENDING or not await self.wait(news, give_up):
+                if approval.state != State.PENDING or not await self.wait(news, give_up, is_gone):
                     return approval
-            if is_gone():  # It would never learn of a yes, so it must not use one up.
-                return approval
 
     @contextmanager
     def listening(self, approval_id: str) -> Iterator[asyncio.Event]:
@@ -65,15 +65,17 @@ class Approvals:
             if not self._waiters:
                 self.has_waiters.clear()
 
-    async def wait(self, news: asyncio.Event, give_up: float) -> bool:
-        """Whether there is news before the monotonic time `give_up`."""
-        if self.closing or time.monotonic() >= give_up:
-            return False
-        try:
-            await asyncio.wait_for(news.wait(), give_up - time.monotonic())
-        except TimeoutError:
-            return False
-        return not self.closing
+    async def wait(self, news: asyncio.Event, give_up: float, is_gone: Callable[[], bool]) -> bool:
+        """Whether there is news before the monotonic time `give_up`, and anyone to tell it to.
+
+        A client that has left would never learn of a yes, so it must not use one up.
+        """
+        while not (self.closing or is_gone()) and (left_s := give_up - time.monotonic()) > 0:
+            if news.is_set():
+                return True
+            with suppress(TimeoutError):
+                await asyncio.wait_for(news.wait(), min(left_s, LOOK_S))
+        return False
 
     @staticmethod
     def is_decided(db: Connection, approval_id: str) -> bool:

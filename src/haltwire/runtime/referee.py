@@ -47,8 +47,6 @@ REMEMBERED_RUNS = 10_000
 INLINE_BYTES = 16 * 1024
 """Reading more than this could, at worst, keep other calls waiting noticeably."""
 EXCERPT_CHARACTERS = 4000
-LOOK_S = 1
-"""How often a wait looks whether its client is still there."""
 
 
 class Referee:
@@ -189,7 +187,7 @@ class Case:
                 while not (is_decided or news.is_set() or is_gone() or approvals.closing):
                     if time.monotonic() >= give_up:
                         raise refusals.undecided(approval_id)
-                    await approvals.wait(news, min(time.monotonic() + LOOK_S, give_up))
+                    await approvals.wait(news, give_up, is_gone)
             if approvals.closing:
                 raise refusals.shutting_down()
             if is_gone():

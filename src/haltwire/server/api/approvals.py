@@ -66,7 +66,7 @@ async def list_approvals(
     while True:
         with approvals.listening(ANY) as news:
             page = await visit.read(listings.approvals, *search, id_prefix=query.id_prefix)
-            if page or visit.is_gone() or not await approvals.wait(news, give_up):
+            if page or not await approvals.wait(news, give_up, visit.is_gone):
                 break
     while page:
         yield [show_approval(approval) for approval in page]

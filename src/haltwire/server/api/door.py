@@ -7,6 +7,7 @@ from typing import Any
 from aiohttp import web
 from msgspec import json
 
+from haltwire.kernel.callers import Role
 from haltwire.kernel.errors import Refused, Stale
 from haltwire.runtime.governor import Governor
 from haltwire.runtime.reports import find_run
@@ -47,14 +48,18 @@ class _Endpoint:
     async def serve(self, request: web.Request) -> web.StreamResponse:
         api, route, identify = self._api, self._route, self._api.governor.access.identify
         request[IS_CONTROL] = True
-        if api.serving >= api.governor.settings.max_calls and route.roles and not route.urgent:
-            problem = f"haltwire is serving {api.serving} requests, which is all that it takes."
-            raise Refused("overloaded", f"{problem} Try again shortly.")
+        ahead = api.serving if route.roles and not route.urgent else 0
+        most = api.governor.settings.max_calls
+        # Agents get only half of the places, or their polls would lock out whoever is to answer.
+        if ahead >= 2 * most:
+            raise _overloaded(ahead)
         api.serving += 1
         try:
             visit = Visit(api.governor, request, route.status)
             if route.roles:
                 visit.visitor = await identify(request.headers, route.roles, from_memory=route.hot)
+                if ahead >= most and visit.caller.role is Role.AGENT:
+                    raise _overloaded(ahead)
             arguments = await self._arguments(request)
             while True:
                 answer = route.handler(visit, **arguments)
@@ -89,6 +94,11 @@ class _Endpoint:
                     raise
                 arguments["body"] = self._body.body(b"{}")
         return arguments
+
+
+def _overloaded(serving: int) -> Refused:
+    problem = f"haltwire is serving {serving} requests, which is all that it takes."
+    return Refused("overloaded", f"{problem} Try again shortly.")
 
 
 async def _send_array(request: web.Request, pages: AsyncIterator[object]) -> web.StreamResponse:
