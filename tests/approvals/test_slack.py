@@ -94,6 +94,17 @@ async def test_a_listed_user_decides_and_the_buttons_go(asked, receiver, receive
     assert ("Approved by slack:ann" in words(update), buttons(update)) == (True, [])
 
 
+async def test_a_tunnel_reaches_the_buttons_and_nothing_else(asked):
+    haltwire, approval = asked
+    tunnel = haltwire.using("")
+    tunnel.headers = {"Host": "tunnel.example.com"}
+
+    assert (await tunnel.get("/v1/approvals")).status == 403
+    assert (await click(tunnel, approval, secret="wrong")).status == 401
+    assert (await click(tunnel, approval)).status == 200
+    assert (await look(haltwire, approval, wait=30))["status"] == "approved"
+
+
 @pytest.mark.parametrize("listed", ["U0BOB", ""])
 async def test_anyone_else_is_told_so_in_private(with_slack, receiver, sent, listed):
     approval = await ask(haltwire := await with_slack(APPROVERS=listed))

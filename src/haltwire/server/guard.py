@@ -17,6 +17,8 @@ from haltwire.server.errors import error_response
 log = logging.getLogger(__name__)
 
 IS_CONTROL = web.RequestKey("is_control", bool)
+SIGNED = "signed"
+"""The name of the route that trusts only a signature, so that a tunnel may reach it by any name."""
 
 
 def guard(*, on_loopback: bool) -> Middleware:
@@ -79,7 +81,7 @@ def _dialect(request: web.Request) -> type[Call] | None:
 def _check_site(request: web.Request, on_loopback: bool) -> None:
     """A web page must not spend money, whether across sites or by rebinding its name to us."""
     host = request.headers.get("Host", "localhost")
-    if on_loopback and not _names_loopback(host):
+    if on_loopback and not _names_loopback(host) and request.match_info.route.name != SIGNED:
         raise Refused(
             "forbidden",
             "haltwire listens on loopback, and the Host header names another machine. Call it as "

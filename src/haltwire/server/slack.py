@@ -22,7 +22,7 @@ from haltwire.runtime.notify.slack import Slack
 from haltwire.runtime.notify.wording import standing
 from haltwire.runtime.views import show_approval
 from haltwire.server.bodies import MIB, Bodies
-from haltwire.server.guard import IS_CONTROL
+from haltwire.server.guard import IS_CONTROL, SIGNED
 from haltwire.store.connection import StoreDown
 from haltwire.store.tables import APPROVALS
 from haltwire.wire.fields import Text
@@ -69,7 +69,7 @@ class SlackButtons:
 
     def mount(self, app: web.Application) -> None:
         if self._settings.is_on:
-            app.router.add_post(PATH, self._serve)
+            app.router.add_post(PATH, self._serve, name=SIGNED)
             app.on_cleanup.append(lambda _: finish_or_cancel(self._tasks))
 
     async def _serve(self, request: web.Request) -> web.Response:
