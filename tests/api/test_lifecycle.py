@@ -134,3 +134,16 @@ async def test_the_global_stop_cuts_streams_everywhere_and_survives_a_restart(st
     assert (await haltwire.operator.request("DELETE", "/v1/stop")).json == {"stopped": False}
     assert (await haltwire.call(CHAT, run)).status == 200
     assert [row["outcome"] for row in await haltwire.ledger(run)] == ["stopped", "ok"]
+
+
+async def test_the_operators_record_can_be_read_but_not_worked_on(haltwire):
+    operator, record = haltwire.operator, "haltwire:operator"
+    await operator.post("/v1/teams", name="red")
+
+    answers = [await operator.post("/v1/runs", parentId=record)]
+    for action in ("resume", "extend", "cancel", "tokens", "checkpoints"):
+        answers.append(await operator.post(f"/v1/runs/{record}/{action}"))
+
+    assert {answer.status for answer in answers} == {400}
+    kinds = [event["kind"] for event in (await operator.get(f"/v1/runs/{record}/events")).json]
+    assert kinds == ["opened", "configured"]

@@ -8,6 +8,8 @@ from msgspec.structs import astuple
 
 UNLIMITED = 2**62
 MICROS_PER_SECOND = 1_000_000
+OPERATOR_RECORD = "haltwire:operator"
+"""The run whose events are the changes to keys, teams, policies and the global stop."""
 
 
 class Halt(StrEnum):

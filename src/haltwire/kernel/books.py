@@ -5,7 +5,7 @@ from typing import Any, Protocol, TypeVar
 
 from msgspec import Struct, json
 
-from haltwire.kernel.accounts import Account, Ending, Halt, Hold, Period, Run
+from haltwire.kernel.accounts import OPERATOR_RECORD, Account, Ending, Halt, Hold, Period, Run
 from haltwire.kernel.callers import Caller
 from haltwire.kernel.errors import Refused
 from haltwire.kernel.events import Event, Kind, Spend, spend_id
@@ -77,7 +77,10 @@ class Books(Struct):
         return run
 
     def run_of(self, caller: Caller, run_id: str) -> Run:
-        return owned(self.runs.get(run_id), caller, run_id)
+        run = owned(self.runs.get(run_id), caller, run_id)
+        if run.id == OPERATOR_RECORD:
+            raise Refused("bad_request", f"{run.id} is the operator's record. It can only be read.")
+        return run
 
     def family(self, run: Run) -> list[Run]:
         return family_of(run, self.runs)

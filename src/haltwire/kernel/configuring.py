@@ -6,7 +6,7 @@ Each change is an event on one run that is kept for the purpose, and whose lock 
 from msgspec import Struct, to_builtins
 from msgspec.structs import replace
 
-from haltwire.kernel.accounts import Ending, Run
+from haltwire.kernel.accounts import OPERATOR_RECORD, Ending, Run
 from haltwire.kernel.books import Books
 from haltwire.kernel.callers import OPERATOR, Caller
 from haltwire.kernel.commands import Rows
@@ -14,7 +14,6 @@ from haltwire.kernel.errors import Refused
 from haltwire.kernel.events import Kind
 from haltwire.kernel.registry import Key, StoredPolicy, Team
 
-OPERATOR_RECORD = "haltwire:operator"
 BUILT_IN_KEYS = ("operator", "api", "local")
 RESERVED_NAMES = (*BUILT_IN_KEYS, "haltwire", "policy")
 """The last two sign the denials that no person made."""

@@ -2,7 +2,7 @@
 
 from datetime import date
 
-from haltwire.kernel.configuring import OPERATOR_RECORD
+from haltwire.kernel.accounts import OPERATOR_RECORD
 from haltwire.kernel.errors import Refused
 from haltwire.kernel.lifecycle import DAY_RUN_PREFIX
 

@@ -5,10 +5,9 @@ from typing import Self
 
 from msgspec import Struct
 
-from haltwire.kernel.accounts import Run
+from haltwire.kernel.accounts import OPERATOR_RECORD, Run
 from haltwire.kernel.approvals import Approval, Lapse, State, why_lapsed
 from haltwire.kernel.callers import Caller, Role
-from haltwire.kernel.configuring import OPERATOR_RECORD
 from haltwire.kernel.keeping import Fact, namespace_prefix
 from haltwire.kernel.standing import Status
 from haltwire.store import queries

@@ -5,10 +5,9 @@ from typing import Any
 
 from msgspec import Raw, convert, json
 
-from haltwire.kernel.accounts import Budget, Ending, Halt, Run
+from haltwire.kernel.accounts import OPERATOR_RECORD, Budget, Ending, Halt, Run
 from haltwire.kernel.approvals import Approval, State
 from haltwire.kernel.conduct import CallStatus, ToolCall
-from haltwire.kernel.configuring import OPERATOR_RECORD
 from haltwire.kernel.events import Event, Kind
 from haltwire.kernel.keeping import checkpoint_id
 from haltwire.runtime.audit.chains import Altered

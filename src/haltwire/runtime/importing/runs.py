@@ -8,9 +8,8 @@ from operator import attrgetter
 from msgspec import json
 from msgspec.structs import replace
 
-from haltwire.kernel.accounts import MICROS_PER_SECOND, Halt
+from haltwire.kernel.accounts import MICROS_PER_SECOND, OPERATOR_RECORD, Halt
 from haltwire.kernel.carried import Carried
-from haltwire.kernel.configuring import OPERATOR_RECORD
 from haltwire.kernel.importing import ImportRun, Progress, SourceRun
 from haltwire.kernel.lifecycle import DAY_RUN_PREFIX
 from haltwire.runtime.actions import read_object
