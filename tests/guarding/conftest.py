@@ -1,13 +1,13 @@
 import pytest
 
-from haltwire.runtime import referee
+from haltwire.runtime import approvals
 from haltwire.testing import ScriptedProvider
 from tests.support.gating import Stage
 
 
 @pytest.fixture(autouse=True)
 def hang_ups_are_noticed_soon(monkeypatch):
-    monkeypatch.setattr(referee, "LOOK_S", 0.02)
+    monkeypatch.setattr(approvals, "LOOK_S", 0.02)
 
 
 @pytest.fixture(scope="module")
