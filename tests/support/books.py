@@ -6,6 +6,7 @@ from contextlib import closing
 
 from haltwire.kernel.events import LEDGER_KINDS, first_broken
 from haltwire.kernel.periods import SUBSCRIPTION
+from haltwire.runtime.audit.verifying import Verifier
 from haltwire.runtime.database import open_database
 from haltwire.runtime.environment import Environment
 from haltwire.runtime.settings import load_settings
@@ -19,6 +20,16 @@ def connect(environment):
 
 
 def audit(db, *, settled=True):
+    """The books balance, and `audit verify` finds no fault with an honest ledger."""
+    db.begin_snapshot()
+    try:
+        _balance(db, settled)
+        Verifier(db, anchors=None, trusted=None).everything()
+    finally:
+        db.execute("ROLLBACK")
+
+
+def _balance(db, settled):
     """Accounts equal their rows, chains are whole, and each admitted call is charged once."""
     runs, periods = RUNS.select(db, ""), PERIODS.select(db, "")
     holds = HOLDS.select(db, "WHERE expired = 0")
