@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from rich.console import Group
+from rich.filesize import decimal
 from rich.panel import Panel
 from rich.table import Table
 from rich.text import Text
@@ -58,6 +59,14 @@ def _spending(receipt: Receipt) -> Iterator[tuple[str, Text | str]]:
     yield "Used", f"loops {_of(used.loops, budget.loops)}, tokens {_of(used.tokens, budget.tokens)}"
     if receipt.saved_dollars:
         yield "Cache", f"reads saved {format_dollars(receipt.saved_dollars)}"
+    if receipt.replayed_calls:
+        yield "Replayed", f"{_calls(receipt.replayed_calls)}, free"
+    if tape := run.recording:
+        whose = "" if tape.run_id == run.id else f", with run {tape.run_id}"
+        replies = f"{tape.replies:,} {'reply' if tape.replies == 1 else 'replies'}"
+        yield "Recorded", plain(f"{replies}, {decimal(tape.size_bytes)}{whose}")
+        if tape.too_large:
+            yield "Warning", Text(f"{_calls(tape.too_large)} not recorded: too large", "yellow")
 
 
 def _oddities(receipt: Receipt) -> Iterator[tuple[str, Text | str]]:

@@ -50,6 +50,17 @@ def extension_for(run_id: str, reason: str) -> str:
     return f"haltwire runs extend {shlex.quote(run_id)}{_MORE.get(reason, '')}"
 
 
+def outlook(run: wire.Run, replies: int) -> str:
+    """What `haltwire run --resume` is about to do."""
+    if run.recording and run.recording.run_id != run.id:
+        return f"Only run {run.recording.run_id} can replay this one's recordings. Calls go live."
+    if not replies:
+        later = "" if run.record else " Only a run that starts with --record makes any."
+        return f"Run {run.id} has no recordings, so every call goes live.{later}"
+    then = f"it stops again: {WHY_STOPPED[run.halt_reason]}" if run.halt_reason else "it goes live"
+    return f"Recorded replies to replay in run {run.id}: {replies:,}. After them {then}."
+
+
 def _next_step(run: Run, shown: wire.Run) -> str:
     if run.cancelled_us or shown.halt_reason == Halt.CANCELLED:
         return "It cannot be resumed."
@@ -58,4 +69,6 @@ def _next_step(run: Run, shown: wire.Run) -> str:
         return f"To let it go on: {extension_for(run.id, shown.halt_reason)}"
     if shown.status != "running" and run.parent_id and not run.ending:
         return f"See its parent: haltwire runs resume {shlex.quote(run.parent_id)}"
+    if run.tape_id == run.id:
+        return f"To replay it and go on: haltwire run --resume {shlex.quote(run.id)} -- COMMAND"
     return "To resume it, start the agent again with this run's id."

@@ -21,8 +21,11 @@ def run(
     seconds: Annotated[int | None, typer.Option(metavar="N", help="Time on the clock.")] = None,
     policy: Annotated[str, typer.Option(metavar="NAME", help="A bundle of rules.")] = "",
     name: Annotated[str, typer.Option(metavar="TEXT", help="[default: the program's]")] = "",
+    record: Annotated[
+        bool, typer.Option("--record", help="Store replies, for --resume to replay.")
+    ] = False,
     resume: Annotated[
-        str | None, typer.Option(metavar="RUN", help="Go on in this run, with what it has left.")
+        str | None, typer.Option(metavar="RUN", help="Go on in this run, replaying its recordings.")
     ] = None,
     keep: Annotated[
         list[str] | None,
@@ -49,5 +52,5 @@ def run(
         problem = "A resumed run keeps its name, policy and limits. Leave those options out."
         raise Refused("bad_request", problem)
     new = checked(NewRun, name=name or os.path.basename(command[0]), policyRef=policy)
-    new.budget = budget
+    new.budget, new.record = budget, record
     raise typer.Exit(wrap(Job(command, new, resume, frozenset(keep or ()), as_json)))

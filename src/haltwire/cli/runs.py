@@ -17,6 +17,7 @@ from haltwire.kernel.money import format_usd, usd
 from haltwire.runtime import reports
 from haltwire.runtime.corrections import correction
 from haltwire.runtime.database import wall_clock
+from haltwire.runtime.recording.keeping import erasures
 from haltwire.runtime.views import read_budget, show_entry
 from haltwire.store import queries
 from haltwire.wire import runs as wire
@@ -131,6 +132,18 @@ def extend(
         if (limit := getattr(shown.budget, unit))
     ]
     _say(shown, as_json, f"Run {run_id} is {shown.status}. Limits: {', '.join(limits) or 'none'}.")
+
+
+@app.command()
+def forget(run_id: RunId) -> None:
+    """Delete the recorded replies of a run and of those below it. Its ledger and record stay."""
+    with open_ledger() as ledger:
+        run_id = ledger.find_run(run_id).id
+        erased = sum(map(ledger.write, erasures(ledger.db, OPERATOR, run_id)))
+        print(f"Recorded replies deleted from run {plain(run_id)}: {erased:,}.")
+        if not ledger.db.scrub():
+            problem = "Another process is reading the ledger, so its log may still hold them."
+            raise Refused("store_unavailable", f"{problem} Run this again shortly.")
 
 
 @app.command()

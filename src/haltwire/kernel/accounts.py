@@ -142,6 +142,8 @@ class Run(Account):
     ending: str = ""
     pending_approvals: int = 0
     checkpoint_seq: int = 0
+    tape_id: str = ""
+    """If it records its replies: the highest run of its family that does."""
 
     @property
     def ancestor_ids(self) -> list[str]:

@@ -11,7 +11,7 @@ from haltwire.kernel.errors import Refused
 from haltwire.kernel.events import Event, Kind, Spend, spend_id
 from haltwire.kernel.periods import MICROS_PER_DAY, period_ids
 from haltwire.kernel.registry import Control
-from haltwire.kernel.standing import Obstacle, family_of, obstacles
+from haltwire.kernel.standing import Obstacle, bars_replay, family_of, obstacles
 
 
 class Record(Protocol):
@@ -71,6 +71,7 @@ class Books(Struct):
             "parent_id": run.parent_id,
             "policy": run.policy,
             "by_operator": run.by_operator,
+            "tape_id": run.tape_id,
             "metadata": json.decode(run.metadata_json),
         }
         self.note(run, Kind.OPENED, detail | {name: v for name, v in more.items() if v})
@@ -86,7 +87,12 @@ class Books(Struct):
         return family_of(run, self.runs)
 
     def obstacle(
-        self, family: Sequence[Run], *, takes_loop: bool = False, despite: str = ""
+        self,
+        family: Sequence[Run],
+        *,
+        takes_loop: bool = False,
+        despite: str = "",
+        replays: bool = False,
     ) -> Obstacle | None:
         """Why a family may do no more work. Asking is a use, and a limit found spent halts."""
         if self.control.stopped_us:
@@ -97,6 +103,8 @@ class Books(Struct):
                 self.note(run, Kind.REOPENED, {})
             if self.now_us >= run.deadline_us:
                 self.halt(run, Halt.TIME)
+        if replays and any(run.halt_reason for run in family):
+            return next(filter(bars_replay, obstacles(family, self.now_us)), None)
         for obstacle in obstacles(family, self.now_us):
             if obstacle.reason != despite:
                 return obstacle

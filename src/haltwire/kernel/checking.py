@@ -55,6 +55,7 @@ class Check(OnRun, kw_only=True):
     A call is judged here, so that of two at once the second sees what the first has done.
     """
     masked: dict[str, int] = field(default_factory=dict)
+    is_replay: bool = False
 
     def apply(self, books: Books) -> Checked:
         if books.control.version != self.registry.version:
@@ -63,7 +64,7 @@ class Check(OnRun, kw_only=True):
             run = books.run_of(self.caller, self.run_id)
         else:
             run = run_in_use(books, self.caller, self.registry, self.run_id)
-        if obstacle := books.obstacle(books.family(run)):
+        if obstacle := books.obstacle(books.family(run), replays=self.is_replay):
             raise obstacle.refusal()
         verdict = self.verdict or self._judge(books, run)
         call = self._call(run, verdict)

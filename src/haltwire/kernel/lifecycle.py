@@ -28,6 +28,7 @@ class OpenRun(Struct):
     parent_id: str = ""
     key: str = ""
     """Whose run it is to be, if not the caller's. A child run is always its parent's key's."""
+    record: bool = False
 
     def rows(self) -> Rows:
         return Rows((self.run_id, self.parent_id or self.caller.scope))
@@ -40,6 +41,7 @@ class OpenRun(Struct):
             metadata_json=self.metadata_json,
             policy=self.policy,
             by_operator=int(self.caller.role is Role.OPERATOR),
+            tape_id=self.run_id if self.record else "",
         )
         if parent_id := self.parent_id or self.caller.scope:
             family = books.family(books.run_of(self.caller, parent_id))
@@ -50,6 +52,7 @@ class OpenRun(Struct):
                 raise obstacle.refusal()
             run.key, run.parent_id = family[0].key, parent_id
             run.lineage = "\n".join(member.id for member in family)
+            run.tape_id = family[0].tape_id or run.tape_id
         run.budget = self.registry.budget_for(run.key, self.budget, self.policy)
         books.open(run)
 

@@ -73,6 +73,11 @@ def obstacles(family: Sequence[Run], now_us: int) -> Iterator[Obstacle]:
             yield Obstacle(run.id, Halt.TIME.value)
 
 
+def bars_replay(obstacle: Obstacle) -> bool:
+    """A replay costs nothing, so a spent budget does not stop it. Nor does a finish after that."""
+    return obstacle.reason not in (Halt.DOLLARS, Halt.TOKENS, Halt.LOOPS, Halt.FINISHED)
+
+
 def status_of(family: Sequence[Run], now_us: int, *, all_stopped: bool) -> tuple[Status, str]:
     """The status, and the halt reason that goes with it."""
     run = family[0]

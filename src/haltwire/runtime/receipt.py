@@ -10,8 +10,8 @@ from haltwire.kernel.accounts import Halt, Run
 from haltwire.kernel.events import LEDGER_KINDS, Event, Kind, Outcome, first_broken
 from haltwire.kernel.money import to_dollars
 from haltwire.kernel.periods import SUBSCRIPTION
-from haltwire.runtime.views import call_of, show_run
-from haltwire.store import queries
+from haltwire.runtime.views import call_of, show_run, show_tape
+from haltwire.store import queries, takes
 from haltwire.store.connection import Connection
 from haltwire.wire.receipts import ModelTotal, Receipt, Record, Setback
 
@@ -19,6 +19,8 @@ from haltwire.wire.receipts import ModelTotal, Receipt, Record, Setback
 def make_receipt(db: Connection, run: Run, now_us: int) -> Receipt:
     family = queries.families_of(db, [run])[run.id]
     shown = show_run(family, now_us, all_stopped=bool(queries.control(db).stopped_us))
+    if run.tape_id:
+        shown.recording = show_tape(takes.tape(db, run.tape_id))
     tally = _Tally(run.id)
     own = tally.count(queries.events(db, run))
     broken_at = first_broken(run, own)
@@ -42,6 +44,7 @@ def make_receipt(db: Connection, run: Run, now_us: int) -> Receipt:
         child_dollars=to_dollars(child_nanos),
         calls_in_flight=run.open_holds,
         answered_calls=counts["answered"],
+        replayed_calls=counts["replayed"],
         saved_dollars=to_dollars(counts["saved_nanos"]),
         subscription_dollars=to_dollars(counts["subscription_nanos"]),
         estimated_calls=len(tally.estimates),
@@ -92,6 +95,8 @@ class _Tally:
                 elif event.kind in (Kind.EXTENDED, Kind.REOPENED):
                     self._attempted(event)  # What went before explains nothing that follows.
                     self.needed = 0
+                elif event.kind in (Kind.REPLAYED, Kind.REPLAY_UNDONE):
+                    self.counts["replayed"] += 1 if event.kind == Kind.REPLAYED else -1
                 elif event.kind == Kind.HALTED and event.run_id == self._run_id:
                     self.needed = json.decode(event.detail_json, type=_Why).needed
             yield event

@@ -60,11 +60,12 @@ class Referee:
         return Case(self, visitor, run_id, door)
 
     async def family(self, run_id: str) -> list[Run]:
-        """Only what never changes of each: its key and its policy. Empty for a run yet to open."""
+        """Only what never changes of each: key, policy and tape. Empty for a run yet to open."""
         if (family := self._families.get(run_id)) is None:
             found = (await self.store.read(queries.families, [run_id])).get(run_id, [])
             family = [
-                Run(r.id, key=r.key, policy=r.policy, by_operator=r.by_operator) for r in found
+                Run(r.id, key=r.key, policy=r.policy, by_operator=r.by_operator, tape_id=r.tape_id)
+                for r in found
             ]
             if family:
                 self._families.put(run_id, family, len(family))
@@ -80,6 +81,7 @@ class Case:
         self.store = referee.store
         self._referee = referee
         self._door = door
+        self.is_replay = False
 
     async def rules(self) -> InForce:
         family, caller = await self._referee.family(self.run_id), self.visitor.caller
@@ -128,14 +130,16 @@ class Case:
         """An approval that is asked for now cannot be used after this."""
         return self.store.clock() + 2 * self._referee.ttl_us
 
-    async def weigh(self, actions: Sequence[Action]) -> tuple[list[Verdict], Situation]:
+    async def weigh(
+        self, actions: Sequence[Action], as_of: Situation | None = None
+    ) -> tuple[list[Verdict], Situation]:
         """The verdicts on a prompt or on results, not yet recorded, and the run's situation.
 
         That is left empty, to spare a read, if no rule reads it, sets a mark or asks a person.
         """
         rules, stage = await self.rules(), actions[0].stage
         reads_run = any(bundle.reads_run and bundle.rules[stage] for bundle in rules.bundles)
-        situation = await self._situation_now() if reads_run else Situation()
+        situation = as_of or (await self.situation() if reads_run else Situation())
 
         def verdicts() -> list[Verdict]:
             bundles, waivers = rules.bundles, rules.waivers
@@ -144,7 +148,7 @@ class Case:
         size = sum(len(action.prompt) + len(action.result) + 500 for action in actions)
         found = await off_loop(size, verdicts)
         if not reads_run and any(each.marks or each.effect is Effect.APPROVE for each in found):
-            situation = await self._situation_now()
+            situation = await self.situation()
         return found, situation
 
     async def record(
@@ -207,9 +211,10 @@ class Case:
             door=self._door,
             ttl_us=self._referee.ttl_us,
             step=step,
+            is_replay=self.is_replay,
         )
 
-    async def _situation_now(self) -> Situation:
+    async def situation(self) -> Situation:
         await self.store.caught_up()  # A stream can end before its charge is committed.
         return await self.store.read(self._situation)
 

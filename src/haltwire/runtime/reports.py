@@ -7,8 +7,8 @@ from haltwire.kernel.callers import OPERATOR, Caller
 from haltwire.kernel.errors import Refused
 from haltwire.kernel.keeping import Checkpoint, checkpoint_id
 from haltwire.kernel.standing import Status
-from haltwire.runtime.views import read_moment, show_approval, show_checkpoint, show_run
-from haltwire.store import listings, queries
+from haltwire.runtime.views import read_moment, show_approval, show_checkpoint, show_run, show_tape
+from haltwire.store import listings, queries, takes
 from haltwire.store.connection import Connection
 from haltwire.store.tables import CHECKPOINTS
 from haltwire.wire import runs as wire
@@ -21,7 +21,9 @@ def find_run(db: Connection, caller: Caller, run_id: str) -> Run:
 
 
 def report_run(db: Connection, caller: Caller, run_id: str, now_us: int) -> wire.Run:
-    (shown,) = _shown(db, [find_run(db, caller, run_id)], now_us)
+    (shown,) = _shown(db, [run := find_run(db, caller, run_id)], now_us)
+    if run.tape_id:
+        shown.recording = show_tape(takes.tape(db, run.tape_id))
     if shown.status == Status.WAITING:
         for newest in listings.approvals(db, OPERATOR, State.PENDING, run_id, limit=1):
             shown.pending_approval = show_approval(newest)

@@ -18,6 +18,7 @@ from haltwire.kernel.money import to_dollars, usd
 from haltwire.kernel.periods import SUBSCRIPTION
 from haltwire.kernel.registry import StoredPolicy
 from haltwire.kernel.standing import status_of
+from haltwire.kernel.tapes import Tape
 from haltwire.wire import approvals
 from haltwire.wire import runs as wire
 from haltwire.wire.fields import Budget
@@ -48,7 +49,13 @@ def show_run(family: Sequence[Run], now_us: int, *, all_stopped: bool) -> wire.R
         key=run.key,
         parent_id=run.parent_id,
         policy_ref=run.policy,
+        record=bool(run.tape_id),
     )
+
+
+def show_tape(tape: Tape) -> wire.Recording:
+    counts = tape.attempt, tape.replies, tape.size_bytes, tape.replayed, tape.too_large
+    return wire.Recording(tape.id, *counts)
 
 
 def show_checkpoint(saved: Checkpoint) -> wire.Checkpoint:

@@ -16,16 +16,22 @@ from haltwire.dialects.messages import Messages
 from haltwire.kernel.errors import Refused
 from haltwire.runtime.guarding.guard import Guard
 from haltwire.runtime.guarding.held import Transcript
+from haltwire.runtime.recording.replies import Reel
 from haltwire.server.streams import end_with_error, open_stream
 
 KEEPALIVE_S = 10.0
 MAX_TRANSCRIPT_BYTES = 2 * MAX_HELD_BYTES
+REPLAYED = "X-Haltwire-Replayed", "true"
 
 
 class Gated:
     """One reply on its way through a gate."""
 
-    def __init__(self, guard: Guard, gate: Gate, transcript: Transcript) -> None:
+    def __init__(
+        self, guard: Guard, gate: Gate, transcript: Transcript, reel: Reel | None = None
+    ) -> None:
+        self._reel = reel
+        self.is_released = False
         self._guard = guard
         self._gate = gate if guard.enforces else Onlooker(gate)
         self._is_recording = guard.may_hold and not transcript.held_id
@@ -41,7 +47,7 @@ class Gated:
         # A model can take minutes to write one call, and the client hears none of it.
         if passed := passed or (self._gate.keepalive() if self._is_overdue(now_s) else b""):
             self._spoke_s = now_s
-        return passed
+        return self._reel.feed(passed) if self._reel else passed
 
     async def whole(self, body: bytes) -> bytes:
         """A plain reply, as the client may have it."""
@@ -52,7 +58,12 @@ class Gated:
     async def rest(self) -> bytes:
         """All that was held back, once it is decided."""
         self._gate.finish()
-        return self._gate.release(await self._guard.decide(self._gate.calls, self.transcript))
+        rest = self._gate.release(await self._guard.decide(self._gate.calls, self.transcript))
+        self.is_released = not self._guard.was_stopped
+        if self._reel:
+            self._reel.is_whole = self.is_released and self.transcript.is_whole
+            return await self._reel.finish(rest)
+        return rest
 
     async def end_stream(
         self, request: web.Request, stream: web.StreamResponse, call: Call
@@ -88,10 +99,12 @@ class Gated:
 async def replay(request: web.Request, call: Call, gated: Gated) -> web.StreamResponse:
     """Answer a retry with the reply that its first attempt left waiting. It costs nothing."""
     transcript = gated.transcript
-    headers = CIMultiDict([*transcript.headers, ("X-Haltwire-Replayed", "true")])
+    headers = CIMultiDict([*transcript.headers, REPLAYED])
     content = b"".join(transcript.chunks)
     if not transcript.is_stream:
         return web.Response(headers=headers, body=await gated.whole(content))
+    if not transcript.held_id:
+        transcript.chunks = []  # It is taken down anew as it passes, in case it must be held.
     start = without_items(gated.feed(content), transcript.quoted_ids)
     if isinstance(call, Messages) and not call.stream:
         headers["Content-Type"] = "application/json"

@@ -1,5 +1,6 @@
 """The model routes."""
 
+from contextlib import aclosing
 from functools import partial
 
 from aiohttp import web
@@ -13,11 +14,13 @@ from haltwire.runtime.governor import Governor
 from haltwire.runtime.guarding.asker import Asker
 from haltwire.runtime.guarding.guard import Guard
 from haltwire.runtime.guarding.screening import screened_for_counting
+from haltwire.runtime.recording.cue import Cue, tape_of
+from haltwire.runtime.recording.replies import Reel, cue_for
 from haltwire.server.bodies import MIB, Bodies
 from haltwire.server.free import count_tokens, list_models
-from haltwire.server.gated import Gated, replay
 from haltwire.server.guard import named_run
 from haltwire.server.relay import Relay
+from haltwire.server.replaying import from_hold, from_tape
 
 MAX_BODY_BYTES = 64 * MIB
 MAX_BODIES_BYTES = 1024 * MIB
@@ -59,6 +62,8 @@ class Proxy:
     ) -> web.StreamResponse:
         governor = self._governor
         run_id = await governor.run_meant(visitor.caller, named_run(request))
+        tape_id = await tape_of(governor, visitor, run_id)
+        cue = await cue_for(governor, run_id, tape_id, call) if tape_id else None
         if visitor.registry.bears_on_models:
             case = governor.referee.case(visitor, run_id, Door.PROXY)
             rules = await case.rules()
@@ -67,26 +72,45 @@ class Proxy:
                 guard = Guard(
                     case, rules, call, Asker(identify, partial(_is_gone, request), answers)
                 )
-                return await self._serve_guarded(request, visitor, call, run_id, guard)
-        return await self._relay(request, visitor, call, run_id, None)
+                return await self._serve_guarded(request, visitor, call, run_id, guard, cue)
+        if cue and (replayed := await from_tape(request, visitor, call, cue, None)) is not None:
+            return replayed
+        return await self._relay(request, visitor, call, run_id, None, cue)
 
     async def _serve_guarded(
-        self, request: web.Request, visitor: Visitor, call: Call, run_id: str, guard: Guard
+        self,
+        request: web.Request,
+        visitor: Visitor,
+        call: Call,
+        run_id: str,
+        guard: Guard,
+        cue: Cue | None,
     ) -> web.StreamResponse:
         self._governor.guarded += 1
         try:
+            if cue and (given := await from_tape(request, visitor, call, cue, guard)) is not None:
+                return given
             if guard.gate_type and (transcript := await guard.held_reply()):
-                return await replay(request, call, Gated(guard, guard.gate_type(), transcript))
-            return await self._relay(request, visitor, await guard.screened(), run_id, guard)
+                return await from_hold(request, call, guard, guard.gate_type(), transcript, cue)
+            return await self._relay(request, visitor, await guard.screened(), run_id, guard, cue)
         finally:
             self._governor.guarded -= 1
 
     async def _relay(
-        self, request: web.Request, visitor: Visitor, call: Call, run_id: str, guard: Guard | None
+        self,
+        request: web.Request,
+        visitor: Visitor,
+        call: Call,
+        run_id: str,
+        guard: Guard | None,
+        cue: Cue | None,
     ) -> web.StreamResponse:
         query, is_gone = request.rel_url.raw_query_string, partial(_is_gone, request)
         flight = await self._governor.admit(call, visitor, run_id, request.headers, query, is_gone)
-        return await Relay(self._governor, flight, request, guard).run()
+        if cue is None:
+            return await Relay(self._governor, flight, request, guard).run()
+        async with aclosing(Reel(cue, call)) as reel:
+            return await Relay(self._governor, flight, request, guard, reel).run()
 
     async def _count(self, dialect: type[Call], request: web.Request) -> web.Response:
         governor = self._governor

@@ -1,6 +1,8 @@
 """Carry one admitted call to its provider and the reply back, and settle it however it ends."""
 
+import asyncio
 import time
+from contextlib import suppress
 
 from aiohttp import (
     ClientConnectorError,
@@ -22,10 +24,11 @@ from haltwire.runtime.guarding.guard import Guard
 from haltwire.runtime.guarding.held import Transcript
 from haltwire.runtime.providers import Route, relayed_headers
 from haltwire.runtime.providers.routes import address_setting, translated_headers
+from haltwire.runtime.recording.replies import Reel
 from haltwire.server.bodies import MIB
 from haltwire.server.gated import Gated
 from haltwire.server.guard import client_name
-from haltwire.server.streams import end_with_error, is_connected, open_stream
+from haltwire.server.streams import LAST_WORDS_S, end_with_error, is_connected, open_stream
 
 MAX_REPLY_BYTES = 512 * MIB
 """Of a plain reply, or of one event in a stream."""
@@ -35,8 +38,14 @@ _NEVER_SENT = (ClientConnectorError, ClientHttpProxyError, ConnectionTimeoutErro
 
 class Relay:
     def __init__(
-        self, governor: Governor, flight: Flight, request: web.Request, guard: Guard | None
+        self,
+        governor: Governor,
+        flight: Flight,
+        request: web.Request,
+        guard: Guard | None,
+        reel: Reel | None = None,
     ) -> None:
+        self._reel = reel
         self._guard = guard
         self._gated: Gated | None = None
         self._governor = governor
@@ -51,6 +60,9 @@ class Relay:
         try:
             response = await self._attempt()
             if isinstance(response, Refused) and self._stream is not None:
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(LAST_WORDS_S):
+                        await self._end_reel(self._stream)
                 if self._gated or flight.translator or not flight.meter.ended:
                     await end_with_error(self._request, self._stream, flight.asked, response)
                 return self._stream
@@ -61,6 +73,8 @@ class Relay:
         # The call is paid for and its hold released, however long a person now takes.
         if self._gated and is_connected(self._request):
             await self._pass_gate(self._gated, response)
+        elif self._reel:
+            await self._end_reel(response)
         if self._stream is None:
             charge, headers = flight.charge, response.headers
             tokens = charge.usage.input_tokens + charge.usage.output_tokens
@@ -72,10 +86,30 @@ class Relay:
 
     async def _pass_gate(self, gated: Gated, response: web.StreamResponse) -> None:
         gated.transcript.response_id = self._flight.meter.response_id
+        gated.transcript.is_whole = self._is_whole()
         if isinstance(response, web.Response):
             response.body = await gated.whole(self._plain)
         else:
             await gated.end_stream(self._request, response, self._flight.asked)
+
+    async def _end_reel(self, response: web.StreamResponse) -> None:
+        """Store the reply if it is whole, and only then let its end go."""
+        if (reel := self._reel) is None:
+            return
+        if isinstance(response, web.Response):
+            # If its client has left, it has passed no gate. A replay passes one in any case.
+            reel.is_whole = self._is_whole()
+            await reel.finish(self._plain)
+        else:
+            reel.is_whole = self._is_whole() and not self._gated
+            if (rest := await reel.finish()) and is_connected(self._request):
+                with suppress(ConnectionError):
+                    await response.write(rest)
+
+    def _is_whole(self) -> bool:
+        flight = self._flight
+        is_done = self._outcome is Outcome.OK and flight.settlement is not None
+        return is_done and not (flight.meter.failed or flight.charge.cut_short)
 
     async def _attempt(self) -> web.StreamResponse | Refused:
         flight = self._flight
@@ -117,7 +151,9 @@ class Relay:
             if (guard := self._guard) and guard.gate_type and reply.status < 300:
                 names = [(str(name), value) for name, value in headers.items()]
                 transcript = Transcript(names, flight.is_streaming)
-                self._gated = Gated(guard, guard.gate_type(), transcript)
+                self._gated = Gated(guard, guard.gate_type(), transcript, self._reel)
+            if self._reel and reply.status < 300:
+                await self._reel.start(headers, is_stream=flight.is_streaming)
             if flight.is_streaming:
                 return await self._relay_stream(reply, headers)
             content = await self._read_whole(reply)
@@ -128,9 +164,10 @@ class Relay:
             content = (
                 back.whole(content) if reply.status < 300 else back.error(reply.status, content)
             )
-        if self._gated:
-            self._plain, content = content, b""
-        return web.Response(status=reply.status, headers=headers, body=content)
+        self._plain = content
+        return web.Response(
+            status=reply.status, headers=headers, body=b"" if self._gated else content
+        )
 
     async def _read_whole(self, reply: ClientResponse) -> bytes:
         chunks, size = [], 0
@@ -147,7 +184,8 @@ class Relay:
         flight, meter, gated = self._flight, self._flight.meter, self._gated
         self._stream = stream = await open_stream(self._request, reply.status, headers)
         read, feed, write = reply.content.readany, meter.feed, self._request.writer.write
-        back = flight.translator
+        back, reel = flight.translator, self._reel
+        passage = gated or reel
         while chunk := await read():
             flight.heard = True
             events = feed(chunk)
@@ -160,15 +198,21 @@ class Relay:
                     self._gated, cut = None, refusals.cut_short(flight.hold)
                     await end_with_error(self._request, stream, flight.asked, cut)
                     return stream
+            if reel:
+                reel.is_ending = meter.answered or meter.ended
             if events:
                 events = back.feed(events) if back else events
-                if events := gated.feed(events) if gated else events:
+                if events := passage.feed(events) if passage else events:
                     await write(events)
+                if reel and flight.settlement and not gated and (not back or back.has_ended):
+                    await self._end_reel(stream)
             elif len(meter.partial) > MAX_REPLY_BYTES:
                 raise _too_large()
         rest = meter.finish()
         if rest := back.finish(rest) if back else rest:
-            await write(gated.feed(rest) if gated else rest)
+            if reel:
+                reel.is_ending = True
+            await write(passage.feed(rest) if passage else rest)
         if not (meter.ended or meter.answered):
             raise Refused("provider_error", "The provider's stream ended before its reply did.")
         self._outcome = Outcome.FAILED if meter.failed else Outcome.OK

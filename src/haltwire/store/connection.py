@@ -52,6 +52,9 @@ class Connection(Protocol):
     def tidy(self) -> None:
         """Do the upkeep that would otherwise fall on a commit."""
 
+    def scrub(self) -> bool:
+        """Remove what can be of deleted rows' traces. False if another reader prevents it."""
+
     def close(self) -> None:
         """Close, abandoning any open transaction."""
 

@@ -128,6 +128,10 @@ class Postgres:
     def tidy(self) -> None:
         """Autovacuum does it."""
 
+    def scrub(self) -> bool:
+        """Dead rows, the log and its archives are the server's to clear."""
+        return True
+
     def close(self) -> None:
         self._db.close()
 

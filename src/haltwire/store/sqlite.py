@@ -33,6 +33,7 @@ class Sqlite:
             self.execute("PRAGMA journal_mode = WAL")
             self.execute("PRAGMA synchronous = FULL")
             self.execute("PRAGMA fullfsync = ON")  # macOS's plain fsync stops at the drive's cache.
+            self.execute("PRAGMA secure_delete = ON")  # Or free pages would keep erased replies.
             self.execute(f"PRAGMA wal_autocheckpoint = {CHECKPOINT_PAGES}")
         except StoreDown:
             self.close()
@@ -67,6 +68,14 @@ class Sqlite:
 
     def tidy(self) -> None:
         self.execute("PRAGMA wal_checkpoint(PASSIVE)")
+
+    def scrub(self) -> bool:
+        give_up = time.monotonic() + LOCK_TIMEOUT_S
+        while is_busy := self.execute("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
+            if time.monotonic() > give_up:
+                break
+            time.sleep(10 * LOCK_POLL_S)
+        return not is_busy
 
     def close(self) -> None:
         self._db.close()

@@ -23,6 +23,7 @@ from haltwire.kernel.notices import Delivery, Notice
 from haltwire.kernel.parking import Parked
 from haltwire.kernel.registry import Key, RunToken, StoredPolicy, Team
 from haltwire.kernel.sealing import Seal
+from haltwire.kernel.tapes import Recorded, Take, Tape
 from haltwire.store.connection import Connection
 
 Value = TypeVar("Value", bound=Struct)
@@ -134,6 +135,9 @@ PARKED = Table("parked_calls", Parked)
 POLICIES = Table("policies", StoredPolicy)
 RUN_TOKENS = Table("run_tokens", RunToken)
 SEALS = Table("seals", Seal)
+RECORDED = Table("recorded_replies", Recorded, fixed=None)
+TAKES = Table("takes", Take)
+TAPES = Table("tapes", Tape)
 TEAMS = Table("teams", Team)
 
 _RECORD_TABLES: list[Table[Any]] = [
@@ -151,8 +155,11 @@ _RECORD_TABLES: list[Table[Any]] = [
     NOTICES,
     PARKED,
     POLICIES,
+    RECORDED,
     RUN_TOKENS,
     SEALS,
+    TAKES,
+    TAPES,
     TEAMS,
 ]
 RECORDS: dict[type[Any], Table[Any]] = {table.struct: table for table in _RECORD_TABLES}

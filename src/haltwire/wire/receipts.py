@@ -41,6 +41,8 @@ class Receipt(Struct, rename="camel", kw_only=True):
     child_dollars: float
     calls_in_flight: int
     answered_calls: int
+    replayed_calls: int
+    """Model and tool calls that were answered from recordings, in all attempts."""
     saved_dollars: float
     """By cache reads."""
     subscription_dollars: float

@@ -19,6 +19,8 @@ class NewRun(Struct, rename="camel"):
     parent_id: Text = ""
     key: Text = ""
     """For the operator: the key that is to own the run."""
+    record: bool = False
+    """Store its replies, to be replayed if it is resumed. A child of a run that does, does too."""
 
 
 class RunSearch(Struct, rename="camel"):
@@ -57,6 +59,24 @@ class Usage(Struct, rename="camel"):
     loops: int
 
 
+class Recording(Struct, rename="camel"):
+    run_id: str
+    """The run whose recordings these are: this one, or one above it."""
+    attempt: int
+    replies: int
+    size_bytes: int
+    replayed: int
+    """In this attempt."""
+    too_large: int
+    """Replies that were not stored."""
+
+
+class Forgotten(Struct):
+    replies: int
+    scrubbed: bool
+    """False if a long read kept SQLite's log from being emptied. Ask again later."""
+
+
 class Run(Struct, rename="camel"):
     id: str
     name: str
@@ -71,6 +91,9 @@ class Run(Struct, rename="camel"):
     parent_id: str
     policy_ref: str
     pending_approval: Approval | UnsetType = UNSET
+    record: bool = False
+    recording: Recording | UnsetType = UNSET
+    """Left out of listings."""
 
 
 class RunToken(Struct, rename="camel"):

@@ -40,7 +40,7 @@ class Child:
     """Make it before any thread: each must inherit the blocking of the keyboard's signals."""
 
     pid = 0
-    _interrupted_by = 0
+    interrupted_by = 0
     _was_ctrl_c = False
     _code = 0
 
@@ -56,8 +56,8 @@ class Child:
         loop.add_signal_handler(signal.SIGCHLD, self._on_change)
 
     def start(self, command: list[str], variables: Mapping[str, str]) -> None:
-        if self._interrupted_by:
-            self._end(-self._interrupted_by)
+        if self.interrupted_by:
+            self._end(-self.interrupted_by)
             return
         try:
             self.pid = os.posix_spawnp(
@@ -87,7 +87,7 @@ class Child:
         if signal.getsignal(number) == signal.SIG_IGN:
             return
         if number != signal.SIGTSTP:
-            self._interrupted_by = number
+            self.interrupted_by = number
             self._was_ctrl_c = has_reached_child and number == signal.SIGINT
         if not has_reached_child:
             self._send(number)

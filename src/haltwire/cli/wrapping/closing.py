@@ -71,7 +71,7 @@ class Closing:
             # On a line of its own, even if the child left one open.
             write(f"\n{json.encode(to_builtins(receipt) | more).decode()}\n")
             return
-        if receipt.models:
+        if receipt.models or (receipt.run.recording and receipt.run.recording.replies):
             from haltwire.cli.receipt import print_receipt
 
             with suppress(OSError, SystemExit):  # The second is Rich's answer to a closed pipe.
@@ -88,7 +88,7 @@ class Closing:
         was_asked = receipt.run.usage.loops or receipt.setbacks or receipt.needed_dollars
         if receipt.last_setback and not is_halted:
             yield self._explain(receipt.last_setback)
-        elif not (was_asked or receipt.run.halt_reason == Halt.TOKENS):
+        elif not (was_asked or receipt.replayed_calls or receipt.run.halt_reason == Halt.TOKENS):
             yield (
                 "WARNING: NO MODEL CALL CAME THROUGH. If the program made any, they went around "
                 "haltwire and were not capped: it must take its base URL from the environment."
@@ -106,6 +106,8 @@ class Closing:
         refused = f"The last call, to {model}, was refused"
         if setback.message:
             return setback.message
+        if reason == "outcome_unknown":
+            return f"{model} was not called again, since it may have taken effect. Check that."
         if reason == Outcome.UNSENT:
             return unreachable(provider)
         if reason == Outcome.REJECTED:
@@ -124,8 +126,9 @@ class Closing:
 
     def _next_steps(self) -> Iterator[str]:
         run_id, cause = self.receipt.run.id, self.cause
-        if self.is_nested or cause in ("", Halt.CANCELLED):
+        can_replay = self.receipt.run.record and self.child_status
+        if self.is_nested or cause == Halt.CANCELLED or not (cause or can_replay):
             return
-        if cause not in (Halt.FINISHED, *PERIODS):
+        if cause not in ("", Halt.FINISHED, *PERIODS):
             yield extension_for(run_id, cause)
         yield shlex.join(["haltwire", "run", "--resume", run_id, "--", *self.command])

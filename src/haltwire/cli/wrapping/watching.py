@@ -5,6 +5,8 @@ import time
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
+from msgspec import UnsetType
+
 from haltwire.cli.wrapping.closing import unreachable
 from haltwire.cli.wrapping.screen import Screen
 from haltwire.cli.wrapping.service import Service
@@ -13,7 +15,7 @@ from haltwire.kernel.errors import Refused, SetupError
 from haltwire.kernel.events import Outcome
 from haltwire.kernel.standing import Status
 from haltwire.runtime.spelling import exact
-from haltwire.wire.runs import Run
+from haltwire.wire.runs import Recording, Run
 
 LOOK_S = 0.25
 APPROVALS_LOOK_S = 0.5
@@ -36,11 +38,13 @@ class Watch:
         while time.monotonic() - working_s < GRACE_S:
             await asyncio.sleep(LOOK_S)
             self._screen.catch_up()
+            recording = self.run.recording
             await self.look()
             if self.run.halt_reason in AT_ONCE:
                 return
+            is_replaying = _replayed(self.run.recording) > _replayed(recording)
             # Calls that were held for before a halt are paid for, and get to finish.
-            if not self.run.halt_reason or self.run.usage.held_dollars:
+            if not self.run.halt_reason or self.run.usage.held_dollars or is_replaying:
                 working_s = time.monotonic()
 
     async def announce_approvals(self) -> None:
@@ -77,3 +81,7 @@ class Watch:
             seconds = self.run.budget.seconds
             if seconds and datetime.now(UTC) >= self.run.created_at + timedelta(seconds=seconds):
                 self.run.halt_reason = Halt.TIME.value
+
+
+def _replayed(recording: Recording | UnsetType) -> int:
+    return recording.replayed if recording else 0

@@ -6,7 +6,7 @@ import os
 import time
 
 from haltwire.cli.confinement import is_confined
-from haltwire.cli.resuming import extension_for
+from haltwire.cli.resuming import extension_for, outlook
 from haltwire.cli.terminal import plain
 from haltwire.cli.wrapping.child import SIGNAL_BASE, CannotStart, Child, check_runnable
 from haltwire.cli.wrapping.clients import prepare
@@ -20,11 +20,13 @@ from haltwire.cli.wrapping.watchdog import Watchdog
 from haltwire.cli.wrapping.watching import Watch
 from haltwire.kernel.accounts import Halt
 from haltwire.kernel.errors import Refused, SetupError
-from haltwire.kernel.standing import WHY_STOPPED
+from haltwire.kernel.standing import WHY_STOPPED, Obstacle, bars_replay
 from haltwire.wire.runs import Run, RunEnding
 
 SETTLING_S = 2
 """How long the receipt waits for the calls that the child left in flight."""
+RECORDING_S = 600
+"""The same in a run that records, where a reply that is not waited for is paid for twice."""
 
 
 def wrap(job: Job) -> int:
@@ -67,7 +69,7 @@ async def _wrap(job: Job) -> int:
         try:
             if status and not was_ended:
                 await watch.look()
-            run = await _finish(service, run.id, status)
+            run = await _finish(service, run.id, status, child)
             # A global stop leaves no mark on a run, so what the watch saw counts too.
             reason = run.halt_reason or watch.run.halt_reason
             if reason and not was_ended:
@@ -99,12 +101,18 @@ async def _open(service: Service, job: Job) -> Run:
         run = await service.resume(service.whole_id(job.resume))
     else:
         run = await service.open(job.new_run)
-    if reason := run.halt_reason:
+    tape, reason = run.recording, run.halt_reason
+    replies = tape.replies if tape and tape.run_id == run.id else 0
+    if reason and (bars_replay(Obstacle(run.id, reason)) or not replies):
         await service.finish(run.id, RunEnding("failed", "It could not start."))
         problem = f"Run {run.id} cannot go on: {WHY_STOPPED[reason]}."
         if reason != Halt.CANCELLED and not is_confined(os.environ):
             problem += f" First: {extension_for(run.id, reason)}"
         raise Refused(reason, problem)
+    if job.resume:
+        write(f"haltwire: {plain(outlook(run, replies))}\n")
+    elif run.record and not is_confined(os.environ):  # A crash would leave no receipt to name it.
+        write(f"haltwire: Recording run {plain(run.id)}.\n")
     return run
 
 
@@ -124,10 +132,16 @@ async def _supervise(child: Child, watch: Watch, watchdog: Watchdog) -> bool:
     return True
 
 
-async def _finish(service: Service, run_id: str, status: int) -> Run:
+async def _finish(service: Service, run_id: str, status: int, child: Child) -> Run:
     ending = RunEnding("failed", f"Exit status {status}.") if status else RunEnding()
     run, give_up = await service.finish(run_id, ending), time.monotonic() + SETTLING_S
     while run.usage.held_dollars and time.monotonic() < give_up:
         await asyncio.sleep(0.02)
         run = await service.run(run_id)
+    if run.record and run.usage.held_dollars and service.is_embedded and not child.interrupted_by:
+        write("haltwire: Waiting to record the replies that are under way. Ctrl-C gives them up.\n")
+        give_up += RECORDING_S
+        while run.usage.held_dollars and time.monotonic() < give_up and not child.interrupted_by:
+            await asyncio.sleep(0.1)
+            run = await service.run(run_id)
     return run

@@ -30,19 +30,28 @@ class Form(NamedTuple):
     """Of the items that have been appended to the request since it had this form."""
 
 
-def fingerprint(dialect: type[Call], body: bytes) -> bytes:
-    """The same for a request and its retry, unless that has appended something."""
-    return forms(dialect, body, earlier=0)[0].fingerprint
+def fingerprint(dialect: type[Call], body: bytes, ignored: Collection[str] = ()) -> bytes:
+    """The same for a request and its retry, unless that has appended something.
+
+    `ignored` names the fields that may differ, in place of those that a retry changes.
+    """
+    return forms(dialect, body, 0, ignored)[0].fingerprint
 
 
-def forms(dialect: type[Call], body: bytes, earlier: int = MAX_EARLIER_FORMS) -> list[Form]:
+def forms(
+    dialect: type[Call],
+    body: bytes,
+    earlier: int = MAX_EARLIER_FORMS,
+    ignored: Collection[str] = (),
+) -> list[Form]:
     """The request as it is, then as it may have been before a reply to it was cut."""
     field = dialect.conversation_field
     try:
         request, _ = decode(body)
         items = request.get(field)
+        request |= dict.fromkeys(ignored)
         if dialect is Messages:
-            request |= {"stream": None, "max_tokens": None}
+            request |= {} if ignored else {"stream": None, "max_tokens": None}
             if isinstance(items, list):
                 request[field] = items = list(map(_unmarked, items))
         found = [Form(_digest(dialect, request))]

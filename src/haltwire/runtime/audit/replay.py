@@ -17,7 +17,7 @@ from haltwire.store.tables import CHECKPOINTS
 
 _RUN_FIELDS = (
     *("key", "name", "parent_id", "policy", "by_operator", "created_us", "budget"),
-    *("halt_reason", "cancelled_us", "ending", "checkpoint_seq", "pending_approvals"),
+    *("halt_reason", "cancelled_us", "ending", "checkpoint_seq", "pending_approvals", "tape_id"),
 )
 _APPROVAL_FIELDS = (
     *("key", "state", "created_us", "asked_by"),
@@ -113,7 +113,7 @@ class Replay:
         run.created_us, run.key, run.name = event.at_us, detail["key"], detail["name"]
         run.budget = convert(detail["budget"], Budget)
         run.parent_id, run.policy = detail.get("parent_id", ""), detail.get("policy", "")
-        run.by_operator = detail.get("by_operator", 0)
+        run.by_operator, run.tape_id = detail.get("by_operator", 0), detail.get("tape_id", "")
         # The first release did not record metadata.
         if "metadata" in detail and detail["metadata"] != json.decode(self._stored.metadata_json):
             raise Altered("its `metadata` is not what its events say", run.id)

@@ -31,6 +31,8 @@ class Gating:
         self._call = call
         self._asker = asker
         self.enforces = _enforces(rules)
+        self.was_stopped = False
+        """Whether calls were taken out of the reply because the run had stopped."""
 
     async def rule_on(self, calls: Sequence[ToolCall]) -> list[Ruling]:
         """Judge and record each call, in the reply's order."""
@@ -39,7 +41,7 @@ class Gating:
         except StoreDown:
             raise
         except Refused as stop:  # The reply is paid for, so its text still goes to the client.
-            rulings = [Ruling(stop.message)] * len(calls)
+            rulings, self.was_stopped = [Ruling(stop.message)] * len(calls), self.enforces
         return rulings if self.enforces else [Ruling()] * len(calls)
 
     async def settled(self, transcript: Transcript) -> list[Ruling]:
@@ -53,6 +55,7 @@ class Gating:
             await self._asker.identify()  # Its key may have been revoked meanwhile.
             released = await case.store.submit(Release(case.run_id, transcript.held_id, ids))
         if released.why_not:
+            self.was_stopped = True
             return [Ruling(released.why_not)] * len(rulings)
         answers = iter(released.approvals)
         return [

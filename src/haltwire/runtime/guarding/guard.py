@@ -30,6 +30,13 @@ class Guard:
         reads_reply = self._judges_calls or (self._judges_results and self._is_stored)
         self.gate_type = GATES.get(type(call)) if reads_reply else None
 
+    @property
+    def was_stopped(self) -> bool:
+        return self._gating.was_stopped
+
+    def expect_replay(self) -> None:
+        self._case.is_replay = True
+
     async def held_reply(self) -> Transcript | None:
         """The reply that an earlier, identical request left waiting."""
         transcript = await held.find(self._case, self._call) if self.may_hold else None

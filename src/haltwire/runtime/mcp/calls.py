@@ -49,6 +49,7 @@ class Call:
         self._visit = visit
         self._about = about
         self._arguments = arguments
+        self.side_effect = about.side_effect
         self.parked_as = ""
         self.is_over = False
         """Whether this request has nothing more to record of it."""
@@ -57,11 +58,9 @@ class Call:
     async def admit(cls, visit: Visit, sending: Sending) -> tuple["Call", Sending]:
         """The call and what to send for it, once it may run. Raises `Refused` or `Interrupted`."""
         params, tool = dict(sending.message.params or {}), str(sending.message.param("name"))
-        given = params.get("arguments", _NULL)
-        given = Raw(b"{}") if given == _NULL else given
-        arguments = await off_loop(len(given), Arguments.read, given)
+        given, arguments = await arguments_of(params)
         digest = arguments.digest(visit.server.name, tool)
-        if any(params.get(name, _NULL) != _NULL for name in ("requestState", "inputResponses")):
+        if continues(params):
             about = await _resume(visit, params, digest)
         else:
             about = await _judge(visit, sending, tool, arguments, digest)
@@ -187,6 +186,16 @@ class Call:
 
     def _park(self, name: str) -> Awaitable[None]:
         return self._visit.park(name, self._about.id, json.encode(self._about).decode())
+
+
+async def arguments_of(params: Members) -> tuple[Raw, Arguments]:
+    given = params.get("arguments", _NULL)
+    given = Raw(b"{}") if given == _NULL else given
+    return given, await off_loop(len(given), Arguments.read, given)
+
+
+def continues(params: Members) -> bool:
+    return any(params.get(name, _NULL) != _NULL for name in ("requestState", "inputResponses"))
 
 
 async def _judge(

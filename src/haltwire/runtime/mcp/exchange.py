@@ -15,6 +15,7 @@ from haltwire.runtime.mcp.calls import Call
 from haltwire.runtime.mcp.links import Reply, Sending, Unreachable, no_such_session
 from haltwire.runtime.mcp.screening import screened
 from haltwire.runtime.mcp.visit import Visit
+from haltwire.runtime.recording.tools import ToolTake
 from haltwire.runtime.referee import off_loop
 
 PASSED_ON = (
@@ -34,6 +35,7 @@ class Exchange:
         self._gateway = visit.gateway
         self._call: Call | None = None
         self._sending: Sending | None = None
+        self._take: ToolTake | None = None
         self._was_sent = False
         self._can_resume = False
 
@@ -57,6 +59,7 @@ class Exchange:
             await self._cut(interrupted.outcome)
         finally:
             self._end(Outcome.FAILED)
+            await self._close_take()
 
     async def _serve(self, body: bytes) -> None:
         visit, governor, watch = self._visit, self._gateway.governor, self._gateway.watch
@@ -79,7 +82,14 @@ class Exchange:
         with watch.over(live):
             if message.method == CALL:
                 visit.server.link.check(sending)
+                self._take = take = await ToolTake.of(visit)
+                if take and (recorded := await take.replay()):
+                    await self._client.begin(200, "application/json", "")
+                    await self._client.send(Event.of(recorded))
+                    return
                 self._call, sending = await Call.admit(visit, sending)
+                if take:
+                    await take.begin(self._call.side_effect)
                 live.is_gone = self._hangs_up_on_call
             elif message.method in ("tasks/result", "tasks/get"):
                 name = visit.name_for("task", message.param("taskId"))
@@ -157,6 +167,8 @@ class Exchange:
                 raise
             error = wording.refusal(visit.server, Message(id=message.id), refused, was_sent=True)
             shown = replace(Event.of(error), id=event.id)
+        if call and self._take and shown.message:
+            await self._take.keep(shown.message)
         await self._client.send(shown)
         return bool(shown.data)
 
@@ -178,6 +190,7 @@ class Exchange:
 
     async def _refuse(self, refused: Refused) -> None:
         visit = self._visit
+        await self._close_take()
         if self._client.verb == "GET" and self._was_sent:
             return
         is_answer = visit.message.is_request
@@ -186,6 +199,10 @@ class Exchange:
         await self._client.begin(200 if is_answer else 502, "application/json", "")
         reply = wording.refusal(visit.server, visit.message, refused, was_sent=self._was_sent)
         await self._client.send(Event.of(reply))
+
+    async def _close_take(self) -> None:
+        if self._take:
+            await self._take.close()
 
     def _end(self, outcome: str, *, for_good: bool = False) -> None:
         if self._call and for_good:

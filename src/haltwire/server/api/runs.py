@@ -8,9 +8,10 @@ from haltwire.kernel.accounts import Ending
 from haltwire.kernel.callers import Role
 from haltwire.kernel.configuring import SetStop
 from haltwire.kernel.errors import Refused
-from haltwire.kernel.lifecycle import Cancel, Extend, Finish, OpenRun, Reopen, Step
+from haltwire.kernel.lifecycle import Cancel, Extend, Finish, OpenRun, Step
 from haltwire.runtime import reports
 from haltwire.runtime.access import AGENTS, OPERATORS
+from haltwire.runtime.recording.keeping import erasures, resumption
 from haltwire.runtime.views import moment, read_budget
 from haltwire.server.api.routing import Routes, Visit
 from haltwire.store import queries
@@ -37,6 +38,7 @@ async def create_run(visit: Visit, body: wire.NewRun) -> wire.Run:
         policy=body.policy_ref,
         parent_id=body.parent_id,
         key=body.key,
+        record=body.record,
     )
     await visit.submit(command)
     return await get_run(visit, command.run_id)
@@ -85,9 +87,19 @@ async def finish_run(visit: Visit, id: str, body: wire.RunEnding) -> wire.Run:
 
 @routes("POST /v1/runs/{id}/resume", AGENTS)
 async def resume_run(visit: Visit, id: str) -> wire.Run:
-    """Open a finished run again, with what it has left. One that had stopped keeps its status."""
-    await visit.submit(Reopen(id, visit.caller))
+    """Open a finished run again, with what it has left, and replay what it has recorded.
+
+    One that had stopped keeps its status.
+    """
+    await visit.submit(await visit.read(resumption, visit.caller, id))
     return await get_run(visit, id)
+
+
+@routes("DELETE /v1/runs/{id}/recordings", AGENTS)
+async def forget_recordings(visit: Visit, id: str) -> wire.Forgotten:
+    """Delete the recorded replies of a run and of those below it."""
+    erased = [await visit.submit(each) for each in await visit.read(erasures, visit.caller, id)]
+    return wire.Forgotten(sum(erased), await visit.read(lambda db: db.scrub()))
 
 
 @routes("POST /v1/runs/{id}/extend", OPERATORS)

@@ -230,3 +230,40 @@ CREATE TABLE parked_calls (
 );
 
 CREATE INDEX parked_calls_by_expiry ON parked_calls (expires_us);
+
+-- Recordings. `began`, `ended`, `horizon` and `last_write` are on a tape's own `clock`.
+ALTER TABLE runs ADD COLUMN tape_id TEXT NOT NULL DEFAULT '';
+
+CREATE TABLE tapes (
+    id          TEXT PRIMARY KEY,
+    attempt     BIGINT NOT NULL,
+    clock       BIGINT NOT NULL,
+    horizon     BIGINT NOT NULL,
+    diverged_in BIGINT NOT NULL,
+    last_write  BIGINT NOT NULL,
+    replies     BIGINT NOT NULL,
+    size_bytes  BIGINT NOT NULL,
+    replayed    BIGINT NOT NULL,
+    too_large   BIGINT NOT NULL
+);
+
+CREATE TABLE takes (
+    id           TEXT PRIMARY KEY,
+    tape_id      TEXT NOT NULL,
+    request_hash TEXT NOT NULL,
+    form         TEXT NOT NULL,
+    holder       TEXT NOT NULL,
+    attempt      BIGINT NOT NULL,
+    fate         TEXT NOT NULL,
+    began        BIGINT NOT NULL,
+    ended        BIGINT NOT NULL,
+    horizon      BIGINT NOT NULL,
+    size_bytes   BIGINT NOT NULL
+);
+
+CREATE INDEX takes_by_request ON takes (tape_id, request_hash, fate, attempt DESC, began);
+
+CREATE TABLE recorded_replies (
+    id     TEXT PRIMARY KEY,
+    sealed TEXT NOT NULL
+);
