@@ -2,7 +2,7 @@
 
 import argparse
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -60,7 +60,7 @@ def _parser() -> argparse.ArgumentParser:
     add = parser.add_argument
     add("command", nargs="?", choices=("cpu", "extra", "startup", "memory", "cancel"))
     peers = ", ".join(peer.name for peer in _PEERS)
-    add("--targets", nargs="+", help=f"haltwire, {peers}; or direct, for the mock alone")
+    add("--targets", nargs="+", help=f"haltwire, recording, {peers}; or direct, for the mock alone")
     add("--workloads", nargs="+", help=", ".join(WORKLOADS))
     add("--seconds", type=float, default=3, help="length of a round (default: 3)")
     add("--rounds", type=int, default=5, help="rounds to take the median of (default: 5)")
@@ -86,7 +86,8 @@ def _resolve(given: argparse.Namespace) -> Options:
     if given.seconds <= 0 or given.rounds <= 0:
         raise ValueError("--seconds and --rounds must be above 0")
     haltwire = Haltwire().varied("haltwire", given.haltwire)
-    known: dict[str, Target] = {each.name: each for each in (haltwire, *_PEERS, Direct())}
+    others = replace(haltwire, name="recording", records=True), *_PEERS, Direct()
+    known: dict[str, Target] = {each.name: each for each in (haltwire, *others)}
     with_peers = given.command in (None, "cpu")
     usual_targets: list[Target] = [haltwire, *_PEERS] if with_peers else [haltwire]
     targets = _choose(given.targets, known) or usual_targets

@@ -28,6 +28,7 @@ class Haltwire(Target):
     name: str = "haltwire"
     env: Mapping[str, str] = field(default_factory=dict)
     args: Sequence[str] = ()
+    records: bool = False
     translation_headers: Mapping[str, str] = field(default_factory=dict)
 
     def varied(self, name: str, settings: str) -> "Haltwire":
@@ -60,8 +61,9 @@ class Haltwire(Target):
         return Launch(command, env, port)
 
     async def begin(self, port: int, upstream: str) -> dict[str, str]:
+        new = {"budget": {"dollars": 1_000_000}, "record": self.records}
         with Client(port) as client:
-            run = await client.json("POST", "/v1/runs", {"budget": {"dollars": 1_000_000}})
+            run = await client.json("POST", "/v1/runs", new)
         return {RUN_HEADER: run["id"]}
 
     async def audit(self, port: int, headers: dict[str, str], calls: int) -> None:

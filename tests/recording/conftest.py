@@ -1,18 +1,17 @@
 import pytest
 
-from haltwire.runtime import referee
 from haltwire.runtime.recording import cue
 from haltwire.testing import Reply
+from tests.guarding.conftest import hang_ups_are_noticed_soon
 from tests.mcp.conftest import configure, upstream
 from tests.run.conftest import shell
 from tests.support.control import open_run
 
-__all__ = ["configure", "shell", "upstream"]
+__all__ = ["configure", "hang_ups_are_noticed_soon", "shell", "upstream"]
 
 
 @pytest.fixture(autouse=True)
 def waits_are_short(monkeypatch):
-    monkeypatch.setattr(referee, "LOOK_S", 0.02)
     monkeypatch.setattr(cue, "LOOK_S", 0.02)
 
 

@@ -70,17 +70,23 @@ async def test_a_run_that_does_not_ask_stores_nothing(haltwire, numbered, ledger
 async def test_key_order_and_session_marks_do_not_matter_but_a_limit_does(haltwire, run):
     def marks(session):
         codex = {"prompt_cache_key": session, "client_metadata": {"id": session}}
+        codex["input"] = [{"type": "message", "id": session, "role": "user", "content": "hi"}]
         return (MESSAGES, {"metadata": {"user_id": session}}), (RESPONSES, codex)
 
     for wire, fields in marks("one"):
         await haltwire.call(wire, run, **fields)
     await haltwire.call(MESSAGES, run, prompt="last")
+    await haltwire.call(RESPONSES, run, input=[{"type": "item_reference", "id": "one"}])
     await resume(haltwire, run)
 
     for wire, fields in marks("two"):
         body = json.dumps(dict(reversed(wire.body(**fields).items())), indent=1)
         assert is_replayed(await haltwire.request("POST", f"/r/{run}{wire.path}", data=body))
-    assert not is_replayed(await haltwire.call(MESSAGES, run, prompt="last", limit=5))
+    others = await asyncio.gather(
+        haltwire.call(MESSAGES, run, prompt="last", limit=5),
+        haltwire.call(RESPONSES, run, input=[{"type": "item_reference", "id": "two"}]),
+    )
+    assert not any(map(is_replayed, others))
 
 
 @one_store

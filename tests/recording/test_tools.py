@@ -19,12 +19,9 @@ def recording(start, configure, upstream):
     async def recording(**policy):
         haltwire = await start(HALTWIRE_POLICY_FILE=configure(policy))
         await govern(haltwire, name="own")
-        return Agent(haltwire, run=await open_run(haltwire.operator, record=True, **OURS))
+        return Agent(haltwire, run=await open_run(haltwire, record=True, policyRef="own"))
 
     return recording
-
-
-OURS = {"key": "local", "policyRef": "own"}
 
 
 async def play(agent, *tools):
@@ -73,6 +70,9 @@ async def test_a_side_effect_in_doubt_is_reported_before_it_is_repeated(recordin
     await (until(lambda: upstream.calls) if how == "hangs" else call)
     upstream.script["tools/call"] = working
     await resume(agent.haltwire, agent.run)
+    if how == "breaks":  # The doubt outlasts another path, and another attempt.
+        await agent.haltwire.call(CHAT, agent.run)
+        await resume(agent.haltwire, agent.run)
 
     reported = await agent.call("write")
 

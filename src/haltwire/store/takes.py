@@ -10,6 +10,8 @@ CANDIDATES = 32
 """Identical requests that arrive together each claim one. More than this many look again."""
 
 _OF_REQUEST = "WHERE tape_id = ? AND request_hash = ? AND "
+_IN_DOUBT = f"(form = '{Form.WRITE}' AND fate IN ('{Fate.OPEN}', '{Fate.UNKEPT}'))"
+"""Such a take outlasts a cut, until the program has been told of it."""
 
 
 def tape(db: Connection, tape_id: str) -> Tape:
@@ -33,8 +35,8 @@ def kept(db: Connection, tape: Tape, request_hash: str, *, needs_stream: bool) -
 def unfinished(db: Connection, tape: Tape, request_hash: str) -> list[Take]:
     """Those that a live call of the same request would do over."""
     clauses = (
-        f"{_OF_REQUEST} fate IN (?, ?, ?) "
-        "AND (attempt < ? AND began <= ? OR attempt = ? AND fate <> ?) ORDER BY began LIMIT ?"
+        f"{_OF_REQUEST} fate IN (?, ?, ?) AND (attempt < ? AND (began <= ? OR {_IN_DOUBT}) "
+        "OR attempt = ? AND fate <> ?) ORDER BY began LIMIT ?"
     )
     fates = Fate.OPEN.value, Fate.FAILED.value, Fate.UNKEPT.value
     bounds = tape.attempt, tape.horizon, tape.attempt, Fate.OPEN.value
@@ -42,7 +44,8 @@ def unfinished(db: Connection, tape: Tape, request_hash: str) -> list[Take]:
 
 
 def void_ids(db: Connection, tape: Tape) -> list[str]:
-    sql = "SELECT id FROM takes WHERE tape_id = ? AND attempt < ? AND began > ?"
+    is_void = f"attempt < ? AND began > ? AND NOT {_IN_DOUBT}"
+    sql = f"SELECT id FROM takes WHERE tape_id = ? AND {is_void}"
     return [id for (id,) in db.execute(sql, [tape.id, tape.attempt, tape.horizon])]
 
 

@@ -18,10 +18,12 @@ from haltwire.dialects.gates.pieces import READERS, Speaker
 from haltwire.dialects.gates.reading import Json
 from haltwire.dialects.messages import Messages
 from haltwire.dialects.redacting_json import decode
+from haltwire.dialects.responses import Responses
 from haltwire.kernel.errors import Refused
 
 MAX_EARLIER_FORMS = 16
 """Each takes a pass over the request."""
+_SESSION_FIELDS = ("prompt_cache_key", "client_metadata", "user", "safety_identifier")
 
 
 class Form(NamedTuple):
@@ -30,28 +32,37 @@ class Form(NamedTuple):
     """Of the items that have been appended to the request since it had this form."""
 
 
-def fingerprint(dialect: type[Call], body: bytes, ignored: Collection[str] = ()) -> bytes:
-    """The same for a request and its retry, unless that has appended something.
+def fingerprint(dialect: type[Call], body: bytes) -> bytes:
+    """The same for a request and its retry, unless that has appended something."""
+    return forms(dialect, body, earlier=0)[0].fingerprint
 
-    `ignored` names the fields that may differ, in place of those that a retry changes.
+
+def lasting_fingerprint(dialect: type[Call], body: bytes) -> bytes:
+    """The same when a program is started anew and asks again, with new marks of its session.
+
+    Of a request for a message, it leaves out whether that is to be streamed.
     """
-    return forms(dialect, body, 0, ignored)[0].fingerprint
+    field = dialect.conversation_field
+    try:
+        request, _ = decode(body)
+        request |= dict.fromkeys(("metadata", "stream") if dialect is Messages else _SESSION_FIELDS)
+        if dialect is Responses and isinstance(items := request.get(field), list):
+            request[field] = list(map(_unnamed, items))
+        return _digest(dialect, request)
+    except UnicodeEncodeError:
+        return sha256(body).digest()
+    except (ValueError, RecursionError) as error:
+        raise unreadable(error) from None
 
 
-def forms(
-    dialect: type[Call],
-    body: bytes,
-    earlier: int = MAX_EARLIER_FORMS,
-    ignored: Collection[str] = (),
-) -> list[Form]:
+def forms(dialect: type[Call], body: bytes, earlier: int = MAX_EARLIER_FORMS) -> list[Form]:
     """The request as it is, then as it may have been before a reply to it was cut."""
     field = dialect.conversation_field
     try:
         request, _ = decode(body)
         items = request.get(field)
-        request |= dict.fromkeys(ignored)
         if dialect is Messages:
-            request |= {} if ignored else {"stream": None, "max_tokens": None}
+            request |= {"stream": None, "max_tokens": None}
             if isinstance(items, list):
                 request[field] = items = list(map(_unmarked, items))
         found = [Form(_digest(dialect, request))]
@@ -91,6 +102,13 @@ def _unmarked(message: Any) -> Any:
         case [{"type": "text", "text": str(text), **others}] if not others:
             return message | {"content": text}
     return message
+
+
+def _unnamed(item: Any) -> Any:
+    """Codex makes up an id for each item. Where an id stands for stored content, it counts."""
+    if isinstance(item, dict) and item.get("type") not in (None, "item_reference", "reasoning"):
+        item.pop("id", None)
+    return item
 
 
 def _cuts(dialect: type[Call], items: object) -> Iterator[int]:

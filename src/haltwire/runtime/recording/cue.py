@@ -78,7 +78,7 @@ class Cue:
     def in_doubt(self) -> Take | None:
         """An earlier attempt's take of this request, whose side effect may have taken place."""
         tape, _, others = self._found
-        return next((take for take in others if take.is_in_doubt and tape.offers(take)), None)
+        return next((t for t in others if t.is_in_doubt and t.attempt < tape.attempt), None)
 
     async def claim(
         self, kind: type[Content], visitor: Visitor, provider: str, model: str

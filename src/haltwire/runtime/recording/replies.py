@@ -1,4 +1,4 @@
-"""A model call on a tape: what makes two requests the same, and the reply on its way to be kept."""
+"""A model call on a tape: its cue, and its reply on its way to be kept."""
 
 from collections.abc import Mapping
 
@@ -6,7 +6,7 @@ from msgspec import Struct, json
 
 from haltwire.dialects.call import Call
 from haltwire.dialects.decoding import UNREADABLE
-from haltwire.dialects.gates.retries import fingerprint
+from haltwire.dialects.gates.retries import lasting_fingerprint
 from haltwire.dialects.messages import Messages
 from haltwire.kernel.tapes import Fate, Form
 from haltwire.runtime.governor import Governor
@@ -14,17 +14,12 @@ from haltwire.runtime.guarding.held import Transcript
 from haltwire.runtime.recording.cue import MAX_REPLY_BYTES, Cue
 from haltwire.runtime.referee import off_loop
 
-_OPENAI_NOISE = ("prompt_cache_key", "client_metadata", "user", "safety_identifier")
-_NOISE: Mapping[type[Call], tuple[str, ...]] = {Messages: ("metadata", "stream")}
-"""Fields that no model reads. Only in this format can a stream be made into a plain reply."""
-
 
 async def cue_for(governor: Governor, run_id: str, tape_id: str, call: Call) -> Cue:
-    dialect, body = type(call), call.body
-    noise = _NOISE.get(dialect, _OPENAI_NOISE)
-    digest = await off_loop(len(body), fingerprint, dialect, body, noise)
-    as_stream = call.stream and "stream" in noise
-    return Cue(governor, run_id, tape_id, digest, as_stream=as_stream)
+    fingerprint = await off_loop(len(call.body), lasting_fingerprint, type(call), call.body)
+    # Only a message can be made from its stream, so only its two forms share a fingerprint.
+    as_stream = call.stream and isinstance(call, Messages)
+    return Cue(governor, run_id, tape_id, fingerprint, as_stream=as_stream)
 
 
 class Reel:
