@@ -127,6 +127,23 @@ async def test_a_watched_result_goes_on_unchanged(haltwire, provider):
     assert [d["watched"]["verdict"] for d in await details(haltwire, "run", "verdict")] == ["block"]
 
 
+@pytest.mark.parametrize(
+    ("fields", "harmless"),
+    [
+        (PRIVATE | {"tool": "shell"}, "a"),
+        ({"when": 'tool == "shell" && result.contains("private")'}, "is not known"),
+    ],
+)
+async def test_a_result_of_an_unknown_call_escapes_no_rule(haltwire, provider, fields, harmless):
+    await govern(haltwire, rule("block", **fields))
+
+    await haltwire.call(RESPONSES, "run", prompt=[output("x", "private"), output("y", "a")])
+
+    first, second = results_sent(provider.calls[0])
+    assert first.startswith("haltwire withheld")
+    assert second.removesuffix(".").rpartition("result ")[2] == harmless
+
+
 @by_id_and_conversation
 @plain_and_streamed
 async def test_a_result_is_judged_with_the_call_that_the_provider_stores(

@@ -126,8 +126,12 @@ def _by_settings(action: Action, bundle: Bundle) -> Iterator[Verdict]:
 
 
 def _by_rules(action: Action, bundle: Bundle, facts: Facts) -> Iterator[Verdict]:
-    for rule in bundle.rules[action.stage].about(action.tool):
+    rules = bundle.rules[action.stage]
+    could_be_any_tool = action.stage is Stage.RESULT and not action.tool
+    for rule in rules if could_be_any_tool else rules.about(action.tool):
         try:
+            if could_be_any_tool and rule.condition and rule.condition.variables & {"tool", "args"}:
+                raise Undecided("the call that gave this result is not known")
             if rule.condition is None or rule.condition.holds(facts):
                 yield Verdict(
                     rule.effect, bundle.name, rule.name, rule.reason, rule.marks, redact=rule.redact
