@@ -4,6 +4,8 @@ import asyncio
 
 import pytest
 
+from haltwire.runtime.expiry import discard_expired
+from haltwire.store.tables import KEPT_CALLS
 from haltwire.testing import Reply, ToolCall
 from tests.support.guarding import (
     ASK_TO_DEPLOY,
@@ -192,3 +194,14 @@ async def test_the_same_goes_for_a_call_denied_in_a_replayed_reply(haltwire, pro
 
     (notice,) = results_sent(provider.calls[1])
     assert "A person denied it." in notice
+
+
+async def test_calls_are_kept_no_longer_than_the_provider_keeps_them(haltwire, provider, clock):
+    await govern(haltwire, rule("block", **PRIVATE))
+    provider.script, store = Reply(tool_call=shell("ls")), haltwire.governor.store
+    await haltwire.call(RESPONSES, "run")
+
+    for days, left in (29, 1), (2, 0):
+        clock.advance(days * 86_400)
+        await discard_expired(store)
+        assert len(await store.read(KEPT_CALLS.select, "")) == left

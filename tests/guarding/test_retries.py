@@ -5,7 +5,7 @@ from base64 import b64decode
 
 import pytest
 
-from haltwire.runtime.guarding.held import discard_expired
+from haltwire.runtime.expiry import discard_expired
 from haltwire.store.tables import HELD_REPLIES
 from haltwire.testing import Reply
 from tests.support.client import until

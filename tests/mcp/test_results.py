@@ -5,7 +5,7 @@ import re
 import pytest
 from aiohttp import web
 
-from haltwire.runtime.mcp.gateway import forget_expired
+from haltwire.runtime.expiry import discard_expired
 from tests.mcp.peers import answer, event, messages_in, said, stream, text
 
 GUARDED = {
@@ -117,5 +117,5 @@ async def test_a_result_on_a_resumed_stream_is_judged_as_its_calls(gateway, upst
     assert await agent.outcomes(4) == ["disconnected", "disconnected", "ok", "ok"]
 
     clock.advance(25 * 3600)
-    await forget_expired(other.haltwire.governor.store)
+    await discard_expired(other.haltwire.governor.store)
     assert b"cannot be judged" in (await other.send("GET", from_disk)).body

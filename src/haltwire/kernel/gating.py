@@ -25,7 +25,9 @@ class KeptCalls(Struct):
     """The calls in a reply that the provider stores, which the next request need not repeat."""
 
     id: str
+    run_id: str
     calls_json: str
+    expires_us: int
 
 
 class Keep(OnRun):
@@ -33,13 +35,6 @@ class Keep(OnRun):
 
     def apply(self, books: Books) -> None:
         books.put(self.record)
-
-
-class Discard(OnRun):
-    held_id: str
-
-    def apply(self, books: Books) -> None:
-        books.drop(HeldReply, self.held_id)
 
 
 class Released(Struct, frozen=True):

@@ -43,13 +43,6 @@ class Claim(OnRun):
         return True
 
 
-class Forget(OnRun):
-    parked_id: str
-
-    def apply(self, books: Books) -> None:
-        books.drop(Parked, self.parked_id)
-
-
 class StopWaiting(OnRun):
     """Record that a call was not made. Its approval stays pending, for the same call to take up."""
 

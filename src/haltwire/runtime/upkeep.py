@@ -13,8 +13,8 @@ from haltwire.kernel.lifecycle import Retire
 from haltwire.kernel.periods import utc_day
 from haltwire.runtime.audit.sealer import Sealer
 from haltwire.runtime.database import wall_clock
+from haltwire.runtime.expiry import discard_expired
 from haltwire.runtime.governor import Governor
-from haltwire.runtime.guarding.held import discard_expired
 from haltwire.runtime.leases import Reaper
 from haltwire.runtime.notify.notifier import LOOK_S, Notifier
 from haltwire.runtime.prices.book import PriceBook
@@ -97,7 +97,7 @@ class Upkeep:
                 (self._keep_lease, CHORE_S, None),
                 (self._reap, CHORE_S, None),
                 (self._retire_idle_runs, CHORE_S, None),
-                (self._discard_held_replies, 60 * CHORE_S, None),
+                (self._discard_expired, 60 * CHORE_S, None),
                 (self._sealer.seal_due, CHORE_S, None),
                 (governor.policy_watch.look, CHORE_S / 2, None),
                 (self._tidy, CHORE_S, None),
@@ -162,7 +162,7 @@ class Upkeep:
     async def _reap(self) -> None:
         await self._reaper.look(time.monotonic())
 
-    async def _discard_held_replies(self) -> None:
+    async def _discard_expired(self) -> None:
         await discard_expired(self._store)
 
     async def _tidy(self) -> None:

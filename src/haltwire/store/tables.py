@@ -45,7 +45,7 @@ class Table(Generic[Value]):
         """`fixed` columns keep their first value; None if the table only grows."""
         fields = struct.__struct_fields__
         self.struct = struct
-        self._name = name
+        self.name = name
         self._width = len(fields)
         self._columns = ", ".join(fields)
         self._select = f"SELECT {self._columns} FROM {name} "
@@ -81,7 +81,7 @@ class Table(Generic[Value]):
         if not ids:
             return "NULL"
         rows = db.rows_as_json % self._columns
-        return f"(SELECT {rows} FROM {self._name} WHERE id IN {marks(len(ids))})"
+        return f"(SELECT {rows} FROM {self.name} WHERE id IN {marks(len(ids))})"
 
     def unpack(self, rows: str | None) -> list[Value]:
         return list(starmap(self.struct, json.decode(rows))) if rows else []
@@ -93,7 +93,7 @@ class Table(Generic[Value]):
 
     def delete(self, db: Connection, ids: Collection[str]) -> None:
         for some in _pieces(list(ids), MAX_PARAMETERS):
-            db.execute(f"DELETE FROM {self._name} WHERE id IN {marks(len(some))}", some)
+            db.execute(f"DELETE FROM {self.name} WHERE id IN {marks(len(some))}", some)
 
 
 def marks(count: int) -> str:

@@ -38,6 +38,10 @@ def continued_by(body: bytes) -> str:
     return name or request.previous_response_id or ""
 
 
+def needs_mending(body: bytes, blocked: Sequence[tuple[ToolCall, str]]) -> bool:
+    return bool(blocked) or NOTICE_ID.encode() in body
+
+
 def mend(body: bytes, blocked: Sequence[tuple[ToolCall, str]] = ()) -> bytes:
     """The request to send, which is `body` itself if it needs nothing.
 
@@ -45,7 +49,7 @@ def mend(body: bytes, blocked: Sequence[tuple[ToolCall, str]] = ()) -> bytes:
     continues by `previous_response_id` or `conversation`. The provider demands their outputs.
     A request that carries its own history needs none, but may quote notices.
     """
-    if not blocked and NOTICE_ID.encode() not in body:
+    if not needs_mending(body, blocked):
         return body
     fields = fields_of(body)
     try:

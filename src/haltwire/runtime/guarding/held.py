@@ -4,7 +4,6 @@ They are in the ledger, so that a retry finds one on any daemon and after a rest
 an `Envelope` that only its request opens.
 """
 
-import asyncio
 from uuid import uuid4
 
 from msgspec import Struct
@@ -12,12 +11,11 @@ from msgspec import Struct
 from haltwire.dialects.call import Call
 from haltwire.dialects.gates.retries import fingerprint, forms
 from haltwire.dialects.messages import Messages
-from haltwire.kernel.gating import Discard, HeldReply, Keep
+from haltwire.kernel.gating import HeldReply, Keep
 from haltwire.kernel.redaction import Detector
 from haltwire.runtime.envelopes import Envelope
 from haltwire.runtime.referee import Case, off_loop
 from haltwire.store.connection import Connection
-from haltwire.store.store import Store
 from haltwire.store.tables import HELD_REPLIES
 
 
@@ -68,12 +66,6 @@ async def find(case: Case, call: Call) -> Transcript | None:
                 transcript.quoted_ids = form.quoted_ids
                 return transcript
     return None
-
-
-async def discard_expired(store: Store) -> None:
-    sql = "SELECT run_id, id FROM held_replies WHERE expires_us < ? LIMIT 100"
-    rows = await store.read(lambda db: db.execute(sql, [store.clock()]))
-    await asyncio.gather(*(store.submit(Discard(*row)) for row in rows))
 
 
 def _has_any(db: Connection, run_id: str) -> bool:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from haltwire.dialects.call import Call, model_of
 from haltwire.dialects.gates import ToolCall, edit_results, mend, repeats, results_in
-from haltwire.dialects.gates.mending import continued_by
+from haltwire.dialects.gates.mending import continued_by, needs_mending
 from haltwire.dialects.gates.results import Returned
 from haltwire.dialects.gates.retries import fingerprint
 from haltwire.dialects.redacting import prompt_text, redact_request
@@ -55,7 +55,9 @@ class Screening:
         if any(bundle.judges_results for bundle in bundles):
             body = await self._with_results_judged(body, [call for call, _ in continued])
         if self._dialect is Responses:
-            body = mend(body, [(call, why_not) for call, why_not in continued if why_not])
+            blocked = [(call, why_not) for call, why_not in continued if why_not]
+            if needs_mending(body, blocked):
+                body = await off_loop(len(body), mend, body, blocked)
         if count or any(bundle.judges_prompts or bundle.redactions for bundle in bundles):
             body = await self._with_prompt_judged(body, count)
         return body

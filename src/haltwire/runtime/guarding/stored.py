@@ -13,9 +13,13 @@ from msgspec.structs import replace
 from haltwire.dialects.call import Call
 from haltwire.dialects.gates import Block, Decision, ToolCall
 from haltwire.kernel.gating import Keep, KeptCalls
+from haltwire.kernel.periods import MICROS_PER_DAY
 from haltwire.kernel.redaction import mask_secrets
-from haltwire.runtime.referee import Case
+from haltwire.runtime.referee import Case, off_loop
 from haltwire.store.tables import KEPT_CALLS
+
+KEPT_US = 30 * MICROS_PER_DAY
+"""As long as OpenAI stores a reply."""
 
 Kept = list[tuple[ToolCall, str]]
 """Each call, and why it was blocked if it was."""
@@ -37,6 +41,14 @@ async def remember(
     decisions: Sequence[Decision],
 ) -> None:
     names = [call.conversation, response_id if call.is_stored and calls else ""]
+    size = len(json.encode(calls))
+    calls_json = await off_loop(size, _as_kept, calls, decisions)
+    for name in filter(None, names):
+        record = KeptCalls(_id(case, name), case.run_id, calls_json, case.store.clock() + KEPT_US)
+        await case.store.submit(Keep(case.run_id, record))
+
+
+def _as_kept(calls: Sequence[ToolCall], decisions: Sequence[Decision]) -> str:
     kept = [
         (
             replace(each, arguments=mask_secrets(each.arguments)),
@@ -44,9 +56,7 @@ async def remember(
         )
         for each, decision in zip(calls, decisions, strict=True)
     ]
-    for name in filter(None, names):
-        record = KeptCalls(_id(case, name), json.encode(kept).decode())
-        await case.store.submit(Keep(case.run_id, record))
+    return json.encode(kept).decode()
 
 
 def _id(case: Case, name: str) -> str:

@@ -4,23 +4,17 @@ import asyncio
 import logging
 import time
 from collections.abc import AsyncIterator, Awaitable
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 
 from haltwire.kernel.events import Outcome
-from haltwire.kernel.parking import Forget, Parked
 from haltwire.runtime.governor import Governor
 from haltwire.runtime.mcp.hints import Hints
 from haltwire.runtime.mcp.seals import Seals
 from haltwire.runtime.mcp.servers import Servers
 from haltwire.runtime.mcp.watch import SWEEP_S, Watch
-from haltwire.store.connection import Connection, StoreDown
-from haltwire.store.store import Store
-from haltwire.store.tables import PARKED
 
 log = logging.getLogger(__name__)
 
-FORGETTING_S = 60
-FORGOTTEN_AT_ONCE = 200
 LANDING_S = 5
 
 
@@ -58,12 +52,6 @@ class Gateway:
             except Exception:
                 log.exception("The sweep of MCP requests failed")
 
-    async def tidy(self) -> None:
-        while True:
-            with suppress(StoreDown):
-                await forget_expired(self.store)
-            await asyncio.sleep(FORGETTING_S)
-
     def _errand_done(self, future: "asyncio.Future[object]") -> None:
         self._errands.discard(future)
         if not future.cancelled() and (error := future.exception()):
@@ -73,20 +61,10 @@ class Gateway:
 @asynccontextmanager
 async def running_gateway(governor: Governor) -> AsyncIterator[Gateway]:
     gateway = Gateway(governor)
-    chores = [asyncio.create_task(chore) for chore in (gateway.sweep(), gateway.tidy())]
+    sweeping = asyncio.create_task(gateway.sweep())
     try:
         yield gateway
     finally:
-        for chore in chores:
-            chore.cancel()
-        await asyncio.wait(chores)
+        sweeping.cancel()
+        await asyncio.wait([sweeping])
         await gateway.servers.close()
-
-
-async def forget_expired(store: Store) -> None:
-    while expired := await store.read(_expired, store.clock()):
-        await asyncio.gather(*(store.submit(Forget(each.run_id, each.id)) for each in expired))
-
-
-def _expired(db: Connection, now_us: int) -> list[Parked]:
-    return PARKED.select(db, "WHERE expires_us < ? LIMIT ?", now_us, FORGOTTEN_AT_ONCE)

@@ -123,8 +123,12 @@ CREATE INDEX held_replies_by_expiry ON held_replies (expires_us);
 
 CREATE TABLE kept_calls (
     id         TEXT PRIMARY KEY,
-    calls_json TEXT NOT NULL
+    run_id     TEXT NOT NULL,
+    calls_json TEXT NOT NULL,
+    expires_us BIGINT NOT NULL
 );
+
+CREATE INDEX kept_calls_by_expiry ON kept_calls (expires_us);
 
 CREATE TABLE checkpoints (
     id            TEXT PRIMARY KEY,

@@ -1,0 +1,18 @@
+"""The records that one request leaves for a later one, which may never come."""
+
+from haltwire.kernel.books import Books
+from haltwire.kernel.commands import OnRun
+from haltwire.kernel.gating import HeldReply, KeptCalls
+from haltwire.kernel.parking import Parked
+
+Expiring = HeldReply | KeptCalls | Parked
+
+
+class Expire(OnRun):
+    kind: type[Expiring]
+    id: str
+
+    def apply(self, books: Books) -> None:
+        # It may have been written anew since it was found to be due.
+        if (record := books.get(self.kind, self.id)) and record.expires_us < books.now_us:
+            books.drop(self.kind, self.id)
