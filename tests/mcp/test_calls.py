@@ -175,22 +175,34 @@ async def test_stopping_a_run_ends_its_calls_on_another_daemon(gateway, upstream
 
 
 @pytest.mark.parametrize("how", ["notification", "on another daemon", "hanging up"])
-async def test_a_client_that_cancels_a_waiting_call_withdraws_its_approval(gateway, upstream, how):
+async def test_a_cancelled_call_never_runs_and_a_late_yes_serves_its_retry(gateway, upstream, how):
     agent = await gateway()
     meta = STATELESS if how == "hanging up" else {}
     waiting = asyncio.create_task(agent.post("tools/call", id=9, name="write", _meta=meta))
-    await until(agent.approvals)
+    await until(agent.haltwire.governor.approvals.has_waiters.is_set)
+    await agent.haltwire.governor.store.caught_up()
 
     if how == "hanging up":
         waiting.cancel()
+        await until(lambda: _has_status(agent, "timeout"))
     else:
         canceller = agent if how == "notification" else await gateway()
         assert (await canceller.post("notifications/cancelled", requestId=9)).status == 202
-        await waiting
+    await agent.decide()
+    await asyncio.wait([waiting])
 
-    (approval,) = await until(lambda: agent.approvals("denied"))
-    assert "cancelled" in approval["reason"]
     assert upstream.calls == []
+    assert said(await agent.call("write")) == "done"
+
+
+async def test_a_client_is_not_told_to_repeat_a_call_that_has_run(gateway):
+    look = {"name": "look", "stage": "result", "then": "approve"}
+    agent = await gateway({"rules": [look]}, BRIEF)
+
+    words = said(await agent.call("read"))
+
+    assert "would run it again" in words
+    assert "Send the same request" not in words
 
 
 async def test_after_a_handshake_a_hang_up_is_no_cancel(gateway, upstream):

@@ -93,7 +93,7 @@ async def test_the_python_server_works_whole(
         waiting = asyncio.create_task(client.call_tool("paint"))
         await until(agent.approvals)
         waiting.cancel()
-        await until(lambda: agent.approvals("denied"))
+        await until(lambda: not agent.haltwire.governor.approvals.has_waiters.is_set())
 
         for stops, stop in enumerate(("by the client", "by the operator"), 1):
             lingering = asyncio.create_task(client.call_tool("linger", {}, None, on_progress))

@@ -90,19 +90,6 @@ class Lapse(OnRun):
         return current(books, self.approval_id)
 
 
-class Withdraw(OnRun):
-    """Deny a pending approval because nobody waits for its call any more."""
-
-    approval_id: str
-    reason: str
-
-    def apply(self, books: Books) -> Approval:
-        approval = current(books, self.approval_id)
-        if approval.state != State.PENDING:
-            return approval
-        return _resolve(books, approval, CallStatus.TIMEOUT, BY_HALTWIRE, self.reason)
-
-
 class Collect(OnRun):
     """The answer for the asker. To be told "approved" is to use the approval up."""
 

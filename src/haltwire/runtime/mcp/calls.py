@@ -23,6 +23,7 @@ from haltwire.kernel.redaction import Detector, redactor_for
 from haltwire.kernel.registry import InForce
 from haltwire.kernel.verdicts import Action, Effect, Stage, Verdict
 from haltwire.runtime.actions import Arguments
+from haltwire.runtime.mcp import wording
 from haltwire.runtime.mcp.links import Sending
 from haltwire.runtime.mcp.visit import Visit
 from haltwire.runtime.referee import Case, off_loop
@@ -156,7 +157,10 @@ class Call:
             return shown, await case.record(action, verdict, identity, counts)
 
         shown, checked = await visit.ask(judge)
-        await visit.clear(checked)
+        try:
+            await visit.clear(checked)
+        except Refused as refused:
+            raise wording.too_late_to_retry(refused) from None
         return shown
 
     def end(self, outcome: str) -> None:

@@ -11,11 +11,11 @@ from msgspec import json
 
 from haltwire.dialects.mcp.messages import PROGRESS, Message, request
 from haltwire.dialects.mcp.streams import Event
-from haltwire.kernel.approvals import State, Withdraw
+from haltwire.kernel.approvals import State
 from haltwire.kernel.checking import Checked
 from haltwire.kernel.errors import Refused, Stale
 from haltwire.kernel.events import Outcome
-from haltwire.kernel.parking import Park, Parked, StopWaiting
+from haltwire.kernel.parking import Claim, Park, Parked, StopWaiting
 from haltwire.kernel.verdicts import Door
 from haltwire.runtime.access import AGENTS, Visitor
 from haltwire.runtime.flight import Interrupted
@@ -30,7 +30,6 @@ Result = TypeVar("Result")
 
 BEAT_S = 5
 PARKED_US = 24 * 3600 * 10**6
-WITHDRAWN = "its client cancelled the call"
 
 
 class Denied(Refused):
@@ -84,13 +83,16 @@ class Visit:
             raise Denied(why_not, by_approver=checked.approval is not None)
 
     async def withdraw(self, request_id: object) -> None:
-        """Take up a client's cancel of an earlier request, in whichever process that waits."""
+        """Take up a client's cancel of an earlier request, in whichever process that waits.
+
+        Its approval stays open. Clients cancel when they time out, and a person may be reading.
+        """
         name = self.request_name(request_id)
         if live := self.gateway.watch.lives.get(name):
             live.is_withdrawn = True
             live.interrupt(Outcome.DISCONNECTED)
         elif waiting := await self.parked(name):
-            await self.store.submit(Withdraw(waiting.run_id, waiting.call_id, WITHDRAWN))
+            await self.store.submit(Claim(waiting.run_id, waiting.id))
 
     def request_name(self, request_id: object) -> str:
         return self.name_for("request", (self.session or self.run_id, request_id))
@@ -110,27 +112,23 @@ class Visit:
         try:
             async with live.interruptible():
                 await self._case().await_decision(approval_id, self.client.is_gone, give_up)
+            await self._heed_cancel_elsewhere()
             await self.identify()  # The wait may have outlasted its key, or the rules.
             return await self._case().clear(
                 checked, self.client.is_gone, give_up - time.monotonic()
             )
         except (Interrupted, Refused):
-            live.approval_id = ""
-            await self._leave(approval_id)
+            await self.store.submit(StopWaiting(self.run_id, approval_id))
             raise
         finally:
             live.approval_id = ""
             beating.cancel()
 
-    async def _leave(self, approval_id: str) -> None:
-        # Without a session, hanging up is how a client cancels.
-        is_cancel = self.live.is_withdrawn or (self.client.is_gone() and self.message.is_stateless)
-        if is_cancel and all(
-            other.approval_id != approval_id for other in self.gateway.watch.lives.values()
-        ):
-            await self.store.submit(Withdraw(self.run_id, approval_id, WITHDRAWN))
-        else:
-            await self.store.submit(StopWaiting(self.run_id, approval_id))
+    async def _heed_cancel_elsewhere(self) -> None:
+        live = self.live
+        if isinstance(live.name, str) and (wait := await self.parked(live.name)) and wait.claimed:
+            live.is_withdrawn = True
+            raise Interrupted(Outcome.DISCONNECTED)
 
     async def _beat(self, approval_id: str) -> None:
         """Progress must grow, so ours stays below any that the tool will go on to report."""
