@@ -1,10 +1,12 @@
 """`policy dry-run` gives the verdicts that the daemon would have given."""
 
+import asyncio
 import json
 
 import pytest
 
 from haltwire.testing import Reply, ToolCall
+from tests.mcp.peers import PARROT, STATELESS, Agent
 from tests.support.wires import CHAT
 
 CANDIDATE = """schemaVersion: 1
@@ -112,3 +114,36 @@ policies:
         ("prompt to test-chat", "allow", "approve", "late"),
         ("budget", "allow", "halt", "budget"),
     ]
+
+
+async def test_a_call_that_cannot_be_masked_is_blocked_here_too(haltwire, dry_run):
+    hide = {"name": "hide", "tool": "mail", "then": "redact", "redact": ["email", "secret"]}
+    calls = [("mail", {"to": "ann@example.com"}), ("mail", {"password": "swordfish"})]
+    await act(haltwire, await haltwire.new_run(), calls[:1])
+    await haltwire.operator.post("/v1/policies", name="default", rules=[hide])
+    await act(haltwire, await haltwire.new_run(), calls)
+    same = json.dumps({"schemaVersion": 1, "policies": [{"name": "default", "rules": [hide]}]})
+
+    assert changes(dry_run(same, "--json")) == [("mail", "allow", "block", "hide")]
+
+
+async def test_an_mcp_call_counts_once_and_meets_its_servers_list(
+    start, dry_run, cli, ledger, tmp_path
+):
+    def file(*allowed):
+        box = {"name": "box", "toolAllowlist": allowed, **PARROT}
+        return json.dumps({"schemaVersion": 1, "mcpServers": [box] if allowed else []})
+
+    (now := tmp_path / "now.yaml").write_text(file("write"))
+    agent = Agent(await start(HALTWIRE_POLICY_FILE=str(now), HALTWIRE_MCP_APPROVAL_TIMEOUT="1"))
+    await asyncio.gather(*(agent.call(t, _meta=STATELESS) for t in ("erase", "write", "write")))
+    await agent.decide("deny")
+
+    listed = (await agent.haltwire.get("/v1/runs/job/tool-calls")).json
+    assert [call["status"] for call in listed] == ["blocked", "denied"]
+    assert json.loads(cli("audit", "tools", "job", **ledger))["tool_calls"] == listed
+    report = json.loads(cli("audit", "compliance", "job", **ledger))
+    assert report["controls"][2]["evidence"]["toolCalls"] == 2
+    assert json.loads(dry_run(file("write"), "--json"))["toolCalls"] == 2
+    assert changes(dry_run(file("write"), "--json")) == changes(dry_run(file(), "--json")) == []
+    assert changes(dry_run(file("*"), "--json")) == [("erase", "block", "approve", "sideEffect")]

@@ -56,8 +56,8 @@ def dry_run(
     from haltwire.runtime.policies.candidate import candidate_of
     from haltwire.runtime.policies.file import read_policy_file
 
-    policies = read_policy_file(file).policies
-    names = [policy.name for policy in policies]
+    written = read_policy_file(file)
+    names = [policy.name for policy in written.policies]
     attached = name or bundle or (names[0] if run_id and len(names) == 1 else "")
     if attached and attached not in names:
         raise Refused(
@@ -65,7 +65,7 @@ def dry_run(
         )
     with open_ledger() as ledger:
         only = ledger.find_run(run_id) if run_id else None
-        candidate = candidate_of(ledger.db, ledger.settings, policies)
+        candidate = candidate_of(ledger.db, ledger.settings, written)
         findings = replay.dry_run(ledger.db, candidate, only, attached)
     if as_json:
         print_json(findings)

@@ -1,7 +1,5 @@
 """The command that rules on an action before it goes ahead, and records the verdict."""
 
-from collections import Counter
-
 from msgspec import Raw, Struct, field, json
 from msgspec.structs import replace
 
@@ -21,8 +19,7 @@ from haltwire.kernel.conduct import (
 )
 from haltwire.kernel.errors import Refused, Stale
 from haltwire.kernel.lifecycle import run_in_use
-from haltwire.kernel.policy import judge
-from haltwire.kernel.redaction import redactor_for
+from haltwire.kernel.policy import judge, without_masking
 from haltwire.kernel.registry import Registry
 from haltwire.kernel.standing import Obstacle
 from haltwire.kernel.verdicts import Action, Door, Effect, Stage, Verdict
@@ -93,14 +90,7 @@ class Check(OnRun, kw_only=True):
         verdict = judge(
             self.action, situation, rules.bundles, rules.waivers, default_safe=registry.default_safe
         )
-        if self.door is Door.API and verdict.redact and verdict.effect < Effect.BLOCK:
-            # The agent acts on its own copy of the arguments, which cannot be masked from here.
-            counts: Counter[str] = Counter()
-            redactor_for(verdict.redact).value(self.action.arguments, counts)
-            if counts:
-                reason = f"The arguments may not hold: {', '.join(sorted(counts))}."
-                return replace(verdict, effect=Effect.BLOCK, reason=reason)
-        return verdict
+        return without_masking(verdict, self.action) if self.door is Door.API else verdict
 
     def _call(self, run: Run, verdict: Verdict) -> ToolCall:
         watched = verdict.watched

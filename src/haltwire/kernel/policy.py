@@ -1,5 +1,6 @@
 """The one function that gives a verdict on an action, whichever door it came through."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec import Struct
@@ -8,11 +9,12 @@ from msgspec.structs import replace
 from haltwire.kernel.accounts import Budget
 from haltwire.kernel.conditions import Facts, Undecided
 from haltwire.kernel.globs import Globs
-from haltwire.kernel.redaction import Detector
+from haltwire.kernel.redaction import Detector, redactor_for
 from haltwire.kernel.rules import Rules
 from haltwire.kernel.verdicts import Action, Effect, Situation, Stage, Verdict
 
 HARMLESS_SIDE_EFFECTS = frozenset({"", "none", "read"})
+SERVER_ALLOWLIST = "serverAllowlist"
 WATCH_PREFIX = "watch:"
 """On the marks that watch-only bundles set, which no enforced rule may see."""
 
@@ -87,7 +89,7 @@ def judge(
         found += _by_rules(action, bundle, facts[bundle.watching])
     if not action.is_offered:
         reason = "This tool is not among those that its server may offer."
-        enforced.append(Verdict(Effect.BLOCK, "", "serverAllowlist", reason))
+        enforced.append(Verdict(Effect.BLOCK, "", SERVER_ALLOWLIST, reason))
     if default_safe and _needs_a_person(action, waivers):
         reason = "A call with a side effect needs a person's approval."
         enforced.append(Verdict(Effect.APPROVE, "", "sideEffect", reason))
@@ -100,6 +102,16 @@ def judge(
         marks=(*verdict.marks, *(WATCH_PREFIX + mark for mark in would_be.marks)),
         watched=would_be if would_be.effect > verdict.effect else None,
     )
+
+
+def without_masking(verdict: Verdict, action: Action) -> Verdict:
+    """For an agent that acts on its own copy of the arguments: what would be masked blocks."""
+    if not verdict.redact or verdict.effect >= Effect.BLOCK:
+        return verdict
+    counts: Counter[str] = Counter()
+    redactor_for(verdict.redact).value(action.arguments, counts)
+    reason = f"The arguments may not hold: {', '.join(sorted(counts))}."
+    return replace(verdict, effect=Effect.BLOCK, reason=reason) if counts else verdict
 
 
 def _as_seen(situation: Situation, watching: bool) -> Situation:

@@ -17,8 +17,9 @@ from haltwire.kernel.standing import Status
 from haltwire.runtime.audit.documents import Members
 from haltwire.runtime.audit.exports import children
 from haltwire.runtime.reports import report_run
+from haltwire.runtime.tool_calls import standing_events
 from haltwire.runtime.views import call_of, moment, show_tool_call
-from haltwire.store import inspection, queries
+from haltwire.store import inspection
 from haltwire.store.connection import Connection
 
 _DISCLAIMER = (
@@ -139,7 +140,7 @@ def as_go_writes(value: object) -> str:
 def _happenings(db: Connection, run: Run) -> tuple[list[Happening], list[dict[str, str]], int]:
     """Also the approvals as evidence, and the number of model calls."""
     happenings, approvals, calls = [], [], 0
-    for event in queries.events(db, run, [*LEDGER_KINDS, Kind.TOOL_CALL]):
+    for event in standing_events(db, run, [*LEDGER_KINDS, Kind.TOOL_CALL]):
         detail: dict[str, Any]
         if event.kind == Kind.TOOL_CALL:
             call = show_tool_call(event)

@@ -16,6 +16,7 @@ from haltwire.runtime.audit.notary import Notary
 from haltwire.runtime.audit.verifying import verifier
 from haltwire.runtime.reports import find_run
 from haltwire.runtime.settings import Settings
+from haltwire.runtime.tool_calls import standing_events
 from haltwire.runtime.views import call_of, moment, show_tool_call
 from haltwire.store import inspection, queries
 from haltwire.store.connection import Connect, Connection
@@ -61,7 +62,7 @@ def export(db: Connection, run: Run, now_us: int) -> Members:
 
 
 def tool_calls(db: Connection, run: Run) -> Iterator[object]:
-    return map(show_tool_call, queries.events(db, run, [Kind.TOOL_CALL]))
+    return map(show_tool_call, standing_events(db, run, [Kind.TOOL_CALL]))
 
 
 def children(db: Connection, run: Run) -> Iterator[wire.Child]:

@@ -1,11 +1,12 @@
 """A policy file as it would stand among the stored bundles, less what the record cannot test."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from msgspec import json
 from msgspec.structs import replace
 
+from haltwire.kernel.globs import Globs
 from haltwire.kernel.policy import Bundle
 from haltwire.kernel.registry import Registry
 from haltwire.kernel.verdicts import Stage
@@ -14,7 +15,7 @@ from haltwire.runtime.roster import read_roster
 from haltwire.runtime.settings import Settings
 from haltwire.store.connection import Connection
 from haltwire.store.tables import POLICIES
-from haltwire.wire.policies import Policy
+from haltwire.wire.policies import Policy, PolicyFile
 
 
 class Candidate(NamedTuple):
@@ -23,11 +24,12 @@ class Candidate(NamedTuple):
     """The bundles that the file has."""
     untested: frozenset[tuple[str, str]]
     """By bundle and name, the rules that need a prompt or a result, which are not stored."""
+    server_allowlists: Mapping[str, Globs]
 
 
-def candidate_of(db: Connection, settings: Settings, policies: Sequence[Policy]) -> Candidate:
+def candidate_of(db: Connection, settings: Settings, file: PolicyFile) -> Candidate:
     """The file's bundles count as enforced, since the question is what they would do."""
-    registry = read_roster(db, settings, []).registry
+    registry, policies = read_roster(db, settings, []).registry, file.policies
     stored = [
         json.decode(policy.spec_json, type=Policy)
         for policy in POLICIES.select(db, "")
@@ -43,6 +45,7 @@ def candidate_of(db: Connection, settings: Settings, policies: Sequence[Policy])
         replace(registry, bundles=bundles),
         frozenset(policy.name for policy in policies),
         frozenset((bundle, rule) for bundle, rules in untested.items() for rule in rules),
+        {server.name: Globs(server.tool_allowlist) for server in file.mcp_servers},
     )
 
 

@@ -12,12 +12,13 @@ from haltwire.kernel.conduct import CallStatus, Conduct, ToolCall, situation_of
 from haltwire.kernel.errors import Refused
 from haltwire.kernel.events import LEDGER_KINDS, Event, Kind
 from haltwire.kernel.lifecycle import DAY_RUN_PREFIX
-from haltwire.kernel.policy import judge
+from haltwire.kernel.policy import SERVER_ALLOWLIST, judge, without_masking
 from haltwire.kernel.redaction import redactor_for
 from haltwire.kernel.registry import InForce
 from haltwire.kernel.standing import family_of
 from haltwire.kernel.verdicts import Action, Door, Effect, Stage, Verdict
 from haltwire.runtime.policies.candidate import Candidate
+from haltwire.runtime.tool_calls import standing_events
 from haltwire.store import listings, queries
 from haltwire.store.connection import Connection
 
@@ -96,7 +97,7 @@ class _Family:
             names = {bundle.name for bundle in self._rules[run.id].bundles}
             self._findings.runs += 1
             self._findings.runs_under_the_file += not names.isdisjoint(self._candidate.names)
-        records = [queries.events(self._db, run, _REPLAYED) for run in self._stored]
+        records = [standing_events(self._db, run, _REPLAYED) for run in self._stored]
         for event in heapq.merge(*records, key=lambda event: event.at_us):
             run = self._runs[event.run_id]
             if event.kind == Kind.APPROVAL_ASKED:
@@ -136,17 +137,28 @@ class _Family:
             side_effect=call.side_effect,
             model=call.model,
             stays_home=call.door != Door.MCP,
+            is_offered=self._is_offered(call),
         )
         verdict, was = self._judge(run, action), Effect[call.verdict.upper()]
         is_untestable = (call.policy, call.rule) in self._candidate.untested or not call.rule
         if was >= Effect.BLOCK and is_untestable and call.door:
             return Verdict(was)
+        if call.door == Door.API:
+            if was is Effect.BLOCK and verdict.redact and verdict.rule == call.rule:
+                return Verdict(was)  # What it was blocked for may be masked in the record.
+            verdict = without_masking(verdict, action)
         effect = verdict.effect
         if effect is Effect.REDACT and not redactor_for(verdict.redact).changed([action.arguments]):
             effect = was if was < Effect.APPROVE else Effect.ALLOW  # It would mask nothing.
         if effect is not was:
             self._note(run, call.step, call.tool, was, replace(verdict, effect=effect))
         return verdict
+
+    def _is_offered(self, call: ToolCall) -> bool:
+        """A server that is not in the file is taken to offer what it did."""
+        if (allowlist := self._candidate.server_allowlists.get(call.server)) is None:
+            return call.rule != SERVER_ALLOWLIST
+        return not allowlist or call.tool in allowlist
 
     def _use(self, run: Run, event: Event) -> None:
         takes_loop = event.kind != Kind.CORRECTION

@@ -9,6 +9,7 @@ from haltwire.runtime import reports
 from haltwire.runtime.access import AGENTS
 from haltwire.runtime.actions import read_object
 from haltwire.runtime.receipt import make_receipt
+from haltwire.runtime.tool_calls import overtaken
 from haltwire.runtime.views import show_entry, show_event, show_tool_call
 from haltwire.server.api.routing import Routes, Visit
 from haltwire.store import queries
@@ -43,8 +44,10 @@ async def get_receipt(visit: Visit, id: str) -> Receipt:
 @routes("GET /v1/runs/{id}/tool-calls", AGENTS)
 async def list_tool_calls(visit: Visit, id: str) -> AsyncIterator[list[ToolCall]]:
     """A run's tool calls, in the order in which they were decided."""
+    skipped = await visit.read(overtaken, await visit.read(reports.find_run, visit.caller, id))
     async for page in _pages(visit, id, [Kind.TOOL_CALL]):
-        yield [show_tool_call(event) for event in page]
+        if calls := [show_tool_call(event) for event in page if event.seq not in skipped]:
+            yield calls
 
 
 @routes("POST /v1/runs/{id}/checkpoints", AGENTS, status=201, run_first=True)
