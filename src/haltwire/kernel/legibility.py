@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from haltwire.kernel.credentials import is_random, is_words
+from haltwire.kernel.credentials import is_random, is_secret_value, is_words, names_a_secret
 from haltwire.kernel.shapes import Shape, Span
 
 _INERT = re.compile(rb"[\w.+/=@%!#^:~-]+")
@@ -35,3 +35,27 @@ def legible(shape: Shape) -> Shape:
                 yield first, last
 
     return replace(shape, check=check)
+
+
+_OPENING = (
+    r"\A(?:cd [\w./~-]+ && )?(?:export |env )?(?:\w+=(?:'[^'\s]*'|[\w./:-]*) +)*\w+='[^'\s]+'"
+)
+_QUOTED = re.compile(rb"(\w+)='([^']*)'")
+_COMMAND_LIKE = re.compile(rb"[;|`/]|\$\(")
+
+
+def _quoted(text: bytes, start: int, end: int) -> Iterator[Span]:
+    if text.find(b"$", end) >= 0:
+        return  # The rest of the command could expand a value, and run it.
+    for found in _QUOTED.finditer(text, start, end):
+        name, value = found.groups()
+        if (
+            names_a_secret(name)
+            and is_secret_value(name, value)
+            and not _COMMAND_LIKE.search(value)
+        ):
+            yield found.span(2)
+
+
+QUOTED_ASSIGNMENTS = Shape(_OPENING, _quoted, hint="='", spans_lines=True)
+"""Those that open a command. Later on, a quote may close another, or `ssh` or `eval` strip it."""

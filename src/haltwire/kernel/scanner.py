@@ -11,7 +11,7 @@ from hashlib import sha256
 from itertools import accumulate
 
 from haltwire.kernel.credentials import NAMES, SECRETS, is_secret_value, names_a_secret
-from haltwire.kernel.legibility import legible
+from haltwire.kernel.legibility import QUOTED_ASSIGNMENTS, legible
 from haltwire.kernel.memo import Memo, Rounds
 from haltwire.kernel.personal import LABELS, PERSONAL
 from haltwire.kernel.shapes import DISGUISE, Finding, Shape, Shapes, Span, compiled
@@ -36,6 +36,8 @@ class Scanner:
             for name, pattern in chosen
             for shape in _shapes(name, pattern)
         ]
+        if for_approver:
+            shapes.append(("secret", QUOTED_ASSIGNMENTS))
         self._for_approver = for_approver
         self._knows_names = ("secret", "") in chosen
         by_line = [each for each in shapes if not each[1].spans_lines]
