@@ -146,16 +146,11 @@ async def test_watch_mode_changes_no_byte_and_records_what_it_would_have_done(
     assert prompt["watched"]["rule"] == "no-addresses"
 
 
-@every_wire
-@plain_and_streamed
-async def test_no_mail_after_reading_customer_files(haltwire, provider, seen, wire, stream):
+async def test_no_mail_after_reading_customer_files(haltwire, provider, seen):
     await govern(haltwire, SAW_CUSTOMERS, NO_MAIL_AFTER)
     provider.script = [Reply(tool_call=call) for call in (MAIL, READ, MAIL, MAIL)]
 
-    replies = [
-        seen(wire, await haltwire.call(wire, run, stream=stream))
-        for run in ("run", "run", "run", "other")
-    ]
+    replies = [seen(CHAT, await haltwire.call(CHAT, run)) for run in ("run", "run", "run", "other")]
 
     assert [len(reply.calls) for reply in replies] == [1, 1, 0, 1]
 

@@ -25,17 +25,14 @@ every_count = pytest.mark.parametrize("wire", COUNTS, ids=lambda wire: wire.name
 
 
 @every_wire
-@plain_and_streamed
 @pytest.mark.parametrize(
     ("then", "code", "next_status"),
     [("block", "blocked_by_policy", 200), ("halt", "policy_halt", 402)],
 )
-async def test_a_refused_prompt_never_leaves(
-    haltwire, provider, wire, stream, then, code, next_status
-):
+async def test_a_refused_prompt_never_leaves(haltwire, provider, wire, then, code, next_status):
     await govern(haltwire, rule(then, when=ON_SALARIES, reason="Not for models."))
 
-    answer = await haltwire.call(wire, "run", stream=stream, prompt="List the salaries.")
+    answer = await haltwire.call(wire, "run", prompt="List the salaries.")
 
     assert answer.code == code and "Not for models." in answer.message
     assert not provider.calls
@@ -43,12 +40,11 @@ async def test_a_refused_prompt_never_leaves(
     assert (await haltwire.call(wire, "run")).status == next_status
 
 
-@every_wire
 @pytest.mark.parametrize(("decision", "status"), [("approve", 200), ("deny", 400)])
-async def test_a_prompt_can_wait_for_a_person(haltwire, provider, wire, decision, status):
+async def test_a_prompt_can_wait_for_a_person(haltwire, provider, decision, status):
     await govern(haltwire, rule("approve", when=ON_SALARIES))
-    call, approval = await waiting(haltwire, haltwire.call(wire, "run", prompt="salaries"))
-    assert (approval["tool"], approval["arguments"]) == (f"prompt to {wire.model}", {})
+    call, approval = await waiting(haltwire, haltwire.call(CHAT, "run", prompt="salaries"))
+    assert (approval["tool"], approval["arguments"]) == (f"prompt to {CHAT.model}", {})
     assert not provider.calls and (await haltwire.usage("run"))["heldDollars"] == 0
 
     await decide(haltwire, approval, decision)

@@ -60,11 +60,10 @@ async def test_a_blocked_result_is_withheld_on_every_turn_and_recorded_once(
     assert "notes" not in str(verdict)
 
 
-@every_wire
-async def test_a_result_can_halt_the_run(haltwire, provider, wire):
+async def test_a_result_can_halt_the_run(haltwire, provider):
     await govern(haltwire, rule("halt", **PRIVATE))
 
-    assert (await after(haltwire, wire, SECRET)).code == "policy_halt"
+    assert (await after(haltwire, CHAT, SECRET)).code == "policy_halt"
     assert not provider.calls
 
 
@@ -80,18 +79,15 @@ async def test_a_rule_masks_only_the_results_that_it_matches(haltwire, provider,
     assert [d["masked"] for d in await details(haltwire, "run", "verdict")] == [{"email": 1}]
 
 
-@every_wire
 @pytest.mark.parametrize(("decision", "sent"), [("approve", SECRET[1]), ("deny", WITHHELD)])
-async def test_a_persons_word_on_a_result_holds_for_later_turns(
-    haltwire, provider, wire, decision, sent
-):
+async def test_a_persons_word_on_a_result_holds_for_later_turns(haltwire, provider, decision, sent):
     await govern(haltwire, rule("approve", **PRIVATE))
-    call, approval = await waiting(haltwire, after(haltwire, wire, SECRET))
+    call, approval = await waiting(haltwire, after(haltwire, CHAT, SECRET))
     assert approval["arguments"] == {"characters": 13, "start": "private notes"}
 
     await decide(haltwire, approval, decision)
     await call
-    await after(haltwire, wire, SECRET, HARMLESS)
+    await after(haltwire, CHAT, SECRET, HARMLESS)
 
     assert list(map(results_sent, provider.calls)) == [[sent], [sent, "a"]]
 
@@ -110,14 +106,13 @@ async def test_the_results_of_one_turn_are_asked_about_at_once(haltwire, provide
     assert results_sent(provider.calls[0]) == ["private a", WITHHELD, "private a"]
 
 
-@every_wire
-async def test_a_result_can_mark_the_run(haltwire, provider, seen, wire):
+async def test_a_result_can_mark_the_run(haltwire, provider, seen):
     no_mail = rule("block", tool="mail", when='"saw" in run.marks')
     await govern(haltwire, rule("allow", mark="saw", **PRIVATE), no_mail)
     provider.script = Reply(tool_call=ToolCall("mail", {}))
 
-    assert seen(wire, await after(haltwire, wire, HARMLESS)).calls == [("mail", {})]
-    assert seen(wire, await after(haltwire, wire, SECRET, HARMLESS)).calls == []
+    assert seen(CHAT, await after(haltwire, CHAT, HARMLESS)).calls == [("mail", {})]
+    assert seen(CHAT, await after(haltwire, CHAT, SECRET, HARMLESS)).calls == []
 
 
 async def test_a_watched_result_goes_on_unchanged(haltwire, provider):

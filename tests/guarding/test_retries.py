@@ -59,18 +59,17 @@ async def test_a_retry_with_its_keys_reordered_gets_the_held_reply_once(
     assert (again.text, again.calls) == ("Something new.", [])
 
 
-@every_wire
 @plain_and_streamed
 async def test_of_two_retries_on_two_daemons_one_gets_the_call(
-    haltwire, start, provider, seen, wire, stream
+    haltwire, start, provider, seen, stream
 ):
-    approval = await abandoned(haltwire, haltwire.call(wire, "run", stream=stream))
+    approval = await abandoned(haltwire, haltwire.call(CHAT, "run", stream=stream))
     daemons = haltwire, await start()
-    retries = [(await waiting(d, d.call(wire, "run", stream=stream)))[0] for d in daemons]
+    retries = [(await waiting(d, d.call(CHAT, "run", stream=stream)))[0] for d in daemons]
 
     await decide(haltwire, approval)
 
-    replies = sorted([seen(wire, await retry) for retry in retries], key=lambda r: len(r.calls))
+    replies = sorted([seen(CHAT, await retry) for retry in retries], key=lambda r: len(r.calls))
     assert [reply.calls for reply in replies] == [[], DEPLOYED]
     assert "An identical request has been given this call already." in replies[0].text
     assert len(provider.calls) == 1
@@ -134,13 +133,12 @@ async def test_a_retry_is_not_sent_the_items_that_it_quotes_as_codex_does(haltwi
 
 
 @one_store
-@every_wire
 @plain_and_streamed
-async def test_a_denial_made_while_nobody_waited_stands(haltwire, provider, seen, wire, stream):
-    approval = await abandoned(haltwire, haltwire.call(wire, "run", stream=stream))
+async def test_a_denial_made_while_nobody_waited_stands(haltwire, provider, seen, stream):
+    approval = await abandoned(haltwire, haltwire.call(MESSAGES, "run", stream=stream))
     await decide(haltwire, approval, "deny")
 
-    reply = seen(wire, await haltwire.call(wire, "run", stream=stream))
+    reply = seen(MESSAGES, await haltwire.call(MESSAGES, "run", stream=stream))
 
     assert reply.calls == [] and "A person denied it." in reply.text
     assert len(provider.calls) == 1

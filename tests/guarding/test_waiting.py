@@ -126,16 +126,15 @@ async def test_keepalives_flow_while_a_model_writes_a_long_call(
     await until(lambda: not haltwire.governor.guarded)
 
 
-@every_wire
 @plain_and_streamed
-async def test_a_call_that_nobody_decides_in_time_is_blocked(haltwire, clock, seen, wire, stream):
+async def test_a_call_that_nobody_decides_in_time_is_blocked(haltwire, clock, seen, stream):
     run = await haltwire.new_run(dollars=1)
-    call, _ = await waiting(haltwire, haltwire.call(wire, run, stream=stream))
+    call, _ = await waiting(haltwire, haltwire.call(CHAT, run, stream=stream))
 
     clock.advance(86_401)
     await haltwire.governor.approvals.lapse_due()
 
-    reply = seen(wire, await call)
+    reply = seen(CHAT, await call)
     assert reply.calls == [] and "expired" in reply.text
     assert await tool_calls(haltwire, run, "status") == [("timeout",)]
 

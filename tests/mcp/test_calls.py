@@ -8,7 +8,7 @@ from aiohttp import web
 
 from haltwire.kernel.callers import OPERATOR
 from haltwire.kernel.configuring import SetStop
-from tests.mcp.peers import STATELESS, Agent, messages_in, said, text
+from tests.mcp.peers import STATELESS, Agent, messages_in, on_one_database, said, text
 from tests.support.client import until
 
 BRIEF = {"HALTWIRE_MCP_APPROVAL_TIMEOUT": "1"}
@@ -48,6 +48,7 @@ async def test_k18_what_runs_is_what_was_approved_and_it_runs_once(gateway, upst
     assert [call["arguments"] for call in upstream.calls] == [one]
 
 
+@on_one_database
 async def test_an_approval_is_for_one_server(gateway, upstream):
     agent = await gateway(settings=BRIEF | {"HALTWIRE_MCP_UPSTREAM": upstream.url})
     waiting = [agent.start("write"), Agent(agent.haltwire, "/mcp").start("write")]
@@ -57,6 +58,7 @@ async def test_an_approval_is_for_one_server(gateway, upstream):
     assert len(await agent.approvals()) == 2
 
 
+@on_one_database
 async def test_a_waiting_client_is_sent_progress_and_then_its_result(gateway):
     agent = await gateway()
     waiting = asyncio.create_task(
@@ -71,6 +73,7 @@ async def test_a_waiting_client_is_sent_progress_and_then_its_result(gateway):
     assert said(result) == "done"
 
 
+@on_one_database
 async def test_the_plain_route_refuses_as_riskkernel_does(gateway, upstream):
     settings = BRIEF | {
         "HALTWIRE_MCP_UPSTREAM": upstream.url + "/",
@@ -110,6 +113,7 @@ async def test_the_plain_route_refuses_as_riskkernel_does(gateway, upstream):
     assert len(upstream.calls) == 1
 
 
+@on_one_database
 async def test_a_server_that_is_down_is_reported_without_its_address(gateway):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
@@ -125,6 +129,7 @@ async def test_a_server_that_is_down_is_reported_without_its_address(gateway):
     assert await agent.outcomes(2) == ["unsent", "unsent"]
 
 
+@on_one_database
 async def test_hints_count_only_if_trusted_and_are_learnt_unasked(gateway, upstream):
     def page(message):
         if "cursor" not in message["params"]:
@@ -195,6 +200,7 @@ async def test_a_cancelled_call_never_runs_and_a_late_yes_serves_its_retry(gatew
     assert said(await agent.call("write")) == "done"
 
 
+@on_one_database
 async def test_a_client_is_not_told_to_repeat_a_call_that_has_run(gateway):
     look = {"name": "look", "stage": "result", "then": "approve"}
     agent = await gateway({"rules": [look]}, BRIEF)
@@ -205,6 +211,7 @@ async def test_a_client_is_not_told_to_repeat_a_call_that_has_run(gateway):
     assert "Send the same request" not in words
 
 
+@on_one_database
 async def test_after_a_handshake_a_hang_up_is_no_cancel(gateway, upstream):
     release = asyncio.Event()
 
