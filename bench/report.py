@@ -94,11 +94,15 @@ class Report:
         table = _table(
             f"Start-up: median of {self.plan.rounds}",
             ("Target", "Data directory"),
-            ("Listening ms", "First reply ms", "Idle RSS MB"),
+            ("Listening ms", "First reply ms", "Idle RSS MB", "run ms", "run CPU ms"),
         )
         for each in self.startup:
-            for label, start in (("fresh", each.fresh), ("second start", each.second)):
-                table.add_row(each.target, label, *(f"{value:,.0f}" for value in astuple(start)))
+            for label, start, run in (
+                ("fresh", each.fresh, each.fresh_run),
+                ("second start", each.second, each.second_run),
+            ):
+                values = *astuple(start), *astuple(run)
+                table.add_row(each.target, label, *(f"{value:,.0f}" for value in values))
         return table
 
     def _cancels(self) -> Table:

@@ -7,6 +7,7 @@ import pytest
 
 from haltwire.cli.wrapping.clients import prepare
 from haltwire.cli.wrapping.job import Job
+from haltwire.cli.wrapping.upstreams import settings_in_place_of_child
 from haltwire.runtime.environment import Environment
 from haltwire.runtime.settings import load_settings
 from haltwire.server.embedded import embedded
@@ -48,7 +49,7 @@ def test_no_credential_reaches_the_child_under_any_name_unless_it_is_kept(shell)
         "GITHUB_TOKEN": "not-ours",
     }
 
-    done = shell("run", "--keep", "GEMINI_API_KEY", "--", *DUMP, **variables)
+    done = shell("run", "--keep", "GEMINI_*", "--", *DUMP, **variables)
 
     given = json.loads(done.stdout)
     assert [name for name, value in given.items() if "made-up" in value] == ["GEMINI_API_KEY"]
@@ -77,6 +78,21 @@ def test_calls_go_where_the_agent_would_have_sent_them_and_past_any_proxy(
 
     (call,) = provider.calls
     assert call.headers["Authorization"] == "Bearer made-up-openai-key"
+
+
+def test_a_gateways_own_path_and_bearer_token_are_kept():
+    theirs = {
+        "OPENAI_API_BASE": "https://gateway.test/v1beta/openai/",
+        "ANTHROPIC_BASE_URL": "https://gateway.test/claude",
+        "ANTHROPIC_AUTH_TOKEN": "made-up",
+    }
+
+    providers = settings_in_place_of_child(Environment(theirs)).providers
+
+    openai, anthropic = providers["openai"], providers["anthropic"]
+    assert openai.base_url + openai.api_path == "https://gateway.test/v1beta/openai"
+    assert anthropic.base_url + anthropic.api_path == "https://gateway.test/claude/v1"
+    assert (anthropic.key_header, anthropic.api_key) == ("Authorization", "made-up")
 
 
 async def test_the_private_port_takes_only_tokens_that_it_issued(haltwire, ledger, session):

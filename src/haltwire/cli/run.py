@@ -1,5 +1,6 @@
 """`haltwire run`."""
 
+import gc
 import os
 from typing import Annotated
 
@@ -36,6 +37,7 @@ def run(
     ] = False,
 ) -> None:
     """Run an agent under a cap that it cannot pass."""
+    gc.disable()  # Until the child has started: what imports make is not garbage.
     from haltwire.cli.wrapping.job import Job
     from haltwire.cli.wrapping.wrapper import wrap
 

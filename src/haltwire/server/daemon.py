@@ -7,7 +7,7 @@ import multiprocessing
 import signal
 import socket
 import sys
-from contextlib import closing, suppress
+from contextlib import closing
 from functools import partial
 
 from haltwire.kernel.errors import Refused, SetupError
@@ -21,7 +21,7 @@ from haltwire.runtime.prices.book import PriceBook
 from haltwire.runtime.settings import Settings
 from haltwire.runtime.startup import prepare_ledger
 from haltwire.server.app import serving
-from haltwire.server.listeners import listen, url_of
+from haltwire.server.listeners import allow_sockets, listen, url_of
 from haltwire.server.workers import supervise
 from haltwire.store import queries
 from haltwire.store.connection import Connect
@@ -96,15 +96,7 @@ async def _serve(settings: Settings, listener: socket.socket, connect: Connect) 
 
 def _prepare_process(settings: Settings) -> None:
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
-    if sys.platform != "win32":
-        import resource
-
-        # Each call takes two sockets, and the usual soft limit is 1,024 or less.
-        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-        wanted = max(soft, 4 * settings.max_calls)
-        with suppress(ValueError, OSError):
-            limit = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
-            resource.setrlimit(resource.RLIMIT_NOFILE, (limit, hard))
+    allow_sockets(settings.max_calls)
 
 
 def _announce(settings: Settings, listener: socket.socket) -> None:

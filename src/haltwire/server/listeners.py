@@ -3,6 +3,7 @@
 import errno
 import socket
 import sys
+from contextlib import suppress
 
 from haltwire.kernel.errors import SetupError
 
@@ -19,6 +20,18 @@ def listen(host: str, port: int, workers: int = 1) -> list[socket.socket]:
     port = first.getsockname()[1]
     first.close()
     return [_bind(host, port, shared=True) for _ in range(workers)]
+
+
+def allow_sockets(max_calls: int) -> None:
+    if sys.platform != "win32":
+        import resource
+
+        # Each call takes two sockets, and the usual soft limit is 1,024 or less.
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = max(soft, 4 * max_calls)
+        with suppress(ValueError, OSError):
+            limit = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
+            resource.setrlimit(resource.RLIMIT_NOFILE, (limit, hard))
 
 
 def url_of(listener: socket.socket) -> str:

@@ -1,5 +1,6 @@
 """How the child is started: its environment, and what Claude Code and Codex need besides."""
 
+import fnmatch
 import os
 import re
 from collections.abc import Mapping, Sequence
@@ -39,7 +40,8 @@ class Launch:
 def prepare(
     job: Job, variables: Mapping[str, str], settings: Settings, url: str, grant: RunToken
 ) -> Launch:
-    hidden = withheld(variables, settings) - job.kept
+    kept = {name for pattern in job.kept for name in fnmatch.filter(variables, pattern)}
+    hidden = withheld(variables, settings) - kept
     given = redirected({k: v for k, v in variables.items() if k not in hidden}, url, grant)
     command, claude_at = list(job.command), _place_of(CLAUDE_CODE, job.command)
     if "anthropic" not in grant.providers and _has_claude_login(variables):
@@ -49,7 +51,7 @@ def prepare(
             if claude_at:
                 command[claude_at:claude_at] = _claude_options(url)
     else:
-        if CLAUDE_LOGIN not in job.kept:
+        if CLAUDE_LOGIN not in kept:
             given.pop(CLAUDE_LOGIN, None)
         if claude_at:
             # It asks a person before it uses a key that it has not seen, but not a bearer token.

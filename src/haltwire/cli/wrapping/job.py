@@ -13,5 +13,5 @@ class Job:
     resume: str | None
     """A run to go on in, in place of the new one."""
     kept: frozenset[str]
-    """Variables that the child gets although they hold credentials."""
+    """Globs for variables that the child gets although they hold credentials."""
     as_json: bool

@@ -9,6 +9,7 @@ from urllib.parse import quote
 
 from haltwire.cli.ledger import open_ledger
 from haltwire.cli.remote import Remote, key_in
+from haltwire.cli.wrapping.upstreams import settings_in_place_of_child
 from haltwire.kernel.money import to_dollars
 from haltwire.runtime import values
 from haltwire.runtime.environment import Environment
@@ -77,27 +78,13 @@ async def open_service(variables: Mapping[str, str]) -> AsyncIterator[Service]:
         return
     from haltwire.server.embedded import embedded
 
-    settings = load_settings(env := _taken_over(env))
+    settings = settings_in_place_of_child(env)
     if not env.in_process("MEMORY_DIR"):
         settings = replace(settings, memory_dir=settings.data_dir / "memory")
     if not env.in_process("DRAIN_SECONDS"):  # By then the child is gone, and nobody would read on.
         settings = replace(settings, drain_s=DRAIN_S)
     async with embedded(settings) as server:
         yield Service(Remote(server.url, server.operator_token, ADVICE), settings, is_embedded=True)
-
-
-def _taken_over(env: Environment) -> Environment:
-    """Call the provider that the child would have called, or its key would go to another."""
-    own, taken = env.process, {"OPENAI_API_KEY": env.process.get("CODEX_API_KEY", "")}
-    for setting, theirs in (
-        ("OPENAI_BASE_URL", own.get("OPENAI_BASE_URL") or own.get("OPENAI_API_BASE")),
-        ("ANTHROPIC_BASE_URL", own.get("ANTHROPIC_BASE_URL")),
-    ):
-        if theirs and not env.in_process(setting):
-            taken[f"HALTWIRE_{setting}"] = theirs
-    if "ANTHROPIC_BASE_URL" in own:
-        taken["ANTHROPIC_API_KEY"] = own.get("ANTHROPIC_AUTH_TOKEN", "")
-    return Environment({**taken, **own})
 
 
 def _path(run_id: str, rest: str = "") -> str:

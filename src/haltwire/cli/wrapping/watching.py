@@ -21,6 +21,8 @@ LOOK_S = 0.25
 APPROVALS_LOOK_S = 0.5
 GRACE_S = 5
 """After a halt, how long the child has to show the refusal and to leave by itself."""
+READING_S = 20
+"""The same for a full-screen child, which may draw slowly, and whose words vanish with it."""
 ENDED = (Status.COMPLETED, Status.FAILED)
 AT_ONCE = (Halt.CANCELLED, Halt.TIME, Halt.GLOBAL)
 
@@ -35,7 +37,7 @@ class Watch:
     async def until_stopped(self) -> None:
         """Return when the child must go."""
         working_s = time.monotonic()
-        while time.monotonic() - working_s < GRACE_S:
+        while time.monotonic() - working_s < (READING_S if self._screen.is_taken else GRACE_S):
             await asyncio.sleep(LOOK_S)
             self._screen.catch_up()
             recording = self.run.recording

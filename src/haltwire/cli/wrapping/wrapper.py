@@ -1,6 +1,7 @@
 """Open a run, start the child in it, stop the child if the run stops, and close the books."""
 
 import asyncio
+import gc
 import logging
 import os
 import time
@@ -21,6 +22,7 @@ from haltwire.cli.wrapping.watching import Watch
 from haltwire.kernel.accounts import Halt
 from haltwire.kernel.errors import Refused, SetupError
 from haltwire.kernel.standing import WHY_STOPPED, Obstacle, bars_replay
+from haltwire.server.listeners import allow_sockets
 from haltwire.wire.runs import Run, RunEnding
 
 SETTLING_S = 2
@@ -62,6 +64,9 @@ async def _wrap(job: Job) -> int:
             await service.finish(run.id, RunEnding("failed", plain(str(error))[:200]))
             raise
         watchdog.guard(child.pid)
+        allow_sockets(service.settings.max_calls)  # Only now, or the child would inherit it.
+        gc.freeze()
+        gc.enable()
         watch = Watch(service.using(grant.token), run, screen)
         was_ended = await _supervise(child, watch, watchdog)
         status = child.status.result() if child.status.done() else HALTED
@@ -71,7 +76,8 @@ async def _wrap(job: Job) -> int:
                 await watch.look()
             run = await _finish(service, run.id, status, child)
             # A global stop leaves no mark on a run, so what the watch saw counts too.
-            reason = run.halt_reason or watch.run.halt_reason
+            seen = watch.run.halt_reason
+            reason = run.halt_reason or (seen if was_ended or seen == Halt.GLOBAL else "")
             if reason and not was_ended:
                 await end_tree(os.getpid(), spared={os.getpid(), watchdog.pid})
             receipt = await service.receipt(run.id)

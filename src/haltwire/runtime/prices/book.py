@@ -2,9 +2,9 @@
 
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import date
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from msgspec import Struct
@@ -19,6 +19,7 @@ from haltwire.runtime.prices.catalog import (
     CATALOG_FILE,
     MAKERS,
     OTHERS_FILE,
+    Catalog,
     Listing,
     load_catalog,
 )
@@ -55,7 +56,18 @@ class PriceBook:
         self._today = today
         self.model = lru_cache(maxsize=1024)(self._look_up)
         self._stamps = self._stamp_files()
-        self._load()
+        self._entries = read_prices(self._path)
+        self._lists: dict[str, Patterns] = {}
+        if not settings.is_private:  # A command starts sooner if its first call does this.
+            self._load()
+
+    @cached_property
+    def catalog(self) -> Catalog:
+        return load_catalog(self._data_dir)
+
+    @cached_property
+    def _makers(self) -> Patterns:
+        return _makers_in(self.catalog)
 
     def refresh(self, today: date) -> None:
         """Take up edits, and prices that start today. A broken edit leaves the old in force."""
@@ -74,9 +86,7 @@ class PriceBook:
 
     def _load(self) -> None:
         self._entries, self.catalog = read_prices(self._path), load_catalog(self._data_dir)
-        rows = (row for row in self.catalog.listings if row.provider in MAKERS)
-        self._makers = [(re.compile(row.pattern), row) for row in rows]
-        self._lists: dict[str, Patterns] = {}
+        self._makers, self._lists = _makers_in(self.catalog), {}
 
     def _stamp_files(self) -> list[tuple[int, int, int] | None]:
         catalogs = (self._data_dir / file for file in (CATALOG_FILE, OTHERS_FILE))
@@ -132,9 +142,16 @@ class PriceBook:
         if id not in self._lists:
             is_at_hand = id in BUILT_IN_LISTS
             catalog = self.catalog if is_at_hand else load_catalog(self._data_dir, OTHERS_FILE)
-            rows = (row for row in catalog.listings if row.provider == id)
-            self._lists[id] = [(re.compile(row.pattern), row) for row in rows]
+            self._lists[id] = _compiled(row for row in catalog.listings if row.provider == id)
         return self._lists[id]
+
+
+def _makers_in(catalog: Catalog) -> Patterns:
+    return _compiled(row for row in catalog.listings if row.provider in MAKERS)
+
+
+def _compiled(rows: Iterable[Listing]) -> Patterns:
+    return [(re.compile(row.pattern), row) for row in rows]
 
 
 def _listing(patterns: Patterns, spellings: list[str]) -> Listing | None:
