@@ -1,5 +1,6 @@
 """Checkpoints and facts."""
 
+from haltwire.server.api.memory import FACTS_AT_ONCE
 from tests.support.control import open_run, run_token
 from tests.support.wires import CHAT
 
@@ -54,6 +55,14 @@ async def test_a_fact_is_replaced_and_kept_to_its_namespace(haltwire):
 
     assert await values("a") == ["capital", "new"]
     assert [await values(name) for name in ("", long[:200], "%")] == [["top"], ["long"], []]
+
+
+async def test_facts_keep_their_order_across_the_pieces_of_a_listing(haltwire):
+    keys = [str(number) for number in range(2 * FACTS_AT_ONCE + 1)]
+    for key in keys:
+        await put(haltwire, key=key)
+
+    assert [fact["key"] for fact in (await haltwire.get("/v1/memory/facts")).json] == sorted(keys)
 
 
 async def test_facts_are_shared_without_the_writers_run_and_not_with_a_stale_token(haltwire):

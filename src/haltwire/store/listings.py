@@ -132,8 +132,13 @@ def due_lapses(db: Connection, now_us: int) -> list[Lapse]:
     ]
 
 
-def facts(db: Connection, namespace: str) -> list[Fact]:
+def fact_ids(db: Connection, namespace: str) -> list[str]:
     """In order of name, which the databases would each collate in a way of their own."""
     prefix = namespace_prefix(namespace)
-    found = FACTS.select(db, "WHERE id > ? AND id < ?", prefix, f"{prefix}z")
+    rows = db.execute("SELECT name, id FROM facts WHERE id > ? AND id < ?", [prefix, f"{prefix}z"])
+    return [id for _, id in sorted(rows)]
+
+
+def facts(db: Connection, ids: Collection[str]) -> list[Fact]:
+    found = FACTS.select(db, f"WHERE id IN {marks(len(ids))}", *ids)
     return sorted(found, key=lambda fact: fact.name)

@@ -1,6 +1,7 @@
 """The user's memory files, and the facts that agents store. All keys share both."""
 
 import asyncio
+from collections.abc import AsyncIterator
 
 from haltwire.kernel.callers import Caller, Role
 from haltwire.kernel.keeping import Fact, PutFact, fact_id
@@ -13,6 +14,9 @@ from haltwire.store import listings, queries
 from haltwire.wire import memory as wire
 
 routes = Routes()
+
+FACTS_AT_ONCE = 16
+"""Each can be a megabyte, and a namespace can hold any number."""
 
 
 @routes("GET /v1/memory", AGENTS)
@@ -28,10 +32,13 @@ async def read_memory(visit: Visit, query: wire.MemoryName) -> wire.MemoryFile:
 
 
 @routes("GET /v1/memory/facts", AGENTS)
-async def list_facts(visit: Visit, query: wire.Namespace) -> list[wire.Fact]:
+async def list_facts(visit: Visit, query: wire.Namespace) -> AsyncIterator[list[wire.Fact]]:
     """The facts of exactly this namespace, by key."""
     await _check_token_is_live(visit)
-    return [_show(fact, visit.caller) for fact in await visit.read(listings.facts, query.namespace)]
+    ids = await visit.read(listings.fact_ids, query.namespace)
+    for start in range(0, len(ids), FACTS_AT_ONCE):
+        page = await visit.governor.store.read(listings.facts, ids[start : start + FACTS_AT_ONCE])
+        yield [_show(fact, visit.caller) for fact in page]
 
 
 @routes("PUT /v1/memory/facts", AGENTS, status=201)
