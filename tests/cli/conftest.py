@@ -1,4 +1,5 @@
 import os
+from datetime import UTC, datetime
 
 import pytest
 
@@ -6,12 +7,13 @@ from haltwire.cli import main
 
 
 @pytest.fixture
-def cli(monkeypatch, capsys, tmp_path, data_dir):
+def cli(monkeypatch, capsys, tmp_path, data_dir, clock):
     """Run a command in an emptied environment; give its output, or its error if it failed.
 
     The last command's two streams are also in `cli.stdout` and `cli.stderr`.
     """
     monkeypatch.chdir(tmp_path)
+    clock.move_to(datetime.now(UTC))  # Commands go by the real time, so a daemon must too.
 
     def cli(*arguments, **environment):
         settings = {"HOME": str(tmp_path), "HALTWIRE_DATA_DIR": str(data_dir), **environment}
