@@ -39,6 +39,7 @@ def test_the_child_keeps_its_streams_options_and_status_and_a_failed_run_can_be_
     assert run["budget"] == {"dollars": 5, "tokens": 0, "loops": 9, "seconds": 0}
     again = receipt_of(shell("run", "--json", "--resume", run["id"][:8], "--", *AGENT, 1))["run"]
     assert (again["id"], again["status"], again["usage"]["loops"]) == (run["id"], "completed", 2)
+    assert shell("audit", "verify").returncode == 0
 
 
 def test_a_run_with_no_call_says_so_loudly(shell):

@@ -72,12 +72,12 @@ async def _wrap(job: Job) -> int:
         status = child.status.result() if child.status.done() else HALTED
         screen.take_back(was_killed=was_ended or status > SIGNAL_BASE)
         try:
-            if status and not was_ended:
+            if not was_ended:
                 await watch.look()
             run = await _finish(service, run.id, status, child)
-            # A global stop leaves no mark on a run, so what the watch saw counts too.
+            # A finished run shows neither the global stop nor a halt above it; the watch saw them.
             seen = watch.run.halt_reason
-            reason = run.halt_reason or (seen if was_ended or seen == Halt.GLOBAL else "")
+            reason = run.halt_reason or (seen if was_ended or seen != Halt.FINISHED else "")
             if reason and not was_ended:
                 await end_tree(os.getpid(), spared={os.getpid(), watchdog.pid})
             receipt = await service.receipt(run.id)
