@@ -191,12 +191,24 @@ async def test_the_same_goes_for_a_call_denied_in_a_replayed_reply(haltwire, pro
     assert "A person denied it." in notice
 
 
+async def test_a_call_that_a_request_only_refers_to_is_known(haltwire, provider):
+    await govern(haltwire, rule("block", when='args.command == "cat a"', stage="result"))
+    provider.script = [Reply(tool_call=[SECRET[0], HARMLESS[0]]), Reply()]
+    made = (await haltwire.call(RESPONSES, "run")).json["output"][-2:]
+    references = [{"type": "item_reference", "id": call["id"]} for call in made]
+
+    results = [output(call["call_id"], "a") for call in made]
+    await haltwire.call(RESPONSES, "run", prompt=references + results)
+
+    assert [sent == "a" for sent in results_sent(provider.calls[1])] == [False, True]
+
+
 async def test_calls_are_kept_no_longer_than_the_provider_keeps_them(haltwire, provider, clock):
     await govern(haltwire, rule("block", **PRIVATE))
     provider.script, store = Reply(tool_call=shell("ls")), haltwire.governor.store
     await haltwire.call(RESPONSES, "run")
 
-    for days, left in (29, 1), (2, 0):
+    for days, left in (29, True), (2, False):
         clock.advance(days * 86_400)
         await discard_expired(store)
-        assert len(await store.read(KEPT_CALLS.select, "")) == left
+        assert bool(await store.read(KEPT_CALLS.select, "")) == left

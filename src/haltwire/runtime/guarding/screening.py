@@ -87,6 +87,11 @@ class Screening:
         results = await off_loop(len(body), results_in, self._dialect, body, known_calls)
         if not results:
             return body
+        if unknown := [result.call.id for result in results if not result.call.name]:
+            kept = {call.id: call for call in await stored.recall_each(self._case, unknown)}
+            results = [
+                r if r.call.name else r._replace(call=kept.get(r.call.id, r.call)) for r in results
+            ]
         actions = [self._action(result) for result in results]
         verdicts, situation = await self._case.weigh(actions)
         doubted, objections, to_record = {}, {}, []

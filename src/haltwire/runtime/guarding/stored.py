@@ -4,7 +4,8 @@ A request that continues such a reply brings results without their calls, and ow
 answer even to a call that its client was never shown.
 """
 
-from collections.abc import Sequence
+import asyncio
+from collections.abc import Iterable, Sequence
 from hashlib import sha256
 
 from msgspec import json
@@ -33,6 +34,12 @@ async def recall(case: Case, name: str) -> Kept:
     return json.decode(kept.calls_json, type=Kept) if kept else []
 
 
+async def recall_each(case: Case, call_ids: Iterable[str]) -> list[ToolCall]:
+    """For a request that refers to stored items one by one, or answers an older reply."""
+    found = await case.store.read(KEPT_CALLS.load, {_id(case, f"call {id}") for id in call_ids})
+    return [call for kept in found for call, _ in json.decode(kept.calls_json, type=Kept)]
+
+
 async def remember(
     case: Case,
     call: Call,
@@ -41,22 +48,25 @@ async def remember(
     decisions: Sequence[Decision],
 ) -> None:
     names = [call.conversation, response_id if call.is_stored and calls else ""]
-    size = len(json.encode(calls))
-    calls_json = await off_loop(size, _as_kept, calls, decisions)
-    for name in filter(None, names):
-        record = KeptCalls(_id(case, name), case.run_id, calls_json, case.store.clock() + KEPT_US)
-        await case.store.submit(Keep(case.run_id, record))
+    kept = await off_loop(len(json.encode(calls)), _as_kept, calls, decisions)
+    by_name = dict.fromkeys(filter(None, names), kept)
+    by_name |= {f"call {each.id}": [(each, "")] for each, why_not in kept if not why_not}
+    expires_us = case.store.clock() + KEPT_US
+    records = (
+        KeptCalls(_id(case, name), case.run_id, json.encode(some).decode(), expires_us)
+        for name, some in by_name.items()
+    )
+    await asyncio.gather(*(case.store.submit(Keep(case.run_id, record)) for record in records))
 
 
-def _as_kept(calls: Sequence[ToolCall], decisions: Sequence[Decision]) -> str:
-    kept = [
+def _as_kept(calls: Sequence[ToolCall], decisions: Sequence[Decision]) -> Kept:
+    return [
         (
             replace(each, arguments=mask_secrets(each.arguments)),
             decision.reason if isinstance(decision, Block) else "",
         )
         for each, decision in zip(calls, decisions, strict=True)
     ]
-    return json.encode(kept).decode()
 
 
 def _id(case: Case, name: str) -> str:
