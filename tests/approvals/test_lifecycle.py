@@ -25,29 +25,6 @@ async def test_a_yes_lets_the_call_through_once(haltwire):
     assert (again["status"], again["id"] != first["id"]) == ("pending", True)
 
 
-async def test_a_listing_does_not_tell_an_agent_of_a_yes_that_it_has_not_used(haltwire):
-    await decide(haltwire.operator, approval := await ask(haltwire))
-
-    for status in ("", "approved"):
-        assert (await haltwire.get("/v1/approvals", status=status)).json == []
-        assert len((await haltwire.operator.get("/v1/approvals", status=status)).json) == 1
-    used = await look(haltwire, approval)
-    assert (await haltwire.get("/v1/approvals", status="approved")).json == [used]
-
-
-async def test_an_asker_that_missed_its_yes_is_not_told_it_again_past_a_stop(haltwire):
-    await decide(haltwire.operator, approval := await ask(haltwire))
-    await look(haltwire, approval)
-
-    await haltwire.operator.post("/v1/stop")
-    assert (await look(haltwire, approval))["status"] == "pending"
-    await haltwire.operator.request("DELETE", "/v1/stop")
-    assert (await look(haltwire, approval))["status"] == "approved"
-    await haltwire.cancel(approval["runId"])
-    assert (await look(haltwire, approval))["status"] == "denied"
-    assert (await look(haltwire.operator, approval))["status"] == "approved"
-
-
 async def test_an_agent_cannot_decide_and_an_approver_can(haltwire):
     agent = await haltwire.new_key("agent")
     approver = await haltwire.new_key("ann", role="approver")
@@ -223,3 +200,18 @@ async def test_unattended_counts_only_in_a_bundle_that_the_operator_attached(hal
     assert (await request(agent, given)).json["status"] == "approved"
     assert (await request(agent, given, "pay")).json["status"] == "pending"
     assert (await request(trusted, await trusted.new_run())).json["status"] == "approved"
+
+
+async def test_a_yes_that_was_refused_stays_so_and_one_that_was_used_stays_approved(haltwire):
+    used = await ask(haltwire, to="staging")
+    run, unused = used["runId"], await ask(haltwire, used["runId"], to="production")
+    for approval in (used, unused):
+        await decide(haltwire.operator, approval)
+    await look(haltwire, used)
+
+    await haltwire.post(f"/v1/runs/{run}/finish")
+    assert [(await look(haltwire, a))["status"] for a in (used, unused)] == ["approved", "denied"]
+    await haltwire.operator.post(f"/v1/runs/{run}/extend")
+
+    assert (await look(haltwire, unused))["status"] == "denied"
+    assert (await ask(haltwire, run, to="production"))["status"] == "pending"

@@ -154,7 +154,8 @@ async def test_only_a_recent_pending_approval_can_still_let_a_call_through(old, 
         "open": ("pending", None),
     }
     assert listed["yes"]["decidedBy"] == "cli"
-    assert (await haltwire.get("/v1/approvals/yes")).json["status"] == "denied"
+    assert (await haltwire.get("/v1/approvals/yes")).json == listed["yes"]
+    assert "usedAt" in listed["yes"]
     asked = await haltwire.post("/v1/runs/r/approvals", tool="deploy", sideEffect="write")
     assert asked.json["status"] == "pending"
     again = await haltwire.post("/v1/runs/r/approvals", tool="pay", sideEffect="write")

@@ -137,14 +137,15 @@ def why_lapsed(expires_us: int, family: Sequence[Run], now_us: int) -> str:
 def collect(books: Books, approval: Approval) -> Approval:
     if approval.state != State.APPROVED:
         return approval
-    if approval.used_us and approval.askers > 1:
-        return _refused(approval, "used by an identical call")
+    if approval.used_us:
+        # A lone asker may read its answer again. Among several, only the first is told yes.
+        return approval if approval.askers == 1 else _refused(approval, "used by an identical call")
     if why := why_void(books, approval):
+        # Its asker is told no, so extending the run must not bring the yes back.
+        books.put(replace(approval, expires_us=min(approval.expires_us, books.now_us)))
         return _refused(approval, why)
     if books.control.stopped_us:
         return replace(approval, state=State.PENDING.value, decided_by="", reason="", decided_us=0)
-    if approval.used_us:  # A lone asker may have missed its answer, and so not have acted yet.
-        return approval
     run = books.runs[approval.run_id]
     books.put(used := replace(approval, used_us=books.now_us))
     books.drop(Asking, approval.digest)

@@ -105,10 +105,8 @@ def approvals(
     *,
     id_prefix: str = "",
 ) -> list[Approval]:
-    """Newest first. An agent learns of a yes only by using it up, which no listing does."""
+    """Newest first."""
     where = _Where().visible_to(caller, "run_id").also("state = ?", str(state))
-    if caller.role is Role.AGENT:
-        where.also("(state <> 'approved' OR used_us > 0)")
     where.also("substr(id, 1, ?) = ?", len(id_prefix), id_prefix)
     conditions, values = where.also("run_id = ?", run_id).newest(after, limit)
     return APPROVALS.select(db, f"WHERE {conditions}", *values)

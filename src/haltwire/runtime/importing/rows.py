@@ -134,8 +134,8 @@ class RowReader:
         )
         if status in (State.APPROVED, State.DENIED):
             decided_us = clean.time(decided, at_us)
-            # Its call has long been made, so it expires as it is decided.
-            approval.expires_us = min(decided_us, now_us)
+            if status == State.APPROVED:
+                approval.used_us = max(decided_us, 1)  # Its call has long been made.
             return _decided(approval, status, clean.text(by), clean.text(reason), decided_us)
         if status != State.PENDING:
             clean.warn("An approval's status was unknown, so it is now denied.")
