@@ -92,6 +92,17 @@ async def test_a_persons_word_on_a_result_holds_for_later_turns(haltwire, provid
     assert list(map(results_sent, provider.calls)) == [[sent], [sent, "a"]]
 
 
+async def test_a_person_is_shown_a_result_as_the_model_would_be(haltwire):
+    await govern(haltwire, rule("approve", redact=["email"], **PRIVATE))
+    result = SECRET[0], "private: ann@example.com"
+
+    call, approval = await waiting(haltwire, after(haltwire, CHAT, result))
+    await decide(haltwire, approval, "deny")
+    await call
+
+    assert approval["arguments"]["start"] == "private: [EMAIL]"
+
+
 async def test_the_results_of_one_turn_are_asked_about_at_once(haltwire, provider):
     await govern(haltwire, rule("approve", **PRIVATE))
     results = [output("a", "private a"), output("b", "private b"), output("c", "private a")]

@@ -27,7 +27,7 @@ from haltwire.kernel.checking import Check, Checked
 from haltwire.kernel.conduct import Conduct, situation_of
 from haltwire.kernel.errors import Refused, Stale
 from haltwire.kernel.policy import judge
-from haltwire.kernel.redaction import mask_secrets
+from haltwire.kernel.redaction import mask_secrets, redactor_for
 from haltwire.kernel.registry import InForce
 from haltwire.kernel.verdicts import Action, Door, Effect, Situation, Stage, Verdict
 from haltwire.runtime import refusals
@@ -162,9 +162,9 @@ class Case:
             return Checked("", verdict)
         shown: dict[str, object] = {}
         if verdict.effect is Effect.APPROVE and action.stage is Stage.RESULT:
-            shown = {"characters": len(action.result), "start": action.result[:EXCERPT_CHARACTERS]}
+            shown = {"characters": len(action.result), "start": _excerpt(action.result, verdict)}
         digest = sha256(json.encode((self.run_id, action.stage, identity))).hexdigest()
-        check = self._check(action, digest, Raw(json.encode(mask_secrets(shown))))
+        check = self._check(action, digest, Raw(json.encode(shown)))
         return await self.store.submit(replace(check, verdict=verdict, masked=dict(masked)))
 
     async def clear(
@@ -223,6 +223,14 @@ class Case:
         family = queries.families(db, [self.run_id]).get(self.run_id, unopened)
         conduct = CONDUCT.get(db, family[-1].id) or Conduct("")
         return situation_of(family[0], self.visitor.registry.terms(family[0].key).team, conduct)
+
+
+def _excerpt(result: str, verdict: Verdict) -> str:
+    """As the model would read it. It is masked before it is cut, or half a match would show."""
+    start: str = mask_secrets(result[: 2 * EXCERPT_CHARACTERS])
+    if verdict.redact:
+        start = redactor_for(verdict.redact).text(start)
+    return start[:EXCERPT_CHARACTERS]
 
 
 def why_denied(approval: Approval) -> str:
