@@ -125,7 +125,7 @@ async def test_a_region_cannot_change_the_host(sign):
         ({"AWS_REGION": "us-east-1"}, "Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"),
         (AWS | {"AWS_REGION": ""}, "Set AWS_REGION"),
         ({"AWS_PROFILE": "absent"}, "(ProfileNotFound)"),
-        (AWS, "pip install 'haltwire[bedrock]'"),
+        (AWS, "pip install '.[bedrock]'"),
     ],
     ids=["credentials", "region", "profile", "extra"],
 )
