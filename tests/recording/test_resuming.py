@@ -7,7 +7,10 @@ import signal
 import sys
 from pathlib import Path
 
+import pytest
+
 from haltwire.testing import Reply
+from tests.mcp.peers import PARROT
 from tests.support.shell import AGENT, HALTED, finish, receipt_of, wait_for
 
 HERE = Path(__file__).parent
@@ -38,6 +41,28 @@ def test_a_script_killed_with_its_wrapper_at_call_7_of_10_pays_for_10(
     assert "11 replies" in shell("runs", "show", run).stdout
     assert shell("runs", "forget", run).stdout.endswith(": 11.\n")
     assert shell("audit", "verify").returncode == 0
+
+
+@pytest.mark.parametrize("options", [(), ("--policy", "extra")])
+def test_a_stdio_gateway_with_an_emptied_environment_is_replayed(shell, tmp_path, options):
+    policies = [{"name": "default", "unattended": ["write"]}, {"name": "extra"}]
+    (path := tmp_path / "file").write_text(json.dumps({"schemaVersion": 1, "policies": policies}))
+    shell.variables["HALTWIRE_POLICY_FILE"] = str(path)
+    emptied = "env", "-i", f"HOME={shell.home}", sys.executable, "-m", "haltwire"
+    gateway = *emptied, "mcp", *options, "--", PARROT["command"], *PARROT["args"]
+    call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "write"}}
+
+    def attempt(*how):
+        return finish(shell.start("run", "--json", *how, "--", *gateway), json.dumps(call) + "\n")
+
+    first = attempt("--record")
+    second = attempt("--resume", receipt_of(first)["run"]["id"])
+
+    assert json.loads(second.stdout)["result"] == json.loads(first.stdout)["result"]
+    assert (receipt_of(second)["replayedCalls"], receipt_of(first)["childRuns"]) == (
+        1,
+        bool(options),
+    )
 
 
 def test_a_nested_script_killed_during_call_7_of_10_pays_for_10(shell, provider):

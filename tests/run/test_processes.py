@@ -7,6 +7,7 @@ import sys
 import urllib.error
 import urllib.request
 
+import psutil
 import pytest
 
 from haltwire.testing import Reply
@@ -127,6 +128,16 @@ def test_a_killed_wrapper_leaves_no_child_and_no_token_that_spends(shell, spawn,
         except urllib.error.HTTPError as error:
             status = error.code
     assert status == (409 if is_remote else 401)
+
+
+def test_no_process_that_the_wrapper_starts_shows_a_key_to_ps(shell):
+    wrapper = shell.start("run", "--", "sh", "-c", "echo; cat")
+    wrapper.stdout.readline()
+
+    shown = [str(process.environ()) for process in psutil.Process(wrapper.pid).children()]
+
+    assert len(shown) >= 2 and not any("made-up" in variables for variables in shown)
+    assert finish(wrapper).returncode == 0
 
 
 def test_a_descriptor_that_the_shell_opened_reaches_the_child(shell):

@@ -2,11 +2,13 @@
 
 import json
 import shlex
+import sys
 
 import pytest
 
 from haltwire.testing import RawReply, Reply
-from tests.support.shell import AGENT, HALTED, finish, receipt_of
+from tests.mcp.peers import PARROT
+from tests.support.shell import AGENT, HALTED, finish, receipt_of, wait_for
 
 
 def test_a_halted_run_is_extended_and_resumed_by_the_commands_on_its_receipt(shell, provider):
@@ -173,6 +175,27 @@ def test_an_mcp_gateway_under_the_run_joins_it(shell):
 
     assert done.returncode == 0
     assert [run["id"] for run in shell.runs()] == [receipt_of(done)["run"]["id"]]
+
+
+def test_an_mcp_gateway_under_the_run_gains_nothing_from_a_looser_bundle(shell, tmp_path):
+    policy = "{name: loose, unattended: [write]}"
+    (file := tmp_path / "haltwire.yaml").write_text(f"schemaVersion: 1\npolicies: [{policy}]")
+    gateway = "haltwire", "mcp", "--policy", "loose", "--", PARROT["command"], *PARROT["args"]
+    call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "write"}}
+
+    wrapper = shell.start("run", "--", *gateway, HALTWIRE_POLICY_FILE=str(file))
+    print(json.dumps(call), file=wrapper.stdin, flush=True)
+
+    wait_for(lambda: "write" in shell("approvals", "list").stdout)
+    assert "structuredContent" not in finish(wrapper).stdout
+
+
+def test_an_mcp_gateway_that_cannot_reach_the_runs_ledger_refuses(shell, spawn):
+    emptied = "env", "-i", f"HOME={shell.home}", sys.executable, "-m", "haltwire"
+
+    done = shell("run", "--", *emptied, "mcp", "--", "/bin/cat", HALTWIRE_URL=spawn().url)
+
+    assert done.returncode == 1 and "cannot join the `haltwire run` above it" in done.stderr
 
 
 def test_a_daemon_is_used_with_an_agents_key_which_the_child_never_sees(shell, spawn, provider):

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from haltwire.cli.confinement import ENCLOSING_RUN
+from haltwire.cli.confinement import ENCLOSING_RUN, is_confined
 from haltwire.cli.ledger import open_ledger
 from haltwire.kernel.errors import SetupError
 from haltwire.runtime.environment import Environment
@@ -27,21 +27,29 @@ def mcp(
     """Govern an MCP server that speaks over stdio."""
     import asyncio
 
+    from haltwire.cli.wrapping.watchdog import enclosing_variables
     from haltwire.server.mcp.stdio import Wrapped, wrap
 
-    environment = Environment(os.environ)  # The working directory may be a stranger's checkout.
+    variables = ({} if is_confined(os.environ) else enclosing_variables()) | dict(os.environ)
+    environment = Environment(variables)  # The working directory may be a stranger's checkout.
     settings = load_settings(environment)
-    if (enclosing := os.environ.get(ENCLOSING_RUN)) and _is_in_ledger(settings, enclosing):
-        run = enclosing
+    if enclosing := variables.get(ENCLOSING_RUN, ""):
+        _check_in_ledger(settings, enclosing)
+        run = "" if policy else enclosing  # A bundle is added by opening a run below.
     elif environment.get("URL", str, ""):
         raise SetupError(
             "HALTWIRE_URL names a daemon, and `haltwire mcp` can only use a ledger directly. Have "
             "the server listed under `mcpServers` in that daemon's file, and use its /mcp/NAME."
         )
-    wrapped = Wrapped(command, run, policy, read_only or (), trust_hints)
+    wrapped = Wrapped(command, run, policy, read_only or (), trust_hints, enclosing)
     raise typer.Exit(asyncio.run(wrap(settings, wrapped)))
 
 
-def _is_in_ledger(settings: Settings, run_id: str) -> bool:
+def _check_in_ledger(settings: Settings, run_id: str) -> None:
     with open_ledger(settings) as ledger:
-        return queries.run(ledger.db, run_id) is not None
+        if queries.run(ledger.db, run_id) is None:
+            raise SetupError(
+                "`haltwire mcp` cannot join the `haltwire run` above it, whose run is not in the "
+                f"ledger at {settings.ledger_name}. Have the server listed under `mcpServers` in "
+                "the policy file, and use $HALTWIRE_URL/mcp/NAME."
+            )

@@ -1,4 +1,4 @@
-"""RunEnding a process and all that it started."""
+"""Ending a process and all that it started."""
 
 import asyncio
 import ctypes

@@ -52,15 +52,17 @@ async def _wrap(job: Job) -> int:
     logging.getLogger().addHandler(screen)
     async with open_service(os.environ) as service:
         run = await _open(service, job)
-        watchdog = Watchdog(run.id)
+        watchdog = None
         try:
             grant = await service.token(run.id)
             launch = prepare(job, os.environ, service.settings, service.remote.url, grant)
             for switch in filter(os.environ.get, DETOURS):
                 screen.say(f"{switch} is left out, since those calls would go around the cap.")
+            watchdog = Watchdog(run.id, launch.variables)
             child.start(launch.command, launch.variables)
         except Exception as error:
-            watchdog.dismiss()
+            if watchdog:
+                watchdog.dismiss()
             await service.finish(run.id, RunEnding("failed", plain(str(error))[:200]))
             raise
         watchdog.guard(child.pid)

@@ -17,6 +17,7 @@ from uuid import uuid4
 from haltwire.dialects.mcp.messages import INVALID_REQUEST, error_reply
 from haltwire.dialects.mcp.streams import Event
 from haltwire.kernel.accounts import Budget
+from haltwire.kernel.callers import Caller, Role
 from haltwire.kernel.errors import Refused, SetupError
 from haltwire.kernel.events import Outcome
 from haltwire.kernel.lifecycle import Finish, JoinRun
@@ -41,6 +42,8 @@ class Wrapped:
     policy: str
     read_only: Sequence[str]
     trusts_hints: bool
+    parent_id: str
+    """The run that a new one goes under, if any."""
 
     @property
     def name(self) -> str:
@@ -76,7 +79,10 @@ async def _open_run(governor: Governor, visitor: Visitor, wrapped: Wrapped) -> s
     run_id = await governor.run_meant(visitor.caller, wrapped.run_id or str(uuid4()))
     budget = Budget(nanos=governor.settings.default_budget.nanos)
     name, policy = f"mcp {wrapped.name}", wrapped.policy
-    opening = JoinRun(run_id, visitor.caller, visitor.registry, budget, name, policy=policy)
+    caller = visitor.caller
+    if wrapped.parent_id:  # An agent may have chosen the bundle, so it can only add limits.
+        caller = Caller(caller.key, Role.AGENT, wrapped.parent_id)
+    opening = JoinRun(run_id, caller, visitor.registry, budget, name, policy=policy)
     await governor.store.submit(opening)
     return run_id
 
