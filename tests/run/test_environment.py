@@ -80,6 +80,15 @@ def test_calls_go_where_the_agent_would_have_sent_them_and_past_any_proxy(
     assert call.headers["Authorization"] == "Bearer made-up-openai-key"
 
 
+def test_a_gateway_that_the_child_would_have_called_gets_other_makers_models_too(shell, provider):
+    variables = {"HALTWIRE_OPENAI_BASE_URL": None, "OPENAI_BASE_URL": f"{provider.url}/v1"}
+
+    shell("run", *AGENT, 1, **variables, MODEL="claude-sonnet-4-5")
+
+    (call,) = provider.calls
+    assert call.headers.get("Authorization") == "Bearer made-up-openai-key"
+
+
 def test_a_gateways_own_path_and_bearer_token_are_kept():
     theirs = {
         "OPENAI_API_BASE": "https://gateway.test/v1beta/openai/",

@@ -52,6 +52,8 @@ class Provider:
     price_lists: tuple[str, ...] = ()
     is_free: bool = False
     aws: Aws | None = None
+    is_gateway: bool = False
+    """A client chose its address, and so means every model to go there, whoever makes it."""
 
     @property
     def has_key(self) -> bool:

@@ -24,6 +24,9 @@ def settings_in_place_of_child(env: Environment) -> Settings:
         providers["openai"] = replace(providers["openai"], api_path="")
     if "ANTHROPIC_AUTH_TOKEN" in own and "ANTHROPIC_API_KEY" not in own:
         providers["anthropic"] = replace(providers["anthropic"], key_header="Authorization")
+    for name, address in (("openai", openai), ("anthropic", anthropic)):
+        if address and not providers[name].is_at_home:
+            providers[name] = replace(providers[name], is_gateway=True)
     return replace(settings, providers=providers)
 
 

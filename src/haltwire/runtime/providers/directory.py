@@ -49,11 +49,16 @@ class Directory:
 
     def find(self, model: str, format: str, prices: PriceBook) -> Destination:
         """`format` is the client's."""
-        return self.home_of(model, prices) or self.at(self._default or format, model)
+        home = (
+            self._claim(model) if self.providers[format].is_gateway else self.home_of(model, prices)
+        )
+        return home or self.at(self._default or format, model)
 
     def home_of(self, model: str, prices: PriceBook) -> Destination | None:
         if claim := self._claim(model):
             return claim
+        if _BEDROCKS_OWN.fullmatch(model):
+            return self.at("bedrock", model)
         maker = prices.model(model, None).provider
         return self.at(maker, model) if maker else None
 
@@ -75,4 +80,4 @@ class Directory:
         for name, provider in self.providers.items():
             if any(fnmatchcase(model.lower(), glob) for glob in provider.models):
                 return self.at(name, model)
-        return self.at("bedrock", model) if _BEDROCKS_OWN.fullmatch(model) else None
+        return None
