@@ -24,6 +24,8 @@ Job = tuple[Command[Any], "asyncio.Future[Any]"]
 MAX_BATCH = 256
 STALL_S = 8
 READERS = 4
+SCANNERS = 2
+SCAN_S = 120
 
 
 class Store:
@@ -49,6 +51,7 @@ class Store:
         self._thread = threading.Thread(target=self._write, name="haltwire-writer", daemon=True)
         self._thread.start()
         self._readers = ThreadPoolExecutor(READERS, thread_name_prefix="haltwire-reader")
+        self._scanners = ThreadPoolExecutor(SCANNERS, thread_name_prefix="haltwire-scanner")
         self._idle_readers: SimpleQueue[Connection] = SimpleQueue()
 
     def submit(self, command: Command[Result]) -> "asyncio.Future[Result]":
@@ -77,13 +80,16 @@ class Store:
         *args: Arguments.args,
         **kwargs: Arguments.kwargs,
     ) -> Result:
-        try:
-            async with asyncio.timeout(STALL_S):
-                return await self._loop.run_in_executor(
-                    self._readers, self._read, lambda db: query(db, *args, **kwargs)
-                )
-        except TimeoutError:
-            raise _stalled() from None
+        return await self._read_on(self._readers, STALL_S, lambda db: query(db, *args, **kwargs))
+
+    async def scan(
+        self,
+        query: Callable[Concatenate[Connection, Arguments], Result],
+        *args: Arguments.args,
+        **kwargs: Arguments.kwargs,
+    ) -> Result:
+        """A read that grows with the ledger, and must not keep keys or cancels from being read."""
+        return await self._read_on(self._scanners, SCAN_S, lambda db: query(db, *args, **kwargs))
 
     async def close(self) -> None:
         while self._writing and not self._is_stalled:
@@ -91,8 +97,18 @@ class Store:
         self._watchdog.cancel()
         self._batches.put(None)
         self._thread.join(0 if self._is_stalled else None)
-        self._readers.shutdown(wait=not self._is_stalled, cancel_futures=True)
+        for threads in (self._readers, self._scanners):
+            threads.shutdown(wait=not self._is_stalled, cancel_futures=True)
         self._close_idle_readers()
+
+    async def _read_on(
+        self, threads: ThreadPoolExecutor, patience_s: int, query: Callable[[Connection], Result]
+    ) -> Result:
+        try:
+            async with asyncio.timeout(patience_s):
+                return await self._loop.run_in_executor(threads, self._read, query)
+        except TimeoutError:
+            raise _stalled(patience_s) from None
 
     def _dispatch(self) -> None:
         self._batch = [self._queue.popleft() for _ in range(min(len(self._queue), MAX_BATCH))]
@@ -172,5 +188,5 @@ class Store:
                 self._idle_readers.get_nowait().close()
 
 
-def _stalled() -> StoreDown:
-    return StoreDown(f"the database has not answered for {STALL_S} s")
+def _stalled(waited_s: int = 0) -> StoreDown:
+    return StoreDown(f"the database has not answered for {waited_s or STALL_S} s")

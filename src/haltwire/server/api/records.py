@@ -38,7 +38,7 @@ async def get_ledger(visit: Visit, id: str) -> AsyncIterator[list[wire.LedgerEnt
 async def get_receipt(visit: Visit, id: str) -> Receipt:
     """What a run and those below it cost, by model, and why it stopped."""
     run = await visit.read(reports.find_run, visit.caller, id)
-    return await visit.read(make_receipt, run, visit.now_us)
+    return await visit.governor.store.scan(make_receipt, run, visit.now_us)
 
 
 @routes("GET /v1/runs/{id}/tool-calls", AGENTS)
