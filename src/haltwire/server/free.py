@@ -13,7 +13,7 @@ from haltwire.runtime.governor import Governor
 from haltwire.runtime.providers.routes import Route, relayed_headers, route_to
 from haltwire.server.errors import json_response
 from haltwire.server.guard import speaks_anthropic
-from haltwire.server.relay import check_reply, provider_error
+from haltwire.server.upstream import check_reply, provider_error
 
 
 async def count_tokens(

@@ -5,35 +5,32 @@ import time
 from contextlib import suppress
 
 from aiohttp import (
-    ClientConnectorError,
     ClientError,
-    ClientHttpProxyError,
     ClientResponse,
-    ConnectionTimeoutError,
     web,
 )
 from multidict import CIMultiDict
 
 from haltwire.kernel.errors import Refused
 from haltwire.kernel.events import Outcome
-from haltwire.kernel.money import NANOS_PER_DOLLAR
 from haltwire.runtime import refusals
 from haltwire.runtime.flight import Flight, Interrupted
 from haltwire.runtime.governor import Governor
 from haltwire.runtime.guarding.guard import Guard
 from haltwire.runtime.guarding.held import Transcript
-from haltwire.runtime.providers import Route, relayed_headers
-from haltwire.runtime.providers.routes import address_setting, translated_headers
 from haltwire.runtime.recording.replies import Reel
-from haltwire.server.bodies import MIB
 from haltwire.server.gated import Gated
 from haltwire.server.guard import client_name
+from haltwire.server.headers import add_charge, opening_headers
 from haltwire.server.streams import LAST_WORDS_S, end_with_error, is_connected, open_stream
-
-MAX_REPLY_BYTES = 512 * MIB
-"""Of a plain reply, or of one event in a stream."""
-
-_NEVER_SENT = (ClientConnectorError, ClientHttpProxyError, ConnectionTimeoutError)
+from haltwire.server.upstream import (
+    MAX_REPLY_BYTES,
+    NEVER_SENT,
+    check_reply,
+    provider_error,
+    read_whole,
+    too_large,
+)
 
 
 class Relay:
@@ -76,12 +73,7 @@ class Relay:
         elif self._reel:
             await self._end_reel(response)
         if self._stream is None:
-            charge, headers = flight.charge, response.headers
-            tokens = charge.usage.input_tokens + charge.usage.output_tokens
-            headers["X-RiskKernel-Cost-Usd"] = f"{charge.nanos / NANOS_PER_DOLLAR:.6f}"
-            headers["X-RiskKernel-Tokens"] = str(tokens)
-            if halt_reason:
-                headers["X-RiskKernel-Halt-Reason"] = halt_reason
+            add_charge(response.headers, flight.charge, halt_reason)
         return response
 
     async def _pass_gate(self, gated: Gated, response: web.StreamResponse) -> None:
@@ -120,7 +112,7 @@ class Relay:
             self._cut(stop.outcome)
             return refusals.interrupted(flight.run_id, stop.outcome, waiting=False)
         except (ClientError, ConnectionError) as error:
-            if isinstance(error, _NEVER_SENT):
+            if isinstance(error, NEVER_SENT):
                 self._outcome = Outcome.UNSENT
             elif self._stream is not None and not is_connected(self._request):
                 self._cut(Outcome.DISCONNECTED)
@@ -147,7 +139,7 @@ class Relay:
             flight.is_streaming = reply.status < 300 and (
                 "text/event-stream" in kind or (flight.call.stream and "json" not in kind)
             )
-            headers = self._headers(reply)
+            headers = opening_headers(flight, reply)
             if (guard := self._guard) and guard.gate_type and reply.status < 300:
                 names = [(str(name), value) for name, value in headers.items()]
                 transcript = Transcript(names, flight.is_streaming)
@@ -156,7 +148,7 @@ class Relay:
                 await self._reel.start(headers, is_stream=flight.is_streaming)
             if flight.is_streaming:
                 return await self._relay_stream(reply, headers)
-            content = await self._read_whole(reply)
+            content = await read_whole(flight, reply)
         if reply.status < 300:
             flight.meter.read(content)
             self._outcome = Outcome.OK
@@ -168,15 +160,6 @@ class Relay:
         return web.Response(
             status=reply.status, headers=headers, body=b"" if self._gated else content
         )
-
-    async def _read_whole(self, reply: ClientResponse) -> bytes:
-        chunks, size = [], 0
-        while chunk := await reply.content.readany():
-            self._flight.heard = True
-            chunks.append(chunk)
-            if (size := size + len(chunk)) > MAX_REPLY_BYTES:
-                raise _too_large()
-        return b"".join(chunks)
 
     async def _relay_stream(
         self, reply: ClientResponse, headers: CIMultiDict[str]
@@ -207,7 +190,7 @@ class Relay:
                 if reel and flight.settlement and not gated and (not back or back.has_ended):
                     await self._end_reel(stream)
             elif len(meter.partial) > MAX_REPLY_BYTES:
-                raise _too_large()
+                raise too_large()
         rest = meter.finish()
         if rest := back.finish(rest) if back else rest:
             if reel:
@@ -221,42 +204,3 @@ class Relay:
     def _cut(self, outcome: Outcome) -> None:
         if self._outcome is Outcome.FAILED:
             self._outcome = outcome
-
-    def _headers(self, reply: ClientResponse) -> CIMultiDict[str]:
-        flight, hold = self._flight, self._flight.hold
-        if flight.translator:
-            headers = translated_headers(reply, is_stream=flight.is_streaming)
-        else:
-            headers = relayed_headers(reply)
-        headers["X-Haltwire-Run-Id"] = headers["X-RiskKernel-Run-Id"] = hold.run_id
-        headers["X-RiskKernel-Step"] = str(hold.step)
-        if hold.output_limit:
-            headers["X-Haltwire-Output-Limit"] = str(hold.output_limit)
-        return headers
-
-
-def check_reply(route: Route, reply: ClientResponse) -> None:
-    """Refuse what no model's API sends. A client would follow a redirect around the meter."""
-    is_redirect = 300 <= reply.status < 400 and "Location" in reply.headers
-    if is_redirect or (reply.status < 300 and reply.content_type == "text/html"):
-        raise Refused(
-            "provider_error",
-            f"{route.provider.base_url} answered with a {'redirect' if is_redirect else 'web page'}"
-            f". Set {address_setting(route.provider)} to the address of its API.",
-        )
-
-
-def provider_error(route: Route, error: Exception) -> Refused:
-    # The text of most of aiohttp's errors can hold a proxy's password, so only the kind is told.
-    cause = error.strerror if isinstance(error, ClientConnectorError) else None
-    return Refused(
-        "provider_error",
-        f"The connection to {route.provider.name} at {route.provider.base_url} failed "
-        f"({cause or type(error).__name__}). Check that it is up, and try again.",
-    )
-
-
-def _too_large() -> Refused:
-    return Refused(
-        "provider_error", f"The provider sent over {MAX_REPLY_BYTES // MIB} MiB at once."
-    )
