@@ -89,7 +89,9 @@ def test_a_halted_run_on_a_daemon_replays_to_where_it_stopped(shell, spawn, prov
     again = shell("run", "--resume", run, "--", *AGENT, 3)
 
     assert (again.returncode, again.stdout, len(provider.calls)) == (HALTED, halted.stdout, 2)
-    assert f"haltwire runs extend {run} --loops N" in again.stderr
+    warning, *_, extension, _ = again.stderr.splitlines()
+    assert extension.strip() == f"haltwire runs extend {run} --loops N"
+    assert "after 5 s without one" in warning and warning.endswith(extension.strip())
 
 
 def test_a_run_without_recordings_says_so_and_goes_live(shell, provider):

@@ -8,6 +8,9 @@ from haltwire.kernel.money import format_usd
 from haltwire.kernel.standing import WHY_STOPPED
 from haltwire.wire import runs as wire
 
+GRACE_S = 5
+"""After a halt, how long a wrapped program has to show the refusal and to leave by itself."""
+
 _MORE: dict[str, str] = {
     Halt.DOLLARS: " --dollars N",
     Halt.TOKENS: " --tokens N",
@@ -57,8 +60,14 @@ def outlook(run: wire.Run, replies: int) -> str:
     if not replies:
         later = "" if run.record else " Only a run that starts with --record makes any."
         return f"Run {run.id} has no recordings, so every call goes live.{later}"
-    then = f"it stops again: {WHY_STOPPED[run.halt_reason]}" if run.halt_reason else "it goes live"
-    return f"Recorded replies to replay in run {run.id}: {replies:,}. After them {then}."
+    replays = f"Recorded replies to replay in run {run.id}: {replies:,}."
+    if not run.halt_reason:
+        return f"{replays} After them it goes live."
+    return (
+        f"{replays} After them, or after {GRACE_S} s without one, it stops again: "
+        f"{WHY_STOPPED[run.halt_reason]}. To get further, first: "
+        f"{extension_for(run.id, run.halt_reason)}"
+    )
 
 
 def _next_step(run: Run, shown: wire.Run) -> str:

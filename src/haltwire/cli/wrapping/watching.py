@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 
 from msgspec import UnsetType
 
+from haltwire.cli.resuming import GRACE_S
 from haltwire.cli.wrapping.closing import unreachable
 from haltwire.cli.wrapping.screen import Screen
 from haltwire.cli.wrapping.service import Service
@@ -19,10 +20,8 @@ from haltwire.wire.runs import Recording, Run
 
 LOOK_S = 0.25
 APPROVALS_LOOK_S = 0.5
-GRACE_S = 5
-"""After a halt, how long the child has to show the refusal and to leave by itself."""
 READING_S = 20
-"""The same for a full-screen child, which may draw slowly, and whose words vanish with it."""
+"""The grace of a full-screen child, which may draw slowly, and whose words vanish with it."""
 ENDED = (Status.COMPLETED, Status.FAILED)
 AT_ONCE = (Halt.CANCELLED, Halt.TIME, Halt.GLOBAL)
 
