@@ -82,6 +82,7 @@ def test_calls_go_where_the_agent_would_have_sent_them_and_past_any_proxy(
 
 def test_a_gateway_that_the_child_would_have_called_gets_other_makers_models_too(shell, provider):
     variables = {"HALTWIRE_OPENAI_BASE_URL": None, "OPENAI_BASE_URL": f"{provider.url}/v1"}
+    variables |= {"HALTWIRE_DEFAULT_PROVIDER": "anthropic"}
 
     shell("run", *AGENT, 1, **variables, MODEL="claude-sonnet-4-5")
 

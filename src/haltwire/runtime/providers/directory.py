@@ -49,9 +49,9 @@ class Directory:
 
     def find(self, model: str, format: str, prices: PriceBook) -> Destination:
         """`format` is the client's."""
-        home = (
-            self._claim(model) if self.providers[format].is_gateway else self.home_of(model, prices)
-        )
+        home = self.home_of(model, prices)
+        if home and self.providers[format].is_gateway:
+            return self._claim(model) or self.at(format, model)
         return home or self.at(self._default or format, model)
 
     def home_of(self, model: str, prices: PriceBook) -> Destination | None:
