@@ -73,6 +73,14 @@ def test_a_price_that_changes_with_the_hour_is_taken_at_its_dearest(look_up):
     assert look_up("deepseek/deepseek-chat")[2] == max(hourly)
 
 
+def test_a_model_that_draws_is_charged_as_if_it_had(look_up):
+    usage = Usage(input_tokens=1000, output_tokens=1000, output_image_tokens=1000)
+    drawn = calc_price(usage, "gemini-2.5-flash-image", provider_id="google").total_price
+
+    assert look_up("gemini-2.5-flash-image")[2] == drawn
+    assert drawn > published("gemini-2.5-flash-image", "google")
+
+
 def test_a_model_is_free_or_unpriced_where_no_list_has_it(look_up):
     assert look_up("qwen/Qwen3-32B") == ("vllm", "qwen/Qwen3-32B", 0)
     assert look_up("gemini/gpt-4o") == ("gemini", "gpt-4o", None)

@@ -47,6 +47,7 @@ def test_every_listed_tariff_agrees_with_genai_prices_own_calculation(book):
                         cache_read_tokens=read,
                         cache_write_tokens=written,
                         output_tokens=output,
+                        output_image_tokens=output if "image" in listing.id else 0,
                     ),
                     listing.id,
                     provider_id=listing.provider,

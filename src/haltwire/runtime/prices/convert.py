@@ -26,6 +26,8 @@ from haltwire.runtime.prices.rates import rates_from
 US_REGION_PERCENT = 110
 """Anthropic's surcharge on tokens for inference kept in the US, which the data leaves out."""
 SEARCH_PREVIEW_PER_K = Decimal(25)
+OUTPUT_KEYS = ("output_mtok", "output_image_mtok", "output_video_mtok")
+"""Usage does not tell these apart, and a model can answer any request with a picture."""
 
 
 def bundled(file: str = CATALOG_FILE) -> Catalog:
@@ -132,7 +134,7 @@ def _tariff(model_id: str, price: types.ModelPrice) -> Tariff:
         search = SEARCH_PREVIEW_PER_K if "search-preview" in model_id else None
         return rates_from(
             base,
-            rate("output_mtok") or Decimal(0),
+            max(rate(key) or Decimal(0) for key in OUTPUT_KEYS),
             cache_read=rate("cache_read_mtok"),
             cache_write=base if write is None else write,
             cache_write_long=base if write is None else rate("cache_write_1h_mtok"),
