@@ -1,9 +1,11 @@
 """What the MCP gateway adds to an allowed call. Run it with `python -m bench.mcp`.
 
-One client calls a mock server directly and through a real daemon, by turns.
+One client calls a mock server, in a process of its own, directly and through a real daemon by turns.
 """
 
 import asyncio
+import multiprocessing
+import socket
 import statistics
 import tempfile
 import time
@@ -80,11 +82,14 @@ async def _measure(daemon: Daemon, mock_url: str, server: str, calls: int) -> st
     )
 
 
+def _serve_mock(listener: socket.socket) -> None:
+    web.run_app(_mock(), sock=listener, access_log=None, print=None)
+
+
 async def main() -> None:
-    runner = web.AppRunner(_mock(), access_log=None)
-    await runner.setup()
     (listener,) = listen("127.0.0.1", 0)
-    await web.SockSite(runner, listener).start()
+    Process = multiprocessing.get_context("spawn").Process
+    Process(target=_serve_mock, args=(listener,), daemon=True).start()
     url = url_of(listener)
     calls = {_server(name, form): n for name, _, n in CASES for form in ("json", "sse")}
     servers = [{"name": name, "url": f"{url}/{name}", "readOnly": ["read"]} for name in calls]
@@ -96,7 +101,6 @@ async def main() -> None:
             with Daemon(provider, {"HALTWIRE_POLICY_FILE": str(file)}) as daemon:
                 for server, count in calls.items():
                     print(f"{title:<10} {server:<11}", await _measure(daemon, url, server, count))
-    await runner.cleanup()
 
 
 if __name__ == "__main__":

@@ -1,7 +1,11 @@
+import asyncio
+
 import pytest
 
+from haltwire.kernel.callers import Caller
+from haltwire.kernel.lifecycle import OpenRun
+from haltwire.kernel.registry import Registry
 from haltwire.runtime import reports
-from tests.support.books import connect
 from tests.support.control import ask, open_run
 from tests.support.wires import CHAT
 
@@ -49,12 +53,11 @@ async def test_filters_combine_and_take_text_as_text(haltwire, clock):
 
 
 @pytest.mark.parametrize("limit", [1, 3])
-async def test_pages_of_runs_opened_at_one_instant_miss_and_repeat_none(haltwire, ledger, limit):
+async def test_pages_of_runs_opened_at_one_instant_miss_and_repeat_none(haltwire, limit):
     names = ["a", "B", "b", "a-b", "ab", "é", "_"]
-    for name in names:
-        await haltwire.call(CHAT, name)
-    with connect(ledger) as db:
-        db.execute("UPDATE runs SET created_us = (SELECT min(created_us) FROM runs)")
+    store = haltwire.governor.store
+    await asyncio.gather(*(store.submit(OpenRun(n, Caller("local"), Registry())) for n in names))
+    assert len({run["createdAt"] for run in (await haltwire.get("/v1/runs")).json}) == 1
 
     seen = await ids(haltwire, limit=limit)
     await haltwire.call(CHAT, "newer")

@@ -11,6 +11,7 @@ from contextlib import ExitStack
 from decimal import Decimal
 
 import aiohttp
+import pytest
 
 from haltwire.runtime.views import call_of
 from haltwire.store.tables import EVENTS, RUNS
@@ -80,6 +81,7 @@ class Chaos:
         self.up[daemon.url] = daemon
 
 
+@pytest.mark.timeout(900)  # A hundred starts, on cores that other tests share.
 async def test_a_cap_holds_through_100_kills_of_three_daemons(ledger, provider, session):
     provider.prices = {"test-chat": PRICE, "test-msg": PRICE}
     provider.script = Reply(output_tokens=LIMIT, delay_s=0.5)
