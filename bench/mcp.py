@@ -1,6 +1,6 @@
 """What the MCP gateway adds to an allowed call. Run it with `python -m bench.mcp`.
 
-One client calls a mock server, in a process of its own, directly and through a real daemon by turns.
+One client calls a mock server in another process, directly and through a real daemon by turns.
 """
 
 import asyncio
