@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import signal
 import socket
 from contextlib import AsyncExitStack, ExitStack
 from datetime import UTC, datetime
@@ -53,6 +54,14 @@ def no_aws_account_of_the_developers(monkeypatch, tmp_path):
         monkeypatch.setenv(name, str(tmp_path / name))
 
 
+@pytest.fixture(autouse=True, scope="session")
+def children_heed_signals():
+    """A signal that is ignored, as under nohup or in a background job, is so in every child."""
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTSTP):
+        if signal.getsignal(number) is signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
+
+
 @pytest.fixture
 def clock():
     return Clock()
@@ -84,7 +93,7 @@ def ledger(request, data_dir):
     environment = {"HALTWIRE_DATA_DIR": str(data_dir)}
     if request.param == "postgres":
         server = request.getfixturevalue("postgres")
-        environment["HALTWIRE_DATABASE_URL"] = server.url(server.new_database())
+        environment["HALTWIRE_DATABASE_URL"] = server.url(server.empty_database())
     return environment
 
 
@@ -149,6 +158,6 @@ async def haltwire(start):
 @pytest.fixture
 def spawn(provider):
     """Start a real daemon process with these settings, such as those of `ledger`."""
-    measuring = {name: value for name, value in os.environ.items() if name.startswith("COVERAGE_")}
+    # Its coverage is not measured: that triples each start, and `start` covers the same code.
     with ExitStack() as daemons:
-        yield lambda **settings: daemons.enter_context(Daemon(provider, measuring | settings))
+        yield lambda **settings: daemons.enter_context(Daemon(provider, settings))

@@ -86,7 +86,6 @@ async def test_a_cap_holds_through_100_kills_of_three_daemons(ledger, provider, 
     provider.prices = {"test-chat": PRICE, "test-msg": PRICE}
     provider.script = Reply(output_tokens=LIMIT, delay_s=0.5)
     with ExitStack() as stack:
-        # Not `spawn`: measuring coverage would double the cost of a hundred starts.
         daemons = [stack.enter_context(Daemon(provider, ledger | SETTINGS)) for _ in range(3)]
         chaos = Chaos(daemons, provider, session)
         async with asyncio.TaskGroup() as tasks:

@@ -7,7 +7,6 @@ import socket
 import subprocess
 import tempfile
 from contextlib import suppress
-from itertools import count
 from pathlib import Path
 
 import psycopg
@@ -42,7 +41,6 @@ class PostgresServer:
         self.data = self.folder / "data"
         self.port = free_port()
         self._user = "postgres" if os.geteuid() == 0 else None  # It refuses to run as root.
-        self._names = count()
         if self._user:
             shutil.chown(self.folder, self._user)
 
@@ -67,11 +65,15 @@ class PostgresServer:
     def url(self, database, port=None):
         return f"postgresql://test@127.0.0.1:{port or self.port}/{database}"
 
-    def new_database(self):
-        name = f"test_{next(self._names)}"
+    def empty_database(self):
+        """Always the same one, since copying a new one costs more than most tests do."""
         with psycopg.connect(self.url("postgres"), autocommit=True) as db:
-            db.execute(f"CREATE DATABASE {name}")
-        return name
+            db.execute(
+                "SELECT pg_terminate_backend(pid) FROM pg_stat_activity "
+                "WHERE backend_type = 'client backend' AND pid <> pg_backend_pid()"
+            )
+            db.execute("DROP SCHEMA IF EXISTS haltwire CASCADE")
+        return "postgres"
 
     def run(self, program, *arguments):
         subprocess.run(

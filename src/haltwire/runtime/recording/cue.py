@@ -25,6 +25,8 @@ Content = TypeVar("Content")
 
 MAX_REPLY_BYTES = 32 * 2**20
 LOOK_S = 0.1
+STORING_S = 2
+"""A reply is stored after its call is settled, and a busy daemon can take this long over it."""
 
 
 async def tape_of(governor: Governor, visitor: Visitor, run_id: str) -> str:
@@ -61,17 +63,17 @@ class Cue:
         A plain call outlives its client. If the last attempt left this one with the provider, it
         is paid for already, so its reply is waited for.
         """
-        give_up, was_flying = time.monotonic() + self._governor.settings.wait_s, True
+        flying_s = time.monotonic()
+        give_up = flying_s + self._governor.settings.wait_s
         while True:
             self._found = tape, ready, others = await self.store.read(self._read)
             late = [t for t in others if t.fate == Fate.OPEN and t.form == Form.PLAIN]
             if ready or not late or is_gone() or time.monotonic() >= give_up:
                 return bool(ready)
-            is_flying = await self.store.read(takes.has_calls_in_flight, late[0].holder, tape.id)
-            # A reply is stored just after its call is settled, hence one look more.
-            if not (is_flying or was_flying) or self._governor.closing:
+            if await self.store.read(takes.has_calls_in_flight, late[0].holder, tape.id):
+                flying_s = time.monotonic()
+            if time.monotonic() - flying_s > STORING_S or self._governor.closing:
                 return False
-            was_flying = is_flying
             await asyncio.sleep(LOOK_S)
 
     @property
