@@ -1,5 +1,7 @@
 """The command line: one module for each noun. Each imports its heavy parts only when it runs."""
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Mapping
@@ -75,6 +77,7 @@ def build_app(wanted: str = "") -> typer.Typer:
 
 def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
+    atexit.register(gc.freeze)  # Sweeping memory on the way out takes a quarter of a command.
     escape_what_cannot_be_shown()
     prepare_to_complete()
     app = build_app(*arguments[:1])
