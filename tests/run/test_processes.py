@@ -4,6 +4,7 @@ import os
 import shlex
 import signal
 import sys
+import time
 import urllib.error
 import urllib.request
 
@@ -115,6 +116,7 @@ def test_a_killed_wrapper_leaves_no_child_and_no_token_that_spends(shell, spawn,
     url = daemon.url if is_remote else None
     wrapper = shell.start("run", "--", "sh", "-c", script, HALTWIRE_URL=url)
     *pids, token, run_id = wrapper.stdout.readline().split()
+    time.sleep(2)  # The watchdog is told of the child just after the child starts.
 
     wrapper.kill()
 
