@@ -2,13 +2,26 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+UV := $(BIN)/uv --quiet
 
-.PHONY: demo test lint format bench clean
+# Clients whose pins clash with the dev extra's get an environment each, in .envs.
+ENVS := crewai openbox
+PACKAGES_crewai := --editable '.[crewai]' pytest pytest-asyncio
+PACKAGES_openbox := openbox-sdk-python==1.4.0 openbox-langchain-sdk-python==1.0.0 \
+	openbox-langgraph-sdk-python==1.2.0
+
+# uv compiles nothing, since most of what it installs is never imported. The first import must.
+unexport PYTHONDONTWRITEBYTECODE
+export UV_HTTP_TIMEOUT ?= 180
+
+.PHONY: demo environments test lint format bench clean
 
 demo: .venv/installed
 	@$(BIN)/haltwire demo
 
-test: .venv/installed-dev .node/installed
+environments: .venv/installed-dev $(ENVS:%=.envs/%/installed)
+
+test: environments .node/installed
 	$(BIN)/pytest --numprocesses 4 --dist worksteal --cov $(ARGS)
 
 lint: .venv/installed-dev
@@ -25,7 +38,8 @@ bench: .venv/installed-dev
 	$(BIN)/python -m bench $(ARGS)
 
 clean:
-	rm -rf .venv .node .bench .coverage* .mypy_cache .pytest_cache .ruff_cache .import_linter_cache
+	rm -rf .venv .envs .node .bench .coverage*
+	rm -rf .mypy_cache .pytest_cache .ruff_cache .import_linter_cache
 
 .venv/installed: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "haltwire needs Python 3.11 or later. Name one with: make PYTHON=python3.11")'
@@ -34,9 +48,19 @@ clean:
 	@$(PIP) --editable .
 	@touch $@
 
-.venv/installed-dev: .venv/installed
+.venv/installed-uv: .venv/installed
+	@$(PIP) uv
+	@touch $@
+
+.venv/installed-dev: .venv/installed-uv
 	@echo "Installing the test tools into .venv ..."
-	@$(PIP) --editable '.[dev]'
+	@$(UV) pip install --python $(BIN)/python --editable '.[dev]'
+	@touch $@
+
+.envs/%/installed: .venv/installed-uv Makefile
+	@echo "Installing $* into $(@D) ..."
+	@$(UV) venv --allow-existing --python $(BIN)/python $(@D)
+	@$(UV) pip install --python $(@D)/bin/python $(PACKAGES_$*)
 	@touch $@
 
 # Without npm, the tests that need this MCP server are skipped, or under CI fail.
