@@ -109,6 +109,8 @@ class Charge(Struct, gc=False, omit_defaults=True):
     response_id: str = ""
     reason: str = ""
     """An operator's, for a correction."""
+    source: str = ""
+    """The door that was told this usage. Empty if the proxy read it from the provider."""
 
 
 class Entry(Struct, gc=False, omit_defaults=True):

@@ -3,6 +3,7 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
+from haltwire.kernel import sightings
 from haltwire.kernel.accounts import Bookmark, Halt, Hold, Period, Run
 from haltwire.kernel.books import Books
 from haltwire.kernel.commands import Rows
@@ -19,6 +20,9 @@ class Settle(Struct, gc=False):
     """Those of the `Admit` that placed the hold, or that may have."""
     charge: Charge
     bookmark: Bookmark | None = None
+    marks: tuple[str, ...] | None = ()
+    """What a report of this call could be known by, besides its response id. None saves the
+    writing of any, where no report can come."""
 
     def rows(self) -> Rows:
         return self.held
@@ -29,7 +33,9 @@ class Settle(Struct, gc=False):
             return ""
         if hold := books.holds.get(self.held.hold_ids[0]):
             books.close(hold)
-            _book(books, hold, self.charge)
+            book(books, hold, self.charge)
+            if self.marks is not None and self.charge.usage != Usage():
+                sightings.leave(books, run, (*sightings.response_marks(self.charge), *self.marks))
             # A subagent's short conversation does not take the place of the long one.
             if (mark := self.bookmark) and 2 * mark.input_tokens >= run.bookmark_tokens:
                 run.bookmark_digest, run.bookmark_tokens = mark.digest, mark.input_tokens
@@ -51,7 +57,7 @@ class Expire(Struct, gc=False):
         hold = books.holds.get(self.hold.id)
         if hold and not hold.expired:
             books.place(replace(hold, expired=1))
-            _book(books, hold, whole_hold(hold, Outcome.LOST))
+            book(books, hold, whole_hold(hold, Outcome.LOST))
 
 
 class Correct(Struct, gc=False):
@@ -71,7 +77,7 @@ class Correct(Struct, gc=False):
             # What stays behind makes a repeat harmless, and lets a late settle have the last word.
             books.place(replace(hold, nanos=self.nanos))
             usage = Usage(input=hold.input_tokens, output=hold.output_tokens)
-            _book(books, hold, Charge(Outcome.CORRECTED, self.nanos, usage, reason=self.reason))
+            book(books, hold, Charge(Outcome.CORRECTED, self.nanos, usage, reason=self.reason))
 
 
 def rows_of(hold: Hold) -> Rows:
@@ -83,7 +89,8 @@ def whole_hold(hold: Hold, outcome: Outcome) -> Charge:
     return Charge(outcome, hold.nanos, usage, estimated=True)
 
 
-def _book(books: Books, hold: Hold, charge: Charge) -> None:
+def book(books: Books, hold: Hold, charge: Charge, *, was_held: bool = True) -> None:
+    """Write a ledger row, and charge every account that pays for the call."""
     input_tokens, output_tokens = charge.usage.input_tokens, charge.usage.output_tokens
     nanos = charge.nanos
     if hold.expired:  # The whole hold was charged already: book the difference.
@@ -106,7 +113,7 @@ def _book(books: Books, hold: Hold, charge: Charge) -> None:
     event = books.note(run, kind, entry, hold.provider, charge.model or hold.model, amounts)
     books.tally(run, hold.team, event)
     for account in books.payers(hold):
-        if not hold.expired:
+        if was_held and not hold.expired:
             account.add_hold(hold, -1)
         account.add_charge(*amounts)
         if isinstance(account, Run):

@@ -32,6 +32,8 @@ class Flight:
     deadline_us = UNLIMITED
     stop: Outcome | None = None
     settlement: "asyncio.Future[str] | None" = None
+    marks: tuple[str, ...] | None = None
+    """As `Settle` takes them."""
     ticket = 0
     heard = True
     """Set on each sign of progress, and cleared by the sweep."""
@@ -88,7 +90,7 @@ class Flight:
         return unreported and not self._is_free(outcome)
 
     def settle_command(self) -> Settle:
-        return Settle(self.rows, self.charge, self.quote.bookmark)
+        return Settle(self.rows, self.charge, self.quote.bookmark, self.marks)
 
     def _is_free(self, outcome: Outcome) -> bool:
         refused_in_stream = self.meter.failed and not (self.meter.began or self.meter.usage)

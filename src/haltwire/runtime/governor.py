@@ -33,6 +33,7 @@ from haltwire.runtime.quote import Quote
 from haltwire.runtime.referee import Referee
 from haltwire.runtime.runs import is_run_id, run_for
 from haltwire.runtime.settings import Settings
+from haltwire.runtime.telemetry.traces import marks_of
 from haltwire.store import queries
 from haltwire.store.connection import StoreDown
 from haltwire.store.store import Store
@@ -60,6 +61,8 @@ class Governor:
         self.guarded = 0
         """Calls under a policy, which can wait for a person before or after their flight."""
         self.closing = False
+        self.expects_reports = settings.takes_spans
+        """Whether a proxied call leaves the marks by which a report of it is known."""
         self._history = History()
 
     async def admit(
@@ -83,6 +86,8 @@ class Governor:
                 await self.store.submit(NoteRefusal(run_id, refused.code, refused.message))
             raise
         self.check_capacity()
+        if self.expects_reports:
+            flight.marks = marks_of(headers.get("traceparent", ""))
         self.flights.add(flight)
         try:
             flight.take(await self._place_hold(flight, visitor))

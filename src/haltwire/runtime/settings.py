@@ -65,6 +65,7 @@ class Settings:
     drain_s: int
     max_calls: int
     mcp: Mcp
+    takes_spans: bool
     api_token: str = field(repr=False)
     operator_token: str = field(repr=False)
     is_private: bool = False
@@ -110,6 +111,7 @@ def load_settings(env: Environment) -> Settings:
         drain_s=env.get("DRAIN_SECONDS", _whole(0), 25),
         max_calls=env.get("MAX_CALLS", _whole(1), 4096),
         mcp=_mcp(env),
+        takes_spans=env.get("OTEL_INGRESS_ENABLED", _switch, False),
         api_token=env.get("API_TOKEN", values.secret, ""),
         operator_token=env.get("OPERATOR_TOKEN", values.secret, ""),
     )

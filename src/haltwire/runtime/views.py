@@ -105,6 +105,7 @@ def show_entry(event: Event) -> wire.LedgerEntry:
         output_limit=call.output_limit or None,
         cut_short=charge.cut_short,
         response_id=charge.response_id,
+        source=charge.source or "proxy",
         created_at=moment(event.at_us),
         hash=event.hash,
     )

@@ -23,6 +23,7 @@ from haltwire.kernel.notices import Delivery, Notice
 from haltwire.kernel.parking import Parked
 from haltwire.kernel.registry import Key, RunToken, StoredPolicy, Team
 from haltwire.kernel.sealing import Seal
+from haltwire.kernel.sightings import Sighting
 from haltwire.kernel.tapes import Recorded, Take, Tape
 from haltwire.store.connection import Connection
 
@@ -135,6 +136,7 @@ PARKED = Table("parked_calls", Parked)
 POLICIES = Table("policies", StoredPolicy)
 RUN_TOKENS = Table("run_tokens", RunToken)
 SEALS = Table("seals", Seal)
+SIGHTINGS = Table("sightings", Sighting)
 RECORDED = Table("recorded_replies", Recorded, fixed=None)
 TAKES = Table("takes", Take)
 TAPES = Table("tapes", Tape)
@@ -158,6 +160,7 @@ _RECORD_TABLES: list[Table[Any]] = [
     RECORDED,
     RUN_TOKENS,
     SEALS,
+    SIGHTINGS,
     TAKES,
     TAPES,
     TEAMS,

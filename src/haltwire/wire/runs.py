@@ -169,5 +169,6 @@ class LedgerEntry(Struct, rename="camel"):
     output_limit: int | None
     cut_short: bool
     response_id: str
+    source: str
     created_at: datetime
     hash: str

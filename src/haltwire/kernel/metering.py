@@ -1,0 +1,97 @@
+"""The command that charges a call which haltwire heard of only after it was made.
+
+The money is gone, so no budget refuses it: it is charged to a run that has stopped, and past any
+limit. What it can do is halt the run.
+"""
+
+from msgspec import Struct
+
+from haltwire.kernel import sightings
+from haltwire.kernel.accounts import Halt, Hold, Run
+from haltwire.kernel.books import Books
+from haltwire.kernel.callers import Caller
+from haltwire.kernel.commands import Rows
+from haltwire.kernel.errors import Refused
+from haltwire.kernel.events import Charge
+from haltwire.kernel.lifecycle import run_in_use
+from haltwire.kernel.money import format_usd
+from haltwire.kernel.periods import period_ids
+from haltwire.kernel.registry import Registry
+from haltwire.kernel.settling import book
+from haltwire.kernel.standing import Obstacle
+
+MOST_IN_A_MONTH_NANOS = 10**16
+"""No hold bounds what is reported, and the totals must stay within 64 bits."""
+
+
+class Metered(Struct, frozen=True, gc=False):
+    charge: Charge | None
+    """None if the call had been charged already."""
+    obstacle: Obstacle | None
+    """What keeps the run from going on, now that the call is charged."""
+
+
+class ChargeReported(Struct, gc=False, kw_only=True):
+    """Charge a call and count its loop, unless it is known by its id or by a mark."""
+
+    id: str
+    """The reporter's name for the call, unique in its run and its `charge.source`."""
+    caller: Caller
+    registry: Registry
+    run_id: str
+    period_id: str
+    provider: str
+    model: str
+    charge: Charge
+    same_as: tuple[str, ...] = ()
+    """Marks, any of which shows that the call is paid for."""
+    covers: tuple[str, ...] = ()
+    """Marks to leave, for a later report that would include this one."""
+
+    def rows(self) -> Rows:
+        team = self.registry.terms(self.caller.key).team
+        return Rows((self.run_id,), period_ids(self.period_id, team))
+
+    def apply(self, books: Books) -> Metered:
+        family = books.family(run := run_in_use(books, self.caller, self.registry, self.run_id))
+        own = (f"report:{run.id}\n{self._call_id}", *sightings.response_marks(self.charge))
+        is_new = not sightings.is_any_known(books, run, (*own, *self.same_as))
+        if is_new:
+            self._book(books, family)
+        sightings.leave(books, run, (*own, *self.covers))
+        return Metered(self.charge if is_new else None, books.obstacle(family))
+
+    @property
+    def _call_id(self) -> str:
+        return f"{self.charge.source}:{self.id}"
+
+    def _book(self, books: Books, family: list[Run]) -> None:
+        terms = self.registry.terms(self.caller.key)
+        periods = [books.period(id) for id in period_ids(self.period_id, terms.team)]
+        if periods[1].spent_nanos + self.charge.nanos > MOST_IN_A_MONTH_NANOS:
+            most = format_usd(MOST_IN_A_MONTH_NANOS)
+            raise Refused("bad_request", f"A key cannot report over {most} a month. Check counts.")
+        for period, limit_nanos in zip(periods, terms.limits_nanos, strict=True):
+            period.limit_nanos = limit_nanos
+        books.obstacle(family)  # A use, which opens a run that had gone idle.
+        never_held = Hold(
+            id=self._call_id,
+            holder="",
+            run_id=self.run_id,
+            period_id=self.period_id,
+            step=books.take_loop(family),
+            provider=self.provider,
+            model=self.model,
+            nanos=0,
+            input_tokens=0,
+            output_tokens=0,
+            output_limit=0,
+            hosted_uses=0,
+            opened_us=books.now_us,
+            team=terms.team,
+        )
+        book(books, never_held, self.charge, was_held=False)
+        for run in family:
+            # As at the proxy, the last call that a run may make does not halt it; one more does.
+            if 0 < run.limit_loops < run.loops:
+                books.halt(run, Halt.LOOPS)

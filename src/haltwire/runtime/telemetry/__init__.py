@@ -1,0 +1,1 @@
+"""Spans in, spans out, and metrics. Nothing here that is switched off is imported."""
