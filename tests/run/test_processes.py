@@ -4,7 +4,6 @@ import os
 import shlex
 import signal
 import sys
-import time
 import urllib.error
 import urllib.request
 
@@ -116,7 +115,6 @@ def test_a_killed_wrapper_leaves_no_child_and_no_token_that_spends(shell, spawn,
     url = daemon.url if is_remote else None
     wrapper = shell.start("run", "--", "sh", "-c", script, HALTWIRE_URL=url)
     *pids, token, run_id = wrapper.stdout.readline().split()
-    time.sleep(2)  # The watchdog is told of the child just after the child starts.
 
     wrapper.kill()
 
@@ -130,6 +128,16 @@ def test_a_killed_wrapper_leaves_no_child_and_no_token_that_spends(shell, spawn,
         except urllib.error.HTTPError as error:
             status = error.code
     assert status == (409 if is_remote else 401)
+
+
+def test_a_wrapper_that_is_killed_in_the_childs_first_instant_leaves_no_child(shell):
+    wrapper = shell.start("run", "--", "sh", "-c", "echo $$; kill -KILL $PPID; exec sleep 90")
+    child = wrapper.stdout.readline()
+
+    wait_for(lambda: is_gone(child))
+
+    assert wrapper.wait() == -signal.SIGKILL
+    wait_for(lambda: shell.runs()[0]["status"] == "failed")
 
 
 def test_no_process_that_the_wrapper_starts_shows_a_key_to_ps(shell):

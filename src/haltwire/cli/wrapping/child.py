@@ -8,15 +8,15 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 
 from haltwire.cli.wrapping.screen import foreground_group
+from haltwire.cli.wrapping.standby import Standby
 
 FROM_KEYS = frozenset({signal.SIGINT, signal.SIGQUIT, signal.SIGTSTP})
 """The terminal sends these to the child itself, and a second Ctrl-C means more than the first."""
 PASSED_ON = (signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2)
-IGNORED_BY_PYTHON = (signal.SIGPIPE, signal.SIGXFSZ)
 COMMIT_S = 0.1
 """Lets a write in progress end, or the suspended wrapper would keep the ledger locked."""
 SIGNAL_BASE = 128
@@ -45,26 +45,29 @@ class Child:
     _code = 0
 
     def __init__(self) -> None:
+        self._standby = Standby()
         self._loop = loop = asyncio.get_running_loop()
         self.status: asyncio.Future[int] = loop.create_future()
         """As a shell reports it."""
-        self._mask = signal.pthread_sigmask(signal.SIG_BLOCK, FROM_KEYS)
+        signal.pthread_sigmask(signal.SIG_BLOCK, FROM_KEYS)
         threading.Thread(target=self._listen_to_keys, daemon=True).start()
         for number in PASSED_ON:
             if signal.getsignal(number) != signal.SIG_IGN:  # As under nohup, which must carry on.
                 loop.add_signal_handler(number, self._on_signal, number, False)
         loop.add_signal_handler(signal.SIGCHLD, self._on_change)
 
-    def start(self, command: list[str], variables: Mapping[str, str]) -> None:
+    def start(
+        self, command: list[str], variables: Mapping[str, str], guard: Callable[[int], None]
+    ) -> None:
+        """`guard` is told the process's id before the program can do anything."""
         if self.interrupted_by:
             self._end(-self.interrupted_by)
             return
-        try:
-            self.pid = os.posix_spawnp(
-                command[0], command, variables, setsigmask=self._mask, setsigdef=IGNORED_BY_PYTHON
-            )
-        except OSError as error:
-            raise CannotStart(command[0], error.errno or errno.ENOEXEC) from None
+        guard(self._standby.pid)
+        if failure := self._standby.become(command, variables):
+            raise CannotStart(command[0], failure)
+        self.pid = self._standby.pid
+        self._loop.call_soon(self._on_change)  # It may have been killed while it stood by.
 
     def follow_into_interrupt(self) -> None:
         """After Ctrl-C a shell leaves its loop only if the command died of that signal."""

@@ -42,7 +42,7 @@ class Watchdog:
         self.pid = self._process.pid
 
     def guard(self, child_pid: int) -> None:
-        if child_pid and self._process.stdin:
+        if self._process.stdin:
             with suppress(OSError):
                 self._process.stdin.write(f"{child_pid} {json.dumps(self._own)}\n".encode())
 

@@ -59,14 +59,13 @@ async def _wrap(job: Job) -> int:
             for switch in filter(os.environ.get, DETOURS):
                 screen.say(f"{switch} is left out, since those calls would go around the cap.")
             watchdog = Watchdog(run.id, launch.variables)
-            child.start(launch.command, launch.variables)
+            child.start(launch.command, launch.variables, watchdog.guard)
         except Exception as error:
             if watchdog:
                 watchdog.dismiss()
             await service.finish(run.id, RunEnding("failed", plain(str(error))[:200]))
             raise
-        watchdog.guard(child.pid)
-        allow_sockets(service.settings.max_calls)  # Only now, or the child would inherit it.
+        allow_sockets(service.settings.max_calls)
         gc.freeze()
         gc.enable()
         watch = Watch(service.using(grant.token), run, screen)
