@@ -58,6 +58,8 @@ def _balance(db, settled):
         details = [json.loads(e.detail_json) for e in record if e.kind in ("charge", "step")]
         steps = [d["step"] for d in details if not d.get("id", "").startswith("riskkernel:")]
         steps += [hold.step for hold in own]
+        announced = {json.loads(e.detail_json)["step"] for e in record if e.kind == "model_call"}
+        steps += announced - set(steps)
         imported = [json.loads(e.detail_json)["loops"] for e in record if e.kind == "imported"]
         assert len(steps) + sum(imported) == run.loops
         assert len(ids) > 1 or imported or sorted(steps) == list(range(1, run.loops + 1))

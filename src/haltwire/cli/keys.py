@@ -35,10 +35,16 @@ def create(
     policy: PolicyName = None,
     daily_dollars: Ceiling = None,
     monthly_dollars: Ceiling = None,
+    openbox: Annotated[bool, typer.Option("--openbox", help="For OpenBox's clients.")] = False,
+    public_key: Annotated[
+        str, typer.Option(metavar="BASE64", help="Take only requests that are signed under it.")
+    ] = "",
+    did: Annotated[str, typer.Option(help="The DID that signed requests must name.")] = "",
     as_json: AsJson = False,
 ) -> None:
     """Make a key, and print its token."""
     terms = _terms(team, policy, daily_dollars, monthly_dollars)
+    terms |= {"openbox": openbox, "publicKey": public_key.strip(), "did": did.strip()}
     new = checked(wire.NewKey, name=name, role=role.lower(), **terms)
     with open_ledger() as ledger:
         was_open = not (ledger.settings.api_token or KEYS.select(ledger.db, "LIMIT 1"))

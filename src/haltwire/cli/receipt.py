@@ -40,6 +40,8 @@ def _spending(receipt: Receipt) -> Iterator[tuple[str, Text | str]]:
     status = run.status.replace("_", " for ").capitalize()
     yield "Run", plain(run.id)
     yield "Status", Text(f"Stopped: {WHY_STOPPED[reason]}" if reason else status, "bold")
+    if run.end_reason:
+        yield "Ended", plain(run.end_reason)
     yield "Spent", _spent(run)
     if notional := receipt.subscription_dollars:
         yield "Notional", f"{format_dollars(notional)} of that was on a subscription login"
@@ -78,6 +80,8 @@ def _oddities(receipt: Receipt) -> Iterator[tuple[str, Text | str]]:
         yield "Estimated", f"{total} for {_calls(receipt.estimated_calls)} without exact usage"
     if receipt.over_hold:
         yield "Warning", Text(f"{_calls(receipt.over_hold)} cost more than was held", "yellow")
+    if receipt.unreported:
+        yield "Warning", Text(f"{_calls(receipt.unreported)} reported no usage", "yellow")
     if receipt.unpriced:
         yield "Warning", Text(f"{_calls(receipt.unpriced)} had no price", "yellow")
     if reasons := dict.fromkeys(setback.reason for setback in receipt.setbacks):

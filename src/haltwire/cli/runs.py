@@ -181,6 +181,7 @@ def _say(run: wire.Run, as_json: bool, sentence: str) -> None:
 
 def _row(run: wire.Run) -> tuple[str, ...]:
     cap = f" of {format_usd(usd(run.budget.dollars))}" if run.budget.dollars else ""
+    ended = run.end_reason or ""
     return (
         run.id,
         run.name[:40],
@@ -188,6 +189,6 @@ def _row(run: wire.Run) -> tuple[str, ...]:
         f"{run.usage.tokens:,}",
         format_usd(usd(run.usage.dollars)) + cap,
         f"{run.usage.loops:,}",
-        run.halt_reason,
+        run.halt_reason or ("" if ended == run.status else ended[:40]),
         f"{run.created_at.astimezone():%Y-%m-%d %H:%M}",
     )

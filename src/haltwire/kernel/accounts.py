@@ -144,6 +144,8 @@ class Run(Account):
     checkpoint_seq: int = 0
     tape_id: str = ""
     """If it records its replies: the highest run of its family that does."""
+    end_reason: str = ""
+    """The word of whoever last finished it."""
 
     @property
     def ancestor_ids(self) -> list[str]:

@@ -123,6 +123,15 @@ def current(books: Books, approval_id: str) -> Approval:
     return replace(approval)
 
 
+def withdraw(books: Books, approval_id: str, why: str) -> None:
+    """Its asker will not come back, so it is neither to be decided nor to be used."""
+    approval = current(books, approval_id)
+    if approval.state == State.PENDING:
+        _resolve(books, approval, CallStatus.TIMEOUT, BY_HALTWIRE, why)
+    elif approval.state == State.APPROVED and not approval.used_us:
+        books.put(replace(approval, expires_us=min(approval.expires_us, books.now_us)))
+
+
 def why_void(books: Books, approval: Approval) -> str:
     return why_lapsed(approval.expires_us, books.family(books.runs[approval.run_id]), books.now_us)
 

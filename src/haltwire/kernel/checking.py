@@ -90,7 +90,7 @@ class Check(OnRun, kw_only=True):
         verdict = judge(
             self.action, situation, rules.bundles, rules.waivers, default_safe=registry.default_safe
         )
-        return without_masking(verdict, self.action) if self.door is Door.API else verdict
+        return verdict if self.door.can_mask_calls else without_masking(verdict, self.action)
 
     def _call(self, run: Run, verdict: Verdict) -> ToolCall:
         watched = verdict.watched
@@ -105,6 +105,7 @@ class Check(OnRun, kw_only=True):
             server=self.action.server,
             stage=self.action.stage,
             masked=self.masked,
+            within=self.action.tool if self.action.stage is Stage.IO else "",
             model=self.action.model,
             reason=verdict.reason,
             marks=verdict.marks,
@@ -159,7 +160,9 @@ class Check(OnRun, kw_only=True):
 
 def _title(action: Action) -> str:
     if action.stage is Stage.PROMPT:
-        return f"prompt to {action.model}"
+        return f"prompt to {action.model or 'a model'}"
+    if action.stage is Stage.IO:
+        return f"{action.io.kind} in {action.tool}"
     return action.tool if action.stage is Stage.CALL else f"result of {action.tool or 'a tool'}"
 
 

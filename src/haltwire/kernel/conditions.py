@@ -10,7 +10,7 @@ from typing import Any
 from msgspec import Struct, structs
 
 from haltwire.kernel.expressions import MATCHER, Read, survey
-from haltwire.kernel.verdicts import Action, Situation, Stage
+from haltwire.kernel.verdicts import Action, Io, Situation, Stage
 
 MAX_STEPS = 20_000
 """A step is one value, or a thousand characters, visited once."""
@@ -37,7 +37,8 @@ class Facts:
     """One action as conditions see it. Only the fields that they name are converted, once."""
 
     def __init__(self, action: Action, situation: Situation) -> None:
-        self.steps_left = MAX_STEPS_PER_CALL if action.stage is Stage.CALL else math.inf
+        is_awaited = action.stage in (Stage.CALL, Stage.IO)
+        self.steps_left = MAX_STEPS_PER_CALL if is_awaited else math.inf
         self._inputs: dict[frozenset[Read], _Input] = {}
         self._values: dict[str, Any] = {
             "tool": action.tool,
@@ -46,6 +47,7 @@ class Facts:
             "model": action.model,
             "prompt": action.prompt,
             "result": action.result,
+            "io": action.io,
             "run": situation,
         }
 
@@ -58,6 +60,8 @@ class Facts:
             value = self._values[variable]
             if isinstance(value, Situation):
                 value = structs.asdict(value) | {"marks": sorted(value.marks)}
+            elif isinstance(value, Io):
+                value = structs.asdict(value)
             if (variable, "") in reads:
                 values[variable] = value
             else:

@@ -49,6 +49,8 @@ class ToolCall(Struct, omit_defaults=True):
     stage: Stage = Stage.CALL
     masked: dict[str, int] = {}
     """How much of each kind was redacted."""
+    within: str = ""
+    """For I/O, whose `arguments` are what a rule sees as `io`: the tool that it is part of."""
 
     @property
     def kind(self) -> Kind:

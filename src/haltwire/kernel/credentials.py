@@ -9,7 +9,7 @@ _KEY = "[A-Za-z0-9_-]"
 _PREFIXED = "|".join(
     (
         rf"(?:sk-|xai-|pplx-|gsk_|hf_|r8_|npm_|whsec_|github_pat_|gh[pousr]_){_KEY}{{20,}}",
-        rf"(?:hw_|glpat-|GOCSPX-|ya29\.|pypi-AgE|xox[abeprs]-|xapp-){_KEY}{{16,}}",
+        rf"(?:hw_|obx_live_|obx_test_|glpat-|GOCSPX-|ya29\.|pypi-AgE|xox[abeprs]-|xapp-){_KEY}{{16,}}",
         rf"(?:do[opr]_v1_|shp(?:at|ss|ca)_|dckr_pat_|hv[sb]\.|lin_api_|ntn_|tvly-){_KEY}{{24,}}",
         r"[sr]k_(?:live|test)_[A-Za-z0-9]{16,}",
         r"(?:AKIA|ASIA)[A-Z0-9]{16}\b",

@@ -1,11 +1,13 @@
 """The records that one request leaves for a later one, which may never come."""
 
+from haltwire.kernel.activities import Activity
 from haltwire.kernel.books import Books
 from haltwire.kernel.commands import OnRun
 from haltwire.kernel.gating import HeldReply, KeptCalls
+from haltwire.kernel.nonces import Nonce
 from haltwire.kernel.parking import Parked
 
-Expiring = HeldReply | KeptCalls | Parked
+Expiring = Activity | Nonce | HeldReply | KeptCalls | Parked
 
 
 class Expire(OnRun):

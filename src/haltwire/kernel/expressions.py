@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from haltwire.kernel.verdicts import Situation
+from haltwire.kernel.verdicts import Io, Situation
 
-VARIABLES = ("tool", "args", "sideEffect", "model", "prompt", "result", "run")
+VARIABLES = ("tool", "args", "sideEffect", "model", "prompt", "result", "io", "run")
 MATCHER = "matches_"
 """Stands in for `matches`, which would compile its pattern again on every evaluation."""
 
@@ -19,6 +19,7 @@ _FUNCTIONS = (
     *("contains", "startsWith", "endsWith", "matches", "size", "has"),
     *("int", "uint", "double", "string", "type", "timestamp", "duration"),
 )
+_FIELDS = {"io": Io.__struct_fields__, "run": Situation.__struct_fields__}
 _LOOPS = ("all", "exists", "exists_one", "map", "filter")
 _WORDS = (
     *("true", "false", "null", "in"),
@@ -105,9 +106,9 @@ def _resolve(name: str, after: list[str], loops: list[_Loop]) -> Read | None:
             return None
         loop.rereads = True
     _require(name, VARIABLES, "variable")
-    field = after[1] if name in ("args", "run") and after[0] == "." and after[2] != "(" else ""
-    if name == "run" and field:
-        _require(field, Situation.__struct_fields__, "field of `run`")
+    field = after[1] if name in ("args", *_FIELDS) and after[0] == "." and after[2] != "(" else ""
+    if name in _FIELDS and field:
+        _require(field, _FIELDS[name], f"field of `{name}`")
     return Read(name, field)
 
 

@@ -108,7 +108,7 @@ class Admit(Struct, gc=False, kw_only=True):
         return decision
 
     def _refuse(self, books: Books, run: Run, code: str, **amounts: int) -> None:
-        _note_refusal(books, run, code, amounts, self.provider, self.model)
+        note_refusal(books, run, code, amounts, self.provider, self.model)
 
     def _hold(self, books: Books, family: list[Run], allowance: Allowance, team: str) -> Hold:
         ask, run = self.ask, family[0]
@@ -143,10 +143,10 @@ class NoteRefusal(OnRun):
     message: str
 
     def apply(self, books: Books) -> None:
-        _note_refusal(books, books.runs[self.run_id], self.code, {"message": self.message})
+        note_refusal(books, books.runs[self.run_id], self.code, {"message": self.message})
 
 
-def _note_refusal(
+def note_refusal(
     books: Books,
     run: Run,
     code: str,

@@ -127,7 +127,7 @@ class Finish(OnRun):
         run = books.run_of(self.caller, self.run_id)
         if run.ending in ("", Ending.IDLE) and not run.cancelled_us:
             _note_deadline(books, run)
-            run.ending = self.ending.value
+            run.ending, run.end_reason = self.ending.value, self.reason
             detail = {"ending": self.ending, "reason": self.reason}
             books.note(run, Kind.FINISHED, _by(self.caller) | detail)
 

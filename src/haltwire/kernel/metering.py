@@ -47,6 +47,8 @@ class ChargeReported(Struct, gc=False, kw_only=True):
     """Marks, any of which shows that the call is paid for."""
     covers: tuple[str, ...] = ()
     """Marks to leave, for a later report that would include this one."""
+    step: int = 0
+    """The loop that the call took when it was announced, if it was."""
 
     def rows(self) -> Rows:
         team = self.registry.terms(self.caller.key).team
@@ -79,7 +81,7 @@ class ChargeReported(Struct, gc=False, kw_only=True):
             holder="",
             run_id=self.run_id,
             period_id=self.period_id,
-            step=books.take_loop(family),
+            step=self.step or books.take_loop(family),
             provider=self.provider,
             model=self.model,
             nanos=0,

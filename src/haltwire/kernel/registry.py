@@ -39,6 +39,9 @@ class Key(Struct):
     monthly_nanos: int = INHERITED
     created_us: int = 0
     revoked_us: int = 0
+    public_key: str = ""
+    """Ed25519, in base64. A key that has one is good only for requests that are signed."""
+    did: str = ""
 
 
 class RunToken(Struct):

@@ -12,6 +12,7 @@ class Stage(StrEnum):
     PROMPT = "prompt"
     CALL = "call"
     RESULT = "result"
+    IO = "io"
 
 
 class Door(StrEnum):
@@ -19,6 +20,12 @@ class Door(StrEnum):
     """The agent asks, and then acts by itself."""
     PROXY = "proxy"
     MCP = "mcp"
+    OPENBOX = "openbox"
+
+    @property
+    def can_mask_calls(self) -> bool:
+        """Not where the agent acts on its own copy of the arguments."""
+        return self in (Door.PROXY, Door.MCP)
 
 
 class Effect(IntEnum):
@@ -31,8 +38,18 @@ class Effect(IntEnum):
     HALT = 4
 
 
+class Io(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """What a rule can see, as `io`, of a request, a query or a file inside a call."""
+
+    kind: str = ""
+    host: str = ""
+    path: str = ""
+    operation: str = ""
+    statement: str = ""
+
+
 class Action(Struct, frozen=True, kw_only=True):
-    """A prompt on its way to a model, a tool call about to run, or a tool's result."""
+    """A prompt on its way to a model, a tool call about to run, its I/O, or its result."""
 
     stage: Stage = Stage.CALL
     tool: str = ""
@@ -41,6 +58,7 @@ class Action(Struct, frozen=True, kw_only=True):
     model: str = ""
     prompt: str = ""
     result: str = ""
+    io: Io = Io()
     stays_home: bool = False
     """A call that the agent runs itself. No outsider reads it, so only a rule can mask it."""
     server: str = ""

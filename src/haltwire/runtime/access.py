@@ -12,7 +12,7 @@ from haltwire.kernel.registry import Key, Registry, RunToken
 from haltwire.runtime.recent import Recent
 from haltwire.runtime.roster import LOCAL, Roster, built_in_keys, read_roster
 from haltwire.runtime.settings import Settings
-from haltwire.runtime.tokens import RUN_PREFIX, TOKEN_PREFIX, digest_of, new_token
+from haltwire.runtime.tokens import OUR_PREFIXES, RUN_PREFIX, digest_of, new_token
 from haltwire.store.store import Store
 from haltwire.store.tables import RUN_TOKENS
 
@@ -33,6 +33,8 @@ class Visitor(Struct, frozen=True, gc=False):
     """The version under which it was let in."""
     credentials: Credentials = ()
     """The headers in which it sent a provider's credential of its own."""
+    signer: Key | None = None
+    """Its key, if that is good only with a signature."""
 
 
 class Access:
@@ -47,11 +49,17 @@ class Access:
         )
 
     async def identify(
-        self, headers: Mapping[str, str], roles: Collection[Role], *, from_memory: bool = False
+        self,
+        headers: Mapping[str, str],
+        roles: Collection[Role],
+        *,
+        from_memory: bool = False,
+        checks_signature: bool = False,
     ) -> Visitor:
         """`headers` must match names in any letter case.
 
         `from_memory` is for a caller whose command checks the registry's version itself.
+        `checks_signature` is for a door that holds the request to the visitor's `signer`.
         """
         digest, is_run_token, credentials = self._presented(headers)
         if is_run_token and not (self._run_tokens.get(digest) or self._settings.is_private):
@@ -70,7 +78,11 @@ class Access:
             )
         if caller.role not in roles:
             raise Refused("forbidden", f"An {caller.role}'s key may not do that.")
-        return Visitor(caller, roster.registry, credentials)
+        signer = key if (key := roster.by_digest.get(digest)) and key.public_key else None
+        if signer and not checks_signature:
+            problem = "This key is good only for signed requests in OpenBox's protocol."
+            raise Refused("forbidden", f"{problem} Use another key here.")
+        return Visitor(caller, roster.registry, credentials, signer)
 
     async def roster(self) -> Roster:
         """As the ledger has it now."""
@@ -104,7 +116,7 @@ class Access:
                 digest = digest_of(token)
                 if token.startswith(RUN_PREFIX) and not is_run_token:
                     ours, is_run_token = digest, True
-                elif token.startswith(TOKEN_PREFIX) or digest in self._built_in_digests:
+                elif token.startswith(OUR_PREFIXES) or digest in self._built_in_digests:
                     ours = ours or digest
                 elif header in PROVIDER_CREDENTIALS:
                     others.append((header, value))

@@ -13,6 +13,7 @@ from haltwire.dialects.translation import translate
 from haltwire.kernel.accounts import Bookmark
 from haltwire.kernel.admission import Shortfall, Slack, Tighten, Wait
 from haltwire.kernel.callers import Caller
+from haltwire.kernel.commands import Command
 from haltwire.kernel.errors import Refused
 from haltwire.kernel.events import Charge, Outcome
 from haltwire.kernel.holding import Admit, Granted, NoteRefusal, Stopped
@@ -56,8 +57,8 @@ class Governor:
         self.holder = secrets.token_hex(8)
         self.flights = Flights(settings.wait_s, settings.silence_s)
         self.lines = Lines()
-        self.owed: list[Settle] = []
-        """Settles that the store could not take. Until it does, their holds keep counting."""
+        self.owed: list[Command[object]] = []
+        """Charges that the store could not take. Until it does, their holds keep counting."""
         self.guarded = 0
         """Calls under a policy, which can wait for a person before or after their flight."""
         self.closing = False

@@ -1,15 +1,18 @@
 """Keys and teams, from the API's terms to the ledger's and back."""
 
+import re
+
 from msgspec import UNSET, UnsetType
 
 from haltwire.kernel.callers import Caller
 from haltwire.kernel.configuring import ChangeKey, CreateKey
+from haltwire.kernel.errors import Refused
 from haltwire.kernel.money import to_dollars, usd
 from haltwire.kernel.periods import day_id, period_ids, utc_day
 from haltwire.kernel.registry import INHERITED, Key, Team
 from haltwire.runtime.roster import all_keys, built_in_keys, terms_of
 from haltwire.runtime.settings import Settings
-from haltwire.runtime.tokens import KEY_PREFIX, digest_of, new_token
+from haltwire.runtime.tokens import KEY_PREFIX, OPENBOX_PREFIX, digest_of, new_token
 from haltwire.runtime.views import moment
 from haltwire.store.connection import Connection
 from haltwire.store.tables import KEYS, PERIODS, TEAMS
@@ -18,10 +21,28 @@ from haltwire.wire import keys as wire
 
 def create_key(caller: Caller, new: wire.NewKey) -> tuple[str, CreateKey]:
     """The token, which is shown this once, and the command that stores its hash."""
-    token = new_token(KEY_PREFIX)
+    _check_identity(new)
+    token = new_token(OPENBOX_PREFIX if new.openbox else KEY_PREFIX)
     limits = _nanos(new.daily_dollars), _nanos(new.monthly_dollars)
     key = Key(new.name, digest_of(token), new.role, new.team, new.policy, *limits)
+    key.public_key, key.did = new.public_key, new.did
     return token, CreateKey(caller, key)
+
+
+def _check_identity(new: wire.NewKey) -> None:
+    if new.openbox and new.role != "agent":
+        problem = "An OpenBox key is an agent's. Leave the role out."
+    elif new.public_key and not new.openbox:
+        problem = "Only an OpenBox key can have a public key. Ask for one with `openbox`."
+    elif new.did and not new.public_key:
+        problem = "A DID proves nothing without a public key. Give that too."
+    elif new.public_key and not re.fullmatch("[A-Za-z0-9+/]{43}=", new.public_key):
+        problem = "The public key is not valid. Give the 32 raw bytes of an Ed25519 key in base64."
+    elif new.did and not re.fullmatch("did:aip:[0-9A-Fa-f-]{32,36}", new.did):
+        problem = "The DID is not valid. Write it as did:aip:UUID."
+    else:
+        return
+    raise Refused("bad_request", problem)
 
 
 def change_key(caller: Caller, name: str, change: wire.KeyChange) -> ChangeKey:
@@ -52,6 +73,8 @@ def show_keys(db: Connection, keys: list[Key], settings: Settings, now_us: int) 
             spent_this_month=month,
             created_at=moment(key.created_us) if key.created_us else UNSET,
             revoked_at=moment(key.revoked_us) if key.revoked_us else UNSET,
+            public_key=key.public_key or UNSET,
+            did=key.did or UNSET,
         )
         for key, (today, month) in zip(keys, spent, strict=True)
         for limits in [terms_of(key, {}, settings).limits_nanos]

@@ -48,6 +48,11 @@ def meter(
 
     `run_id` is one that `Governor.run_meant` gave. A run that does not exist is opened.
     """
+    return governor.store.submit(charge_of(governor, visitor, run_id, report))
+
+
+def charge_of(governor: Governor, visitor: Visitor, run_id: str, report: Report) -> ChargeReported:
+    """For a door that makes the charge part of a command of its own."""
     _check(report)
     provider, model, tariff = _priced(governor, report)
     rates, usage = tariff or STAND_IN, report.usage
@@ -61,7 +66,7 @@ def meter(
         response_id=report.response_id[:256],
         source=report.source,
     )
-    command = ChargeReported(
+    return ChargeReported(
         id=report.id,
         caller=visitor.caller,
         registry=visitor.registry,
@@ -73,7 +78,6 @@ def meter(
         same_as=report.same_as,
         covers=report.covers,
     )
-    return governor.store.submit(command)
 
 
 def _check(report: Report) -> None:

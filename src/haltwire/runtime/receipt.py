@@ -54,6 +54,7 @@ def make_receipt(db: Connection, run: Run, now_us: int) -> Receipt:
         last_cut_short=tally.latest.cut_short,
         over_hold=counts["over_hold"],
         unpriced=counts["unpriced"],
+        unreported=len(tally.announced),
         setbacks=list(tally.setbacks),
         last_setback=tally.latest.setback,
         needed_dollars=to_dollars(tally.needed if shown.halt_reason == Halt.DOLLARS else 0),
@@ -72,6 +73,10 @@ class _Why(Struct):
     message: str = ""
 
 
+class _Loop(Struct):
+    step: int
+
+
 class _Tally:
     def __init__(self, run_id: str) -> None:
         self._run_id = run_id
@@ -80,6 +85,8 @@ class _Tally:
         self.models: defaultdict[str, Counter[str]] = defaultdict(Counter)
         self.estimates: dict[str, int] = {}
         """By call, what was charged without the provider's word."""
+        self.announced: set[tuple[str, int]] = set()
+        """By run and step, the calls that took a loop and have no charge."""
         self.setbacks: dict[Setback, None] = {}
         self.latest = _Attempt(0)
         self.needed = 0
@@ -89,6 +96,9 @@ class _Tally:
             with suppress(DecodeError):  # An edited row: the chain check reports it.
                 if event.kind in LEDGER_KINDS:
                     self._add_row(event)
+                elif event.kind == Kind.MODEL_CALL:
+                    step = json.decode(event.detail_json, type=_Loop).step
+                    self.announced.add((event.run_id, step))
                 elif event.kind == Kind.REFUSED:
                     why = json.decode(event.detail_json, type=_Why)
                     self._attempted(event, why.reason, why.message)
@@ -104,6 +114,7 @@ class _Tally:
     def _add_row(self, event: Event) -> None:
         call = call_of(event)
         charge, is_call = call.charge, event.kind == Kind.CHARGE
+        self.announced.discard((event.run_id, call.step))
         if is_call and charge.outcome in (Outcome.UNSENT, Outcome.REJECTED):
             self._attempted(event, charge.outcome.value)
             return

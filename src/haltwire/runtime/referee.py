@@ -18,7 +18,7 @@ from hashlib import sha256
 from typing import ParamSpec, TypeVar
 from uuid import uuid4
 
-from msgspec import Raw, json
+from msgspec import Raw, json, to_builtins
 from msgspec.structs import replace
 
 from haltwire.kernel.accounts import MICROS_PER_SECOND, Run
@@ -29,7 +29,7 @@ from haltwire.kernel.errors import Refused, Stale
 from haltwire.kernel.policy import judge
 from haltwire.kernel.redaction import mask_secrets, redactor_for
 from haltwire.kernel.registry import InForce
-from haltwire.kernel.verdicts import Action, Door, Effect, Situation, Stage, Verdict
+from haltwire.kernel.verdicts import Action, Door, Effect, Io, Situation, Stage, Verdict
 from haltwire.runtime import refusals
 from haltwire.runtime.access import Visitor
 from haltwire.runtime.actions import Arguments
@@ -121,6 +121,13 @@ class Case:
         digest = arguments.digest(self.run_id, self._door + server, tool, side_effect)
         return await self.store.submit(self._check(action, digest, arguments.shown, step=step))
 
+    async def check_io(self, tool: str, io: Io) -> Checked:
+        """Judge and record a request, a query or a file that a call is about to turn to."""
+        action = Action(stage=Stage.IO, tool=tool, io=io, stays_home=True)
+        start = {name: text[: 2 * EXCERPT_CHARACTERS] for name, text in to_builtins(io).items()}
+        shown = {name: text[:EXCERPT_CHARACTERS] for name, text in mask_secrets(start).items()}
+        return await self.store.submit(self._check(action, "", Raw(json.encode(shown))))
+
     async def refuse_call(self, tool: str, reason: str, model: str = "") -> None:
         """Record a call that is blocked because it cannot be judged."""
         check = self._check(Action(tool=tool, model=model), "", Raw(b"{}"))
@@ -200,13 +207,15 @@ class Case:
                 return
 
     def _check(self, action: Action, digest: str, shown: Raw, step: int | None = None) -> Check:
+        call_id = str(uuid4())
         return Check(
             self.run_id,
             caller=self.visitor.caller,
             registry=self.visitor.registry,
             action=action,
-            call_id=str(uuid4()),
-            digest=digest,
+            call_id=call_id,
+            # Those clients never ask twice, so an identical call is another one.
+            digest=call_id if self._door is Door.OPENBOX else digest,
             shown_arguments=shown,
             door=self._door,
             ttl_us=self._referee.ttl_us,

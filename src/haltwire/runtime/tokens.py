@@ -12,11 +12,14 @@ TOKEN_PREFIX = "hw_"
 KEY_PREFIX = "hw_key_"
 RUN_PREFIX = "hw_run_"
 OPERATOR_PREFIX = "hw_op_"
+OPENBOX_PREFIX = "obx_live_"
+OUR_PREFIXES = (TOKEN_PREFIX, OPENBOX_PREFIX)
 OPERATOR_TOKEN_FILE = "operator.token"
 
 
 def new_token(prefix: str) -> str:
-    return prefix + secrets.token_urlsafe(32)
+    # OpenBox's clients refuse a key with a hyphen in it.
+    return prefix + (secrets.token_hex if prefix == OPENBOX_PREFIX else secrets.token_urlsafe)(32)
 
 
 def digest_of(token: str) -> str:

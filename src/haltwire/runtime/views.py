@@ -34,6 +34,7 @@ def call_of(event: Event) -> Entry:
 
 def show_run(family: Sequence[Run], now_us: int, *, all_stopped: bool) -> wire.Run:
     run, (status, reason) = family[0], status_of(family, now_us, all_stopped=all_stopped)
+    is_finished = run.ending not in ("", accounts.Ending.IDLE)
     return wire.Run(
         id=run.id,
         name=run.name,
@@ -50,6 +51,7 @@ def show_run(family: Sequence[Run], now_us: int, *, all_stopped: bool) -> wire.R
         parent_id=run.parent_id,
         policy_ref=run.policy,
         record=bool(run.tape_id),
+        end_reason=run.end_reason if run.end_reason and is_finished else UNSET,
     )
 
 

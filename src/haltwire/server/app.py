@@ -16,6 +16,7 @@ from haltwire.server.api.door import Api
 from haltwire.server.guard import guard
 from haltwire.server.listeners import BACKLOG
 from haltwire.server.mcp.http import McpRoutes
+from haltwire.server.openbox.routes import OpenBoxRoutes
 from haltwire.server.proxy import Proxy
 from haltwire.server.slack import SlackButtons
 from haltwire.store.connection import Connect
@@ -40,6 +41,7 @@ async def serving(
         Proxy(governor).add_routes(app.router)
         McpRoutes(gateway).add_routes(app.router)
         Api(governor).add_routes(app.router)
+        OpenBoxRoutes(governor).add_routes(app.router)
         SlackButtons(governor).mount(app)
         runner = web.AppRunner(
             app, access_log=None, shutdown_timeout=1, read_bufsize=READ_BUFFER_BYTES

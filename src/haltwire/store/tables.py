@@ -12,6 +12,7 @@ from msgspec import Struct, json
 from msgspec.structs import astuple
 
 from haltwire.kernel.accounts import Hold, Period, Run
+from haltwire.kernel.activities import Activity
 from haltwire.kernel.approvals import Approval, Asking
 from haltwire.kernel.commands import Lease
 from haltwire.kernel.conduct import Conduct
@@ -19,6 +20,7 @@ from haltwire.kernel.events import Event, Spend
 from haltwire.kernel.gating import HeldReply, KeptCalls
 from haltwire.kernel.importing import Progress
 from haltwire.kernel.keeping import Checkpoint, Fact
+from haltwire.kernel.nonces import Nonce
 from haltwire.kernel.notices import Delivery, Notice
 from haltwire.kernel.parking import Parked
 from haltwire.kernel.registry import Key, RunToken, StoredPolicy, Team
@@ -120,6 +122,7 @@ SPEND = Table(
     summed=("calls", "input_tokens", "output_tokens", "nanos"),
 )
 
+ACTIVITIES = Table("activities", Activity)
 APPROVALS = Table("approvals", Approval, fixed=("run_id", "call_json", "created_us"))
 ASKINGS = Table("askings", Asking)
 CHECKPOINTS = Table("checkpoints", Checkpoint, fixed=None)
@@ -131,6 +134,7 @@ KEPT_CALLS = Table("kept_calls", KeptCalls)
 IMPORTS = Table("imports", Progress)
 KEYS = Table("keys", Key)
 LEASES = Table("leases", Lease)
+NONCES = Table("nonces", Nonce)
 NOTICES = Table("notices", Notice)
 PARKED = Table("parked_calls", Parked)
 POLICIES = Table("policies", StoredPolicy)
@@ -143,6 +147,7 @@ TAPES = Table("tapes", Tape)
 TEAMS = Table("teams", Team)
 
 _RECORD_TABLES: list[Table[Any]] = [
+    ACTIVITIES,
     APPROVALS,
     ASKINGS,
     CHECKPOINTS,
@@ -154,6 +159,7 @@ _RECORD_TABLES: list[Table[Any]] = [
     IMPORTS,
     KEYS,
     LEASES,
+    NONCES,
     NOTICES,
     PARKED,
     POLICIES,

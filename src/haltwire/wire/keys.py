@@ -19,6 +19,12 @@ class NewKey(Struct, rename="camel", forbid_unknown_fields=True):
     policy: Text = ""
     daily_dollars: Ceiling = "default"
     monthly_dollars: Ceiling = "default"
+    openbox: bool = False
+    """Make the token in the form that OpenBox's clients take."""
+    public_key: Text = ""
+    """For such a key: 32 bytes of Ed25519 in base64, under which each request must be signed."""
+    did: Text = ""
+    """With a public key: the DID that each request must name."""
 
 
 class KeyChange(Struct, rename="camel", forbid_unknown_fields=True):
@@ -41,6 +47,8 @@ class Key(Struct, rename="camel"):
     spent_this_month: float
     created_at: datetime | UnsetType = UNSET
     revoked_at: datetime | UnsetType = UNSET
+    public_key: str | UnsetType = UNSET
+    did: str | UnsetType = UNSET
     token: str | UnsetType = UNSET
     """Shown once, when the key is made."""
 

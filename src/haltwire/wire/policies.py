@@ -31,7 +31,7 @@ class Rule(Struct, forbid_unknown_fields=True, omit_defaults=True, kw_only=True)
     """Applies to an action if its `tool` (a glob) and its `when` (CEL) both match."""
 
     name: Label
-    stage: Literal["prompt", "call", "result"] | None = None
+    stage: Literal["prompt", "call", "result", "io"] | None = None
     tool: Label | None = None
     when: Expression | None = None
     then: Literal["allow", "redact", "approve", "block", "halt"]

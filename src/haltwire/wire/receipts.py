@@ -54,6 +54,8 @@ class Receipt(Struct, rename="camel", kw_only=True):
     last_cut_short: bool
     over_hold: int
     unpriced: int
+    unreported: int = 0
+    """Calls that an agent announced and gave no usage for, so that their cost is unknown."""
     setbacks: list[Setback]
     last_setback: Setback | None
     """What befell the latest call, if it got no answer."""

@@ -94,6 +94,8 @@ class Run(Struct, rename="camel"):
     record: bool = False
     recording: Recording | UnsetType = UNSET
     """Left out of listings."""
+    end_reason: str | UnsetType = UNSET
+    """Why it completed or failed, if whoever finished it said so."""
 
 
 class RunToken(Struct, rename="camel"):

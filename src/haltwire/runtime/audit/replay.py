@@ -64,6 +64,7 @@ class Replay:
                     run.halt_reason = run.halt_reason or Halt.CANCELLED
             case Kind.FINISHED:
                 run.ending = detail["ending"]
+                run.end_reason = detail.get("reason", run.end_reason)
             case Kind.REOPENED:
                 run.ending = ""
             case Kind.STEP:
@@ -85,6 +86,8 @@ class Replay:
         run = self._stored
         if field := _first_difference(run, self._run, _RUN_FIELDS):
             raise Altered(f"its `{field}` is not what its events say", run.id)
+        if run.end_reason not in ("", self._run.end_reason):  # Rows of 0.2.0 have none.
+            raise Altered("its `end_reason` is not what its events say", run.id)
         if run.loops < self.loops:
             raise Altered("its `loops` is less than its events say", run.id)
         for stored in inspection.approvals(self._db, run.id) if has_approvals else ():

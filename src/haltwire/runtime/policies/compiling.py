@@ -15,7 +15,12 @@ from haltwire.runtime.views import read_budget
 from haltwire.wire import policies as wire
 
 _ABOUT_A_TOOL = frozenset({"tool", "args", "sideEffect"})
-_UNKNOWN_AT = {Stage.PROMPT: _ABOUT_A_TOOL | {"result"}, Stage.CALL: frozenset({"result"})}
+_UNKNOWN_AT = {
+    Stage.PROMPT: _ABOUT_A_TOOL | {"result", "io"},
+    Stage.CALL: frozenset({"result", "io"}),
+    Stage.RESULT: frozenset({"io"}),
+    Stage.IO: frozenset({"args", "sideEffect", "model", "prompt", "result"}),
+}
 _REASONS = {
     Effect.APPROVE: "The rule {name!r} asks for a person's approval.",
     Effect.BLOCK: "The rule {name!r} does not allow this.",
@@ -56,7 +61,10 @@ def compile_bundle(policy: wire.Policy) -> Bundle:
         repeat_limit=policy.repeat_limit,
         rules=by_stage,
         asks_about_calls=not watching
-        and (bool(gated_tools) or any(rule.effect is Effect.APPROVE for rule, _ in rules)),
+        and (
+            bool(gated_tools)
+            or any(r.effect is Effect.APPROVE and Stage.IO not in at for r, at in rules)
+        ),
         reads_prompt=any(read.variable == "prompt" for read in reads),
         reads_run=any(read.variable == "run" for read in reads),
         reads_tools=not reads.isdisjoint({("run", ""), ("run", "tools")}),
@@ -93,6 +101,8 @@ def _rule(field: str, rule: wire.Rule) -> tuple[Rule, set[Stage]]:
     with _blaming(f"{field}.stage"):
         stages = _stages(rule.stage, mentioned)
     effect = Effect[rule.then.upper()]
+    if Stage.IO in stages and (rule.redact or effect is Effect.REDACT):
+        raise BadField(f"{field}.then", "I/O cannot be masked. Block it, or ask for approval")
     if effect is Effect.REDACT and not rule.redact:
         raise BadField(f"{field}.then", "nothing is named to redact. Add `redact: [email]` or such")
     if rule.redact and effect not in (Effect.REDACT, Effect.APPROVE):
@@ -111,9 +121,10 @@ def _rule(field: str, rule: wire.Rule) -> tuple[Rule, set[Stage]]:
 
 
 def _stages(named: str | None, mentioned: set[str]) -> set[Stage]:
-    if named:
-        if unknown := mentioned & _UNKNOWN_AT.get(Stage(named), frozenset()):
-            raise ValueError(f"a {named} has no `{min(unknown)}`. Change the stage, or remove it")
+    if named := named or ("io" if "io" in mentioned else None):
+        if unknown := mentioned & _UNKNOWN_AT[Stage(named)]:
+            action = "I/O" if named == Stage.IO else f"a {named}"
+            raise ValueError(f"{action} has no `{min(unknown)}`. Change the stage, or remove it")
         return {Stage(named)}
     if "result" in mentioned:
         return {Stage.RESULT}

@@ -16,13 +16,18 @@ from haltwire.kernel.policy import SERVER_ALLOWLIST, judge, without_masking
 from haltwire.kernel.redaction import redactor_for
 from haltwire.kernel.registry import InForce
 from haltwire.kernel.standing import family_of
-from haltwire.kernel.verdicts import Action, Door, Effect, Stage, Verdict
+from haltwire.kernel.verdicts import Action, Door, Effect, Io, Stage, Verdict
 from haltwire.runtime.policies.candidate import Candidate
 from haltwire.runtime.tool_calls import standing_events
+from haltwire.runtime.views import call_of
 from haltwire.store import listings, queries
 from haltwire.store.connection import Connection
 
-_REPLAYED = (*LEDGER_KINDS, Kind.STEP, Kind.TOOL_CALL, Kind.VERDICT, Kind.APPROVAL_ASKED)
+_REPLAYED = (
+    *(*LEDGER_KINDS, Kind.STEP, Kind.MODEL_CALL),
+    *(Kind.TOOL_CALL, Kind.VERDICT, Kind.APPROVAL_ASKED),
+)
+_ON_RECORD = (Stage.CALL, Stage.IO)
 
 
 class Change(Struct, rename="camel"):
@@ -102,7 +107,7 @@ class _Family:
             run = self._runs[event.run_id]
             if event.kind == Kind.APPROVAL_ASKED:
                 call = json.decode(event.detail_json, type=_Asked).call
-                if call.stage is Stage.CALL:
+                if call.stage in _ON_RECORD:
                     self._asked[call.id] = self._judge_call(run, call)
             elif event.kind in (Kind.TOOL_CALL, Kind.VERDICT):
                 self._act(run, json.decode(event.detail_json, type=ToolCall))
@@ -120,30 +125,24 @@ class _Family:
             return InForce([], [])
 
     def _act(self, run: Run, call: ToolCall) -> None:
-        if call.stage is not Stage.CALL:
+        if call.stage not in _ON_RECORD:
             if call.status is CallStatus.APPROVED:
                 self._conduct = self._conduct.after("", call.marks)
             return
         verdict = self._asked.pop(call.id, None) or self._judge_call(run, call)
         was_refused = call.status in (CallStatus.DENIED, CallStatus.TIMEOUT)
         if verdict.effect < (Effect.APPROVE if was_refused else Effect.BLOCK):
-            self._conduct = self._conduct.after(call.tool, verdict.marks)
+            tool = call.tool if call.stage is Stage.CALL else ""
+            self._conduct = self._conduct.after(tool, verdict.marks)
 
     def _judge_call(self, run: Run, call: ToolCall) -> Verdict:
-        self._findings.tool_calls += self._wanted.owns(run)
-        action = Action(
-            tool=call.tool,
-            arguments=json.Decoder(float_hook=float).decode(call.arguments),
-            side_effect=call.side_effect,
-            model=call.model,
-            stays_home=call.door != Door.MCP,
-            is_offered=self._is_offered(call),
-        )
+        self._findings.tool_calls += call.stage is Stage.CALL and self._wanted.owns(run)
+        action = self._action(call)
         verdict, was = self._judge(run, action), Effect[call.verdict.upper()]
         is_untestable = (call.policy, call.rule) in self._candidate.untested or not call.rule
         if was >= Effect.BLOCK and is_untestable and call.door:
             return Verdict(was)
-        if call.door == Door.API:
+        if call.door and not Door(call.door).can_mask_calls:
             if was is Effect.BLOCK and verdict.redact and verdict.rule == call.rule:
                 return Verdict(was)  # What it was blocked for may be masked in the record.
             verdict = without_masking(verdict, action)
@@ -154,6 +153,19 @@ class _Family:
             self._note(run, call.step, call.tool, was, replace(verdict, effect=effect))
         return verdict
 
+    def _action(self, call: ToolCall) -> Action:
+        if call.stage is Stage.IO:
+            io = json.decode(call.arguments, type=Io)
+            return Action(stage=Stage.IO, tool=call.within, io=io, stays_home=True)
+        return Action(
+            tool=call.tool,
+            arguments=json.Decoder(float_hook=float).decode(call.arguments),
+            side_effect=call.side_effect,
+            model=call.model,
+            stays_home=call.door != Door.MCP,
+            is_offered=self._is_offered(call),
+        )
+
     def _is_offered(self, call: ToolCall) -> bool:
         """A server that is not in the file is taken to offer what it did."""
         if (allowlist := self._candidate.server_allowlists.get(call.server)) is None:
@@ -162,10 +174,14 @@ class _Family:
 
     def _use(self, run: Run, event: Event) -> None:
         takes_loop = event.kind != Kind.CORRECTION
-        if event.kind == Kind.CHARGE and any(b.judges_prompts for b in self._rules[run.id].bundles):
+        if event.kind == Kind.CHARGE:  # A call that was announced has had its loop.
+            takes_loop = call_of(event).charge.source != Door.OPENBOX
+        is_call = takes_loop and event.kind != Kind.STEP
+        if is_call and any(b.judges_prompts for b in self._rules[run.id].bundles):
             verdict = self._judge(run, Action(stage=Stage.PROMPT, model=event.model))
             if verdict.effect > Effect.REDACT:
-                self._note(run, run.loops + 1, f"prompt to {event.model}", Effect.ALLOW, verdict)
+                title = f"prompt to {event.model or 'a model'}"
+                self._note(run, run.loops + 1, title, Effect.ALLOW, verdict)
         for member in family_of(run, self._runs):
             member.loops += takes_loop
             member.spent_nanos += event.nanos

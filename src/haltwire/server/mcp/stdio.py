@@ -31,7 +31,7 @@ from haltwire.runtime.mcp.links import MAX_REQUEST_BYTES
 from haltwire.runtime.mcp.servers import Server
 from haltwire.runtime.mcp.visit import Visit
 from haltwire.runtime.settings import Settings
-from haltwire.runtime.tokens import TOKEN_PREFIX, operator_token
+from haltwire.runtime.tokens import OUR_PREFIXES, operator_token
 from haltwire.runtime.upkeep import running_governor
 
 
@@ -92,7 +92,7 @@ def _without_ours(environment: Mapping[str, str], settings: Settings) -> dict[st
     return {
         name: value
         for name, value in environment.items()
-        if not (name.startswith(PREFIXES) or value.startswith(TOKEN_PREFIX) or value in tokens)
+        if not (name.startswith(PREFIXES) or value.startswith(OUR_PREFIXES) or value in tokens)
     }
 
 

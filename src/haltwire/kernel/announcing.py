@@ -1,0 +1,139 @@
+"""A model call that an agent announces and then makes by itself, so that nothing can be held.
+
+It takes a loop when it starts and is charged when it ends. A spent budget refuses the next start.
+
+An agent may also have its first prompt *screened* before it knows whether a model will get it.
+That takes its loop only once it proves to be a call, or when another starts before it has ended.
+"""
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from haltwire.kernel.accounts import Halt, Run
+from haltwire.kernel.activities import (
+    Activity,
+    OnActivity,
+    activity_of,
+    awaiting,
+    end,
+    results_of,
+    unused_approvals,
+)
+from haltwire.kernel.approvals import Approval, State, withdraw
+from haltwire.kernel.books import Books
+from haltwire.kernel.commands import Rows
+from haltwire.kernel.errors import Refused, Stale
+from haltwire.kernel.events import Kind
+from haltwire.kernel.holding import note_refusal
+from haltwire.kernel.lifecycle import JoinRun
+from haltwire.kernel.metering import ChargeReported
+from haltwire.kernel.periods import PeriodName, period_code, period_ids
+from haltwire.kernel.standing import Obstacle
+
+
+class Attend(Struct):
+    """Open a run if this is the first that is heard of it. Gives what keeps it from going on."""
+
+    opening: JoinRun
+
+    def rows(self) -> Rows:
+        return self.opening.rows()
+
+    def apply(self, books: Books) -> Obstacle | None:
+        opening = self.opening
+        if books.control.version != opening.registry.version:
+            raise Stale
+        opening.apply(books)
+        return books.obstacle(books.family(books.runs[opening.run_id]))
+
+
+class StartModel(OnActivity):
+    """Gives the approval of an earlier result that the call must wait for, if there is one."""
+
+    screening_id: str
+    period_id: str
+    model: str
+    approval_id: str = ""
+    """That of its prompt."""
+
+    def rows(self) -> Rows:
+        team = self.registry.terms(self.caller.key).team
+        return Rows((self.run_id,), period_ids(self.period_id, team))
+
+    def apply(self, books: Books) -> Approval | None:
+        try:
+            family = books.family(self._run(books))
+            held = self._admit(books, family)
+        except (Refused, Stale):
+            if self.approval_id:
+                withdraw(books, self.approval_id, "its call was refused")
+            raise
+        activity = replace(self._started(books), model=self.model)
+        if self.activity_id != self.screening_id:
+            activity.step = _take_loop(books, family, self.model)
+        books.put(awaiting(books, activity, [*(a.id for a in held), *self.approval_id.split()]))
+        return held[0] if held else None
+
+    def _admit(self, books: Books, family: list[Run]) -> list[Approval]:
+        screening = activity_of(books, self.run_id, self.screening_id)
+        if screening.started_us and not (screening.ended_us or screening.step):
+            books.put(replace(screening, step=_take_loop(books, family, screening.model)))
+        if obstacle := books.obstacle(family, takes_loop=True):
+            raise obstacle.refusal()
+        limits = self.registry.terms(self.caller.key).limits_nanos
+        for id, limit_nanos in zip(self.rows().period_ids, limits, strict=True):
+            period, name = books.period(id), PeriodName.of(id)
+            if 0 < limit_nanos <= period.spent_nanos + period.held_nanos:
+                note_refusal(books, family[0], period_code(id), {}, model=self.model)
+                problem = f"This {name.owner_kind}'s budget for the {name.span} is spent."
+                raise Refused(period_code(id), f"{problem} Try again in the next one (UTC).")
+        results = results_of(books, self.run_id)
+        held = unused_approvals(books, results)
+        if results.barred or any(each.state == State.DENIED for each in held):
+            note_refusal(books, family[0], "blocked_by_policy", {}, model=self.model)
+            problem = "An earlier tool's result may not reach a model, and cannot be taken out."
+            cause = results.barred or "It was not approved."
+            raise Refused("blocked_by_policy", f"{problem} {cause} Start a new run.")
+        family[0].refusal_code = ""
+        return held
+
+
+class EndModel(OnActivity):
+    """Gives what keeps the run from going on, now that the call is charged."""
+
+    opening: JoinRun
+    was_made: bool
+    """Whether the agent reports a reply."""
+    has_failed: bool
+    charge: ChargeReported | None
+    """None if its usage is unknown."""
+
+    def rows(self) -> Rows:
+        return self.charge.rows() if self.charge else super().rows()
+
+    def apply(self, books: Books) -> Obstacle | None:
+        self.opening.apply(books)
+        family = books.family(books.run_of(self.caller, self.run_id))
+        activity = self._activity(books)
+        if not activity.step and self._counts(books, activity):
+            activity = replace(activity, step=_take_loop(books, family, activity.model))
+            books.put(activity)
+            for run in family:
+                if 0 < run.limit_loops < run.loops:
+                    books.halt(run, Halt.LOOPS)
+        end(books, activity)
+        if self.charge:
+            replace(self.charge, step=activity.step).apply(books)
+        self._run(books)  # Last, since the money is spent even if the key has been revoked.
+        return books.obstacle(family)
+
+    def _counts(self, books: Books, activity: Activity) -> bool:
+        """A call that fails at its provider takes a loop. One that never got leave does not."""
+        had_leave = activity.started_us and not unused_approvals(books, activity)
+        return self.was_made or bool(self.has_failed and had_leave)
+
+
+def _take_loop(books: Books, family: list[Run], model: str) -> int:
+    step = books.take_loop(family)
+    books.note(family[0], Kind.MODEL_CALL, {"step": step}, model=model)
+    return step

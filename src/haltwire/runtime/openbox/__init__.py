@@ -1,0 +1,1 @@
+"""Govern agents that describe what they do in OpenBox's events, and then do it themselves."""
