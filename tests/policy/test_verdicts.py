@@ -106,11 +106,12 @@ def test_a_watch_bundles_marks_trip_no_enforced_rule():
         ({"when": "!has(run.metadata.result)"}, ["prompt", "call"]),
         ({"when": "run.tools.all(tool, tool != '') // not the result"}, ["prompt", "call"]),
         ({"tool": "*", "stage": "result"}, ["result"]),
+        ({"tool": "*", "when": 'io.host == ""'}, ["io"]),
     ],
 )
 def test_a_rule_judges_the_stages_that_it_speaks_of(fields, stages):
     one = bundle(rules=[rule(**fields)])
-    flags = (one.judges_prompts, one.judges_calls, one.judges_results)
+    flags = (one.judges_prompts, one.judges_calls, one.judges_results, one.rules[Stage.IO])
 
     assert [stage for stage in Stage if ask(one, stage=stage).effect] == stages
     assert [stage for stage, flag in zip(Stage, flags, strict=True) if flag] == stages

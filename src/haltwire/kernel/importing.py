@@ -209,5 +209,5 @@ def _stop(books: Books, run: Run, reason: Halt) -> None:
 
 
 def _finish(books: Books, run: Run, ending: Ending, reason: str = "") -> None:
-    run.ending = ending.value
+    run.ending, run.end_reason = ending.value, reason
     books.note(run, Kind.FINISHED, {"by": RISKKERNEL, "ending": ending, "reason": reason})
