@@ -1,0 +1,47 @@
+"""The limits that no rlimit can hold, checked about once a second while a process runs."""
+
+import asyncio
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from haltwire.slack.workspace.limits import MIB
+from haltwire.slack.workspace.processes import Ends, Launch, execute
+
+_INTERVAL_S = 1.0
+
+
+async def size_of(folders: Sequence[Path]) -> int:
+    """Bytes on disk. Files that vanish meanwhile make `du` complain, and are no fault."""
+    output = bytearray()
+    launch = Launch(["du", "-skc", "--", *map(str, folders)], {"PATH": os.defpath})
+    await execute(launch, output.extend, Ends(0).add, timeout_s=120, output_bytes=64 * MIB)
+    return int(output.split()[-2]) * 1024 if output.endswith(b"total\n") else 0
+
+
+def over_quota(quota_bytes: int) -> str:
+    return f"The workspace is over its quota of {quota_bytes // MIB:,} MiB. Delete some files."
+
+
+async def watch_size(folders: Sequence[Path], quota_bytes: int, used_bytes: int = 0) -> str:
+    """A workspace that is already too large may shrink, so that a command can clean it up."""
+    loop, pause_s = asyncio.get_running_loop(), _INTERVAL_S
+    while True:
+        await asyncio.sleep(pause_s)
+        began = loop.time()
+        if await size_of(folders) > max(quota_bytes, used_bytes):
+            return f"Stopped. {over_quota(quota_bytes)}"
+        pause_s = max(_INTERVAL_S, 4 * (loop.time() - began))
+
+
+async def watch_processes(pid: int, most: int) -> str:
+    """The kernel exempts root from the limit on processes, whatever uid the sandbox shows."""
+    while True:
+        await asyncio.sleep(_INTERVAL_S)
+        with suppress(psutil.Error):
+            children = await asyncio.to_thread(psutil.Process(pid).children, recursive=True)
+            if len(children) > most:
+                return f"Stopped for running more than {most:,} processes."
