@@ -7,9 +7,9 @@ import pytest
 
 from haltwire.cli.wrapping.clients import prepare
 from haltwire.cli.wrapping.job import Job
-from haltwire.cli.wrapping.upstreams import settings_in_place_of_child
 from haltwire.runtime.environment import Environment
 from haltwire.runtime.settings import load_settings
+from haltwire.runtime.upstreams import settings_in_place_of_child
 from haltwire.server.embedded import embedded
 from haltwire.wire.runs import NewRun, RunToken
 from tests.support.client import Client

@@ -5,7 +5,7 @@ from http.client import HTTPException
 from typing import TypeVar
 from urllib.parse import quote, urlencode, urlsplit
 
-from msgspec import Struct, json
+from msgspec import json
 
 from haltwire.dialects.decoding import UNREADABLE
 from haltwire.kernel.errors import Refused, SetupError
@@ -13,21 +13,17 @@ from haltwire.runtime import values
 from haltwire.runtime.environment import Environment
 from haltwire.runtime.settings import is_loopback
 from haltwire.wire.approvals import Approval, Decision
+from haltwire.wire.gate import Refusal
+from haltwire.wire.keys import KEY_SETTINGS
 from haltwire.wire.runs import Run
 
 Shape = TypeVar("Shape")
 
 TIMEOUT_S = 10
-KEY_NAMES = ("KEY", "OPERATOR_TOKEN", "API_TOKEN")
-
-
-class _Refusal(Struct):
-    code: str
-    message: str
 
 
 def key_in(env: Environment) -> str:
-    return next(filter(None, (env.get(name, values.secret, "") for name in KEY_NAMES)), "")
+    return next(filter(None, (env.get(name, values.secret, "") for name in KEY_SETTINGS)), "")
 
 
 class Remote:
@@ -55,7 +51,7 @@ class Remote:
         try:
             if status in (200, 201):
                 return json.decode(answer, type=shape)
-            refusal = json.decode(answer, type=_Refusal)
+            refusal = json.decode(answer, type=Refusal)
         except UNREADABLE:
             raise self._unreachable(f"its answer, with status {status}, is another's") from None
         advice = f" {self._advice}" if status in (401, 403) else ""

@@ -158,7 +158,7 @@ def collect(books: Books, approval: Approval) -> Approval:
     run = books.runs[approval.run_id]
     books.put(used := replace(approval, used_us=books.now_us))
     books.drop(Asking, approval.digest)
-    let_through(books, run, approval.call)
+    let_through(books, run, approval.call, approval.digest, by_person=True)
     books.note(run, Kind.APPROVAL_USED, {"id": approval.id})
     return replace(used)
 

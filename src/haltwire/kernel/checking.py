@@ -1,5 +1,7 @@
 """The command that rules on an action before it goes ahead, and records the verdict."""
 
+from collections.abc import Sequence
+
 from msgspec import Raw, Struct, field, json
 from msgspec.structs import replace
 
@@ -16,6 +18,7 @@ from haltwire.kernel.conduct import (
     conduct_of,
     let_through,
     situation_of,
+    take_back,
 )
 from haltwire.kernel.errors import Refused, Stale
 from haltwire.kernel.lifecycle import run_in_use
@@ -53,6 +56,8 @@ class Check(OnRun, kw_only=True):
     """
     masked: dict[str, int] = field(default_factory=dict)
     is_replay: bool = False
+    twins: Sequence[str] = ()
+    """The digests that this call would have had in the proxy."""
 
     def apply(self, books: Books) -> Checked:
         if books.control.version != self.registry.version:
@@ -63,13 +68,17 @@ class Check(OnRun, kw_only=True):
             run = run_in_use(books, self.caller, self.registry, self.run_id)
         if obstacle := books.obstacle(books.family(run), replays=self.is_replay):
             raise obstacle.refusal()
+        twin = take_back(books, run, self.twins) if self.twins else None
         verdict = self.verdict or self._judge(books, run)
+        if twin and twin.by_person and verdict.effect is Effect.APPROVE:
+            reason = "A person approved it when the model proposed it."
+            verdict = replace(verdict, effect=Effect.ALLOW, reason=reason)
         call = self._call(run, verdict)
         if verdict.effect is Effect.APPROVE:
             approval = self._join(books) or self._ask(books, run, call)
             return Checked(approval.id, verdict, approval)
         if verdict.effect < Effect.APPROVE:
-            let_through(books, run, call)
+            let_through(books, run, call, self.digest)
             books.note(run, call.kind, replace(call, status=CallStatus.APPROVED))
             return Checked(call.id, verdict)
         books.note(run, call.kind, call := replace(call, status=CallStatus.BLOCKED))

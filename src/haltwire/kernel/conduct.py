@@ -11,9 +11,10 @@ from haltwire.kernel.books import Books
 from haltwire.kernel.commands import OnRun
 from haltwire.kernel.events import Kind
 from haltwire.kernel.money import to_dollars
-from haltwire.kernel.verdicts import Situation, Stage
+from haltwire.kernel.verdicts import Door, Situation, Stage
 
 MAX_TOOLS = 1000
+MAX_RELEASED = 32
 
 
 class CallStatus(StrEnum):
@@ -57,6 +58,14 @@ class ToolCall(Struct, omit_defaults=True):
         return Kind.TOOL_CALL if self.stage is Stage.CALL else Kind.VERDICT
 
 
+class Released(Struct, array_like=True):
+    """A call that the proxy has let through, which the agent may yet ask about by itself."""
+
+    digest: str
+    tool: str
+    by_person: bool
+
+
 class Conduct(Struct):
     """What a family has done, kept under its top run so that a child run starts no clean slate."""
 
@@ -66,6 +75,11 @@ class Conduct(Struct):
     last_digest: str = ""
     """Of the last call that was reported, with its result."""
     repeats: int = 0
+    released_json: str = "[]"
+
+    @property
+    def released(self) -> list[Released]:
+        return json.decode(self.released_json, type=list[Released])
 
     @property
     def tools(self) -> dict[str, int]:
@@ -109,9 +123,28 @@ def conduct_of(books: Books, run: Run) -> Conduct:
     return books.get(Conduct, top_id) or Conduct(top_id)
 
 
-def let_through(books: Books, run: Run, call: ToolCall) -> None:
+def let_through(
+    books: Books, run: Run, call: ToolCall, digest: str = "", *, by_person: bool = False
+) -> None:
     if (tool := call.tool if call.stage is Stage.CALL else "") or call.marks:
-        books.put(conduct_of(books, run).after(tool, call.marks))
+        conduct = conduct_of(books, run).after(tool, call.marks)
+        if tool and call.door == Door.PROXY:
+            released = [*conduct.released, Released(digest, tool, by_person)][-MAX_RELEASED:]
+            conduct.released_json = json.encode(released).decode()
+        books.put(conduct)
+
+
+def take_back(books: Books, run: Run, digests: Sequence[str]) -> Released | None:
+    """Uncount the call that the proxy let through, if any, since it is to be judged again."""
+    conduct = conduct_of(books, run)
+    released, tools = conduct.released, conduct.tools
+    if call := next((each for each in released if each.digest in digests), None):
+        released.remove(call)
+        tools[call.tool] -= 1
+        tools_json = json.encode({tool: count for tool, count in tools.items() if count}).decode()
+        released_json = json.encode(released).decode()
+        books.put(replace(conduct, tools_json=tools_json, released_json=released_json))
+    return call
 
 
 def situation_of(run: Run, team: str, conduct: Conduct) -> Situation:

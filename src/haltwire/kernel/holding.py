@@ -53,6 +53,8 @@ class Admit(Struct, gc=False, kw_only=True):
     unbounded: bool = False
     """Something in the call has no worst case, in dollars or in tokens."""
     queued: Container[str] = ()
+    step: int = 0
+    """Set if the call has taken its loop already."""
 
     def rows(self) -> Rows:
         team = self.registry.terms(self.caller.key).team
@@ -67,7 +69,7 @@ class Admit(Struct, gc=False, kw_only=True):
         # Running out of dollars is no reason to stop a model that is priced at zero.
         is_free = self.ask.costs_nothing and self.priced and not self.unbounded
         despite = Halt.DOLLARS if is_free else ""
-        if obstacle := books.obstacle(family, takes_loop=True, despite=despite):
+        if obstacle := books.obstacle(family, takes_loop=not self.step, despite=despite):
             return Stopped(obstacle)
 
         terms = self.registry.terms(self.caller.key)
@@ -119,7 +121,7 @@ class Admit(Struct, gc=False, kw_only=True):
             holder=self.holder,
             run_id=run.id,
             period_id=self.period_id,
-            step=books.take_loop(family),
+            step=self.step or books.take_loop(family),
             provider=self.provider,
             model=self.model,
             nanos=ask.worst_case(allowance.limit).nanos + further_uses * ask.use_nanos,

@@ -18,6 +18,8 @@ MOST = Budget(nanos=10**18, tokens=10**15, loops=2**31 - 1, seconds=2**31 - 1)
 
 
 class OpenRun(Struct):
+    """Gives False, and changes nothing, if the caller has a run with that id already."""
+
     run_id: str
     caller: Caller
     registry: Registry
@@ -33,7 +35,10 @@ class OpenRun(Struct):
     def rows(self) -> Rows:
         return Rows((self.run_id, self.parent_id or self.caller.scope))
 
-    def apply(self, books: Books) -> None:
+    def apply(self, books: Books) -> bool:
+        if self.run_id in books.runs:
+            self._check_same(run_in_use(books, self.caller, self.registry, self.run_id))
+            return False
         run = Run(
             self.run_id,
             key=self.key or self.caller.key,
@@ -55,17 +60,17 @@ class OpenRun(Struct):
             run.tape_id = family[0].tape_id or run.tape_id
         run.budget = self.registry.budget_for(run.key, self.budget, self.policy)
         books.open(run)
+        return True
 
-
-class JoinRun(OpenRun):
-    """Open a run under an id that the operator chose, unless it is open already."""
-
-    def apply(self, books: Books) -> None:
-        if self.run_id not in books.runs:
-            super().apply(books)
-        elif self.policy not in ("", books.run_of(self.caller, self.run_id).policy):
-            problem = f"Run {self.run_id} exists, and its policy is not {self.policy!r}."
-            raise Refused("already_exists", f"{problem} Name no policy, or another run.")
+    def _check_same(self, run: Run) -> None:
+        """Its caller would otherwise count on rules or limits that do not hold."""
+        for what, asked, has in (
+            ("policy", self.policy, run.policy),
+            ("parent", self.parent_id, run.parent_id),
+        ):
+            if asked not in ("", has):
+                problem = f"Run {run.id} exists, and its {what} is not {asked!r}."
+                raise Refused("already_exists", f"{problem} Name no {what}, or another run.")
 
 
 def run_in_use(books: Books, caller: Caller, registry: Registry, run_id: str) -> Run:

@@ -114,6 +114,13 @@ def without_masking(verdict: Verdict, action: Action) -> Verdict:
     return replace(verdict, effect=Effect.BLOCK, reason=reason) if counts else verdict
 
 
+def past_repeat_limit(action: Action, bundle: Bundle) -> Verdict | None:
+    if not action.repeats >= bundle.repeat_limit > 0:
+        return None
+    reason = f"The same call has given the same result {action.repeats} times running."
+    return Verdict(Effect.HALT, bundle.name, "repeatLimit", reason)
+
+
 def _as_seen(situation: Situation, watching: bool) -> Situation:
     if not situation.marks:
         return situation
@@ -122,9 +129,8 @@ def _as_seen(situation: Situation, watching: bool) -> Situation:
 
 
 def _by_settings(action: Action, bundle: Bundle) -> Iterator[Verdict]:
-    if action.repeats >= bundle.repeat_limit > 0:
-        reason = f"The same call has given the same result {action.repeats} times running."
-        yield Verdict(Effect.HALT, bundle.name, "repeatLimit", reason)
+    if verdict := past_repeat_limit(action, bundle):
+        yield verdict
     if bundle.redactions and not action.stays_home:
         yield Verdict(Effect.REDACT, bundle.name, "redact", redact=bundle.redactions)
     if action.stage is not Stage.CALL:

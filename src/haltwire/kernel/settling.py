@@ -45,6 +45,27 @@ class Settle(Struct, gc=False):
         return ""
 
 
+class HandOver(Struct, gc=False):
+    """Release the hold of a direct call that has come through the proxy after all.
+
+    Gives its step, for the proxy's own hold to take, or 0 if it has ended.
+    """
+
+    hold: Hold
+
+    def rows(self) -> Rows:
+        return rows_of(self.hold)
+
+    def apply(self, books: Books) -> int:
+        hold = books.holds.get(self.hold.id)
+        if hold is None or hold.expired:
+            return 0
+        books.close(hold)
+        for account in books.payers(hold):
+            account.add_hold(hold, -1)
+        return hold.step
+
+
 class Expire(Struct, gc=False):
     """Charge the whole of a hold whose holder has vanished."""
 

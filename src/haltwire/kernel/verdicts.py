@@ -19,6 +19,8 @@ class Door(StrEnum):
     API = "api"
     """The agent asks, and then acts by itself."""
     PROXY = "proxy"
+    DIRECT = "direct"
+    """A model call that the agent describes, and then sends by itself."""
     MCP = "mcp"
     OPENBOX = "openbox"
 

@@ -1,5 +1,6 @@
 """A tool call's arguments, in the three forms that are needed of them."""
 
+from collections.abc import Collection
 from hashlib import sha256
 from typing import Any, NamedTuple
 
@@ -28,6 +29,12 @@ class Arguments(NamedTuple):
         exact = read_object(text, "arguments")
         canonical = json.encode(exact, order="sorted")
         return cls(_PLAIN.decode(text), canonical, Raw(json.encode(mask_secrets(exact))))
+
+    def without(self, names: Collection[str]) -> "Arguments":
+        if not names:
+            return self
+        members = json.decode(self.canonical, type=dict[str, Raw])
+        return self.read(json.encode({k: v for k, v in members.items() if k not in names}))
 
     def digest(self, *context: str) -> str:
         return sha256(json.encode(context) + self.canonical).hexdigest()

@@ -35,6 +35,9 @@ class Flight:
     marks: tuple[str, ...] | None = None
     """As `Settle` takes them."""
     ticket = 0
+    step = 0
+    """Set if the call has taken its loop already."""
+    is_direct = False
     heard = True
     """Set on each sign of progress, and cleared by the sweep."""
     quiet_since_s = 0.0

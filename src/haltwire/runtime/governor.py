@@ -6,8 +6,9 @@ import secrets
 from collections.abc import Callable
 from contextlib import suppress
 
-from multidict import MultiMapping
+from multidict import CIMultiDict, MultiMapping
 
+from haltwire.dialects import direct
 from haltwire.dialects.call import Call
 from haltwire.dialects.translation import translate
 from haltwire.kernel.accounts import Bookmark
@@ -18,7 +19,7 @@ from haltwire.kernel.errors import Refused
 from haltwire.kernel.events import Charge, Outcome
 from haltwire.kernel.holding import Admit, Granted, NoteRefusal, Stopped
 from haltwire.kernel.periods import SUBSCRIPTION, day_id, utc_day
-from haltwire.kernel.settling import Settle, whole_hold
+from haltwire.kernel.settling import HandOver, Settle, whole_hold
 from haltwire.runtime import refusals
 from haltwire.runtime.access import Access, Visitor
 from haltwire.runtime.approvals import Approvals
@@ -28,18 +29,24 @@ from haltwire.runtime.history import History
 from haltwire.runtime.lines import Lines, Place
 from haltwire.runtime.policies.loading import PolicyWatch
 from haltwire.runtime.prices.book import PriceBook
-from haltwire.runtime.providers import Providers
+from haltwire.runtime.prices.sellers import Seller
+from haltwire.runtime.providers import Providers, Route
 from haltwire.runtime.providers.routes import route_to
 from haltwire.runtime.quote import Quote
 from haltwire.runtime.referee import Referee
+from haltwire.runtime.reports import find_run
 from haltwire.runtime.runs import is_run_id, run_for
 from haltwire.runtime.settings import Settings
 from haltwire.runtime.telemetry.traces import marks_of
 from haltwire.store import queries
 from haltwire.store.connection import StoreDown
 from haltwire.store.store import Store
+from haltwire.store.tables import HOLDS
+from haltwire.wire.gate import HOLD_HEADER, Hold
 
 log = logging.getLogger(__name__)
+
+DIRECT_PREFIX = "direct-"
 
 
 class Governor:
@@ -86,6 +93,31 @@ class Governor:
             if refused.code == "missing_provider_key" and visitor.caller.scope:
                 await self.store.submit(NoteRefusal(run_id, refused.code, refused.message))
             raise
+        if hold_id := headers.get(HOLD_HEADER):
+            flight.step = await self._take_over(hold_id, run_id, visitor.caller)
+        return await self._take_off(flight, visitor)
+
+    async def admit_direct(
+        self, body: bytes, hold: Hold, visitor: Visitor, run_id: str, is_gone: Callable[[], bool]
+    ) -> Flight:
+        """The same for a call that its client will send by itself."""
+        provider, model, seller = self.providers.directory.find(hold.model, "openai", self.prices)
+        call = direct.as_call(body, hold, model)
+        route = Route(provider, "", CIMultiDict(), "", account=hash(run_id))
+        flight = Flight(call, run_id, route, self._quote(call, run_id, route, seller), is_gone)
+        flight.is_direct = True
+        return await self._take_off(flight, visitor)
+
+    async def _take_over(self, hold_id: str, run_id: str, caller: Caller) -> int:
+        # Any other hold is the proxy's own, and to release it would make its call free.
+        is_direct = hold_id.startswith(DIRECT_PREFIX) and hold_id.isprintable()
+        hold = await self.store.read(HOLDS.get, hold_id) if is_direct else None
+        if hold is None or hold.run_id != run_id:
+            return 0
+        await self.store.read(find_run, caller, run_id)
+        return await self.store.submit(HandOver(hold))
+
+    async def _take_off(self, flight: Flight, visitor: Visitor) -> Flight:
         self.check_capacity()
         if self.expects_reports:
             flight.marks = marks_of(headers.get("traceparent", ""))
@@ -95,7 +127,7 @@ class Governor:
         except BaseException as error:
             self.flights.remove(flight)
             if isinstance(error, Interrupted):
-                raise refusals.interrupted(run_id, error.outcome, waiting=True) from None
+                raise refusals.interrupted(flight.run_id, error.outcome, waiting=True) from None
             raise
         return flight
 
@@ -173,12 +205,15 @@ class Governor:
             None if provider.format == asked.format else translate(asked, to.target(prices))
         )
         call = translation.sent if translation else asked.renamed(model)
-        if call.variant not in prices.model(model, seller).tariffs:
-            # Someone may just have run the command in our refusal.
-            prices.refresh(utc_day(self.store.clock()))
         route = route_to(provider, model, asked.format, visitor, headers, query)
-        quote = Quote(call, run_id, route.account, prices, seller, self._history)
+        quote = self._quote(call, run_id, route, seller)
         return Flight(call, run_id, route, quote, is_gone, translation)
+
+    def _quote(self, call: Call, run_id: str, route: Route, seller: Seller | None) -> Quote:
+        if call.variant not in self.prices.model(call.model, seller).tariffs:
+            # Someone may just have run the command in our refusal.
+            self.prices.refresh(utc_day(self.store.clock()))
+        return Quote(call, run_id, route.account, self.prices, seller, self._history)
 
     async def _place_hold(self, flight: Flight, visitor: Visitor) -> Granted:
         place: Place | None = None
@@ -222,7 +257,7 @@ class Governor:
     def _admit_command(self, flight: Flight, visitor: Visitor) -> Admit:
         call, day = flight.call, day_id(utc_day(self.store.clock()), visitor.caller.key)
         return Admit(
-            hold_id=f"{self.holder}-{flight.ticket}",
+            hold_id=f"{DIRECT_PREFIX * flight.is_direct}{self.holder}-{flight.ticket}",
             holder=self.holder,
             caller=visitor.caller,
             registry=visitor.registry,
@@ -234,6 +269,7 @@ class Governor:
             priced=flight.quote.priced,
             unbounded=bool(call.unbounded),
             queued=self.lines.ahead_of(flight.ticket),
+            step=flight.step,
         )
 
     async def _count(self, flight: Flight) -> None:

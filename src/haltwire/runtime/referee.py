@@ -106,6 +106,7 @@ class Case:
         step: int | None = None,
         server: str = "",
         is_offered: bool = True,
+        twins: Sequence[str] = (),
     ) -> Checked:
         """Judge and record a call that is about to run."""
         action = Action(
@@ -119,7 +120,9 @@ class Case:
             stays_home=self._door is not Door.MCP,
         )
         digest = arguments.digest(self.run_id, self._door + server, tool, side_effect)
-        return await self.store.submit(self._check(action, digest, arguments.shown, step=step))
+        check = self._check(action, digest, arguments.shown, step=step)
+        check.twins = twins
+        return await self.store.submit(check)
 
     async def check_io(self, tool: str, io: Io) -> Checked:
         """Judge and record a request, a query or a file that a call is about to turn to."""

@@ -18,6 +18,17 @@ def run_for(named: str, key: str, today: date) -> str:
     own = f"{DAY_RUN_PREFIX}{key}:{today}"
     if not named or named == own:
         return own
+    return _checked(named)
+
+
+def chosen_id(named: str) -> str:
+    """The id of a run that is to be reached by its path."""
+    if named in (".", ".."):
+        raise Refused("bad_request", f"{named!r} cannot stand in a URL. Choose another id.")
+    return _checked(named)
+
+
+def _checked(named: str) -> str:
     if named.startswith(DAY_RUN_PREFIX) or named == OPERATOR_RECORD:
         problem = f"{OPERATOR_RECORD!r} and ids that start with {DAY_RUN_PREFIX!r} are haltwire's"
         raise Refused("bad_request", f"{problem} own. Choose another.")

@@ -12,6 +12,7 @@ from haltwire.runtime.governor import Governor
 from haltwire.runtime.mcp.gateway import running_gateway
 from haltwire.runtime.settings import Settings, is_loopback
 from haltwire.runtime.upkeep import drain, running_governor
+from haltwire.server import direct
 from haltwire.server.api.door import Api
 from haltwire.server.guard import guard
 from haltwire.server.listeners import BACKLOG
@@ -39,6 +40,7 @@ async def serving(
     ):
         app = web.Application(middlewares=[guard(on_loopback=is_loopback(settings.host))])
         Proxy(governor).add_routes(app.router)
+        direct.add_routes(governor, app.router)
         McpRoutes(gateway).add_routes(app.router)
         Api(governor).add_routes(app.router)
         OpenBoxRoutes(governor).add_routes(app.router)

@@ -1,15 +1,18 @@
-"""The daemon inside a command's own process, on the user's ledger and a private port."""
+"""The daemon inside a program's own process, on the user's ledger and a private port."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
 
+from haltwire.runtime.environment import Environment
 from haltwire.runtime.settings import Settings
 from haltwire.runtime.tokens import OPERATOR_PREFIX, new_token
+from haltwire.runtime.upstreams import settings_in_place_of_child
 from haltwire.server.app import serving
 from haltwire.server.listeners import listen, url_of
 
 LOOPBACK = "127.0.0.1"
+DRAIN_S = 1
 
 
 @dataclass(frozen=True)
@@ -17,6 +20,16 @@ class Embedded:
     url: str
     operator_token: str = field(repr=False)
     """Good on this port alone, and so are the tokens of the runs that it opens."""
+
+
+def settings_for_agent(env: Environment) -> Settings:
+    """They take nothing from the working directory, which may be a stranger's checkout."""
+    settings = settings_in_place_of_child(env)
+    if not env.in_process("MEMORY_DIR"):
+        settings = replace(settings, memory_dir=settings.data_dir / "memory")
+    if not env.in_process("DRAIN_SECONDS"):  # By then the agent is gone, and nobody would read on.
+        settings = replace(settings, drain_s=DRAIN_S)
+    return settings
 
 
 @asynccontextmanager

@@ -5,6 +5,7 @@ from msgspec import json
 
 from haltwire.dialects.call import Call
 from haltwire.kernel.errors import Refused
+from haltwire.wire.gate import SDK_NAME, STOP_CODES
 
 _STATUSES = {
     400: (
@@ -12,11 +13,7 @@ _STATUSES = {
         *("missing_provider_key", "unknown_provider", "unpriced_model", "untranslatable"),
     ),
     401: ("unauthorized",),
-    402: (
-        *("dollar_budget_exceeded", "loop_budget_exceeded", "time_budget_exceeded"),
-        *("token_budget_exceeded", "daily_budget_exceeded", "monthly_budget_exceeded"),
-        *("cancelled", "global_stop", "policy_halt"),
-    ),
+    402: STOP_CODES,
     403: ("forbidden",),
     404: ("not_found",),
     405: ("method_not_allowed",),
@@ -57,9 +54,11 @@ def error_response(
         status, shown_code = 400, "invalid_prompt"
     message = refused.message
     # RiskKernel's SDK reads the reason out of this exact text. Claude Code shows it to a person.
-    if refused.halted and not client.startswith("claude-cli"):
+    if refused.halted and not client.startswith(("claude-cli", SDK_NAME)):
         message = f"run halted: {refused.code}"
-    body = {"code": refused.code, "message": message}
+    body: dict[str, object] = {"code": refused.code, "message": message}
+    if refused.halted and client.startswith(SDK_NAME):
+        body["halted"] = True
     if dialect:
         body |= dialect.error(status, shown_code, refused.message)
     response = json_response(body, status)

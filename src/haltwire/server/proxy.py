@@ -32,7 +32,7 @@ class Proxy:
         self._bodies = Bodies(MAX_BODY_BYTES, MAX_BODIES_BYTES)
 
     def add_routes(self, router: web.UrlDispatcher) -> None:
-        for prefix in ("", "/r/{run}"):
+        for prefix in ("", "/r/{run:[^/]+}"):
             router.add_get(f"{prefix}/v1/responses", _refuse_websocket)
             router.add_get(f"{prefix}/v1/models", partial(list_models, self._governor))
             router.add_get(f"{prefix}/v1/models/{{model:.+}}", partial(list_models, self._governor))

@@ -70,6 +70,14 @@ def events(db: Connection, run: Run, kinds: Sequence[Kind] = ()) -> Iterator[Eve
         after = page[-1].seq
 
 
+def events_since(db: Connection, run: Run, since_us: int) -> Iterator[Event]:
+    """Newest first."""
+    clauses, before = "WHERE run_id = ? AND seq <= ? ORDER BY seq DESC LIMIT 32", run.chain_length
+    while page := [e for e in EVENTS.select(db, clauses, run.id, before) if e.at_us >= since_us]:
+        yield from page
+        before = page[-1].seq - 1
+
+
 def signs_of_life(db: Connection) -> dict[str, tuple[int, int]]:
     """For each process with open holds: when it last placed one, and last renewed its lease."""
     rows = db.execute(

@@ -22,6 +22,7 @@ from haltwire.kernel.importing import Progress
 from haltwire.kernel.keeping import Checkpoint, Fact
 from haltwire.kernel.nonces import Nonce
 from haltwire.kernel.notices import Delivery, Notice
+from haltwire.kernel.once import OnceStep
 from haltwire.kernel.parking import Parked
 from haltwire.kernel.registry import Key, RunToken, StoredPolicy, Team
 from haltwire.kernel.sealing import Seal
@@ -136,6 +137,7 @@ KEYS = Table("keys", Key)
 LEASES = Table("leases", Lease)
 NONCES = Table("nonces", Nonce)
 NOTICES = Table("notices", Notice)
+ONCE_STEPS = Table("once_steps", OnceStep)
 PARKED = Table("parked_calls", Parked)
 POLICIES = Table("policies", StoredPolicy)
 RUN_TOKENS = Table("run_tokens", RunToken)
@@ -161,6 +163,7 @@ _RECORD_TABLES: list[Table[Any]] = [
     LEASES,
     NONCES,
     NOTICES,
+    ONCE_STEPS,
     PARKED,
     POLICIES,
     RECORDED,

@@ -1,18 +1,19 @@
 """Tool calls, and people's approvals of them."""
 
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from msgspec import UNSET, Meta, Struct, UnsetType, field
+from msgspec import UNSET, Meta, Struct, UnsetType, field, json
 
 from haltwire.wire.fields import Count, JsonObject, Label, Text, empty_object
 
 Seconds = Annotated[float, Meta(ge=0, le=300)]
+SideEffect = Annotated[str, Meta(max_length=256, pattern=r"^[^\x00]*$")]
 
 
 class NewApproval(Struct, rename="camel"):
     tool: Label
-    side_effect: Annotated[str, Meta(max_length=256, pattern=r"^[^\x00]*$")] = ""
+    side_effect: SideEffect = ""
     step_index: Count = 0
     arguments: JsonObject = field(default_factory=empty_object)
 
@@ -44,6 +45,11 @@ class Approval(Struct, rename="camel", omit_defaults=True):
     on_behalf_of: str = ""
     decided_at: datetime | UnsetType = UNSET
     used_at: datetime | UnsetType = UNSET
+
+    @property
+    def args(self) -> dict[str, Any]:
+        """The arguments, decoded."""
+        return json.decode(self.arguments, type=dict[str, Any])
 
 
 class Decision(Struct, rename="camel"):

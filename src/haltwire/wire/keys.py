@@ -7,6 +7,9 @@ from msgspec import UNSET, Meta, Struct, UnsetType
 
 from haltwire.wire.fields import HANDLE, Dollars, Handle, Text
 
+KEY_SETTINGS = ("KEY", "OPERATOR_TOKEN", "API_TOKEN")
+"""Where a client looks for its key, each after HALTWIRE_."""
+
 Ceiling = Dollars | Literal["default"]
 """0 is no limit, and "default" is whatever the daemon's settings say."""
 TeamName = Annotated[str, Meta(pattern=rf"^$(?!\n)|{HANDLE}")]

@@ -9,7 +9,6 @@ from urllib.parse import quote
 
 from haltwire.cli.ledger import open_ledger
 from haltwire.cli.remote import Remote, key_in
-from haltwire.cli.wrapping.upstreams import settings_in_place_of_child
 from haltwire.kernel.money import to_dollars
 from haltwire.runtime import values
 from haltwire.runtime.environment import Environment
@@ -22,7 +21,6 @@ from haltwire.wire.runs import NewRun, Run, RunEnding, RunToken
 Shape = TypeVar("Shape")
 
 ADVICE = "Set HALTWIRE_KEY to an agent's key for the daemon at HALTWIRE_URL."
-DRAIN_S = 1
 
 
 @dataclass(frozen=True)
@@ -76,13 +74,9 @@ async def open_service(variables: Mapping[str, str]) -> AsyncIterator[Service]:
     if url := env.get("URL", values.base_url, ""):
         yield Service(Remote(url, key_in(env), ADVICE), load_settings(env))
         return
-    from haltwire.server.embedded import embedded
+    from haltwire.server.embedded import embedded, settings_for_agent
 
-    settings = settings_in_place_of_child(env)
-    if not env.in_process("MEMORY_DIR"):
-        settings = replace(settings, memory_dir=settings.data_dir / "memory")
-    if not env.in_process("DRAIN_SECONDS"):  # By then the child is gone, and nobody would read on.
-        settings = replace(settings, drain_s=DRAIN_S)
+    settings = settings_for_agent(env)
     async with embedded(settings) as server:
         yield Service(Remote(server.url, server.operator_token, ADVICE), settings, is_embedded=True)
 

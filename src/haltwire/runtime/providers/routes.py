@@ -20,7 +20,7 @@ _PER_LEG = frozenset(
 )
 _NOT_SENT = _PER_LEG | {
     *("host", "accept-encoding", "expect", "cookie", "origin", "forwarded", "x-forwarded-for"),
-    *("x-haltwire-key", "x-haltwire-run-id", "x-riskkernel-run-id"),
+    *("x-haltwire-key", "x-haltwire-run-id", "x-haltwire-hold", "x-riskkernel-run-id"),
     *(name.lower() for name in PROVIDER_CREDENTIALS),
 }
 _NOT_RELAYED = _PER_LEG | {

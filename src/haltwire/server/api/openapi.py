@@ -50,7 +50,7 @@ def _shapes(route: Route) -> dict[int | str, Any]:
     if get_origin(answer) in (AsyncIterator, Spooled):
         (answer,) = get_args(answer)
     elif route.also:
-        (answer,) = set(get_args(answer)) - set(route.also.values())
+        (answer,) = set(get_args(answer)) - set(route.also.values()) or {answer}
     shapes: dict[int | str, Any] = {
         part: types[part] for part in ("body", "query") if part in types
     }

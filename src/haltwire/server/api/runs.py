@@ -12,6 +12,7 @@ from haltwire.kernel.lifecycle import Cancel, Extend, Finish, OpenRun, Step
 from haltwire.runtime import reports
 from haltwire.runtime.access import AGENTS, OPERATORS
 from haltwire.runtime.recording.keeping import erasures, resumption
+from haltwire.runtime.runs import chosen_id
 from haltwire.runtime.views import moment, read_budget
 from haltwire.server.api.routing import Routes, Visit
 from haltwire.store import queries
@@ -21,7 +22,7 @@ from haltwire.wire.keys import GlobalStop
 routes = Routes()
 
 
-@routes("POST /v1/runs", AGENTS, status=201)
+@routes("POST /v1/runs", AGENTS, status=201, also={200: wire.Run})
 async def create_run(visit: Visit, body: wire.NewRun) -> wire.Run:
     """Open a run. Under a run's token, it is a child of that run."""
     if body.key and body.key != visit.caller.key:
@@ -29,7 +30,7 @@ async def create_run(visit: Visit, body: wire.NewRun) -> wire.Run:
             raise Refused("forbidden", "Only the operator can open a run for another `key`.")
         await visit.governor.access.working_key(body.key)
     command = OpenRun(
-        str(uuid4()),
+        chosen_id(body.id) if body.id else str(uuid4()),
         visit.caller,
         visit.visitor.registry,
         budget=read_budget(body.budget) if body.budget else None,
@@ -40,7 +41,9 @@ async def create_run(visit: Visit, body: wire.NewRun) -> wire.Run:
         key=body.key,
         record=body.record,
     )
-    await visit.submit(command)
+    if not await visit.submit(command):
+        visit.status = 200
+        return await resume_run(visit, command.run_id)
     return await get_run(visit, command.run_id)
 
 

@@ -20,7 +20,7 @@ from haltwire.kernel.accounts import Budget
 from haltwire.kernel.callers import Caller, Role
 from haltwire.kernel.errors import Refused, SetupError
 from haltwire.kernel.events import Outcome
-from haltwire.kernel.lifecycle import Finish, JoinRun
+from haltwire.kernel.lifecycle import Finish, OpenRun
 from haltwire.runtime.access import AGENTS, Visitor
 from haltwire.runtime.environment import PREFIXES
 from haltwire.runtime.governor import Governor
@@ -82,7 +82,7 @@ async def _open_run(governor: Governor, visitor: Visitor, wrapped: Wrapped) -> s
     caller = visitor.caller
     if wrapped.parent_id:  # An agent may have chosen the bundle, so it can only add limits.
         caller = Caller(caller.key, Role.AGENT, wrapped.parent_id)
-    opening = JoinRun(run_id, caller, visitor.registry, budget, name, policy=policy)
+    opening = OpenRun(run_id, caller, visitor.registry, budget, name, policy=policy)
     await governor.store.submit(opening)
     return run_id
 

@@ -1,0 +1,180 @@
+"""A model call under a run's cap: a hold before it leaves, and a settle however it ends."""
+
+import asyncio
+from collections.abc import AsyncGenerator, AsyncIterable, Awaitable
+from contextlib import suppress
+from types import TracebackType
+from typing import Literal, Self, TypeVar
+from urllib.parse import unquote
+
+from haltwire.sdk.errors import HaltwireError, Unreachable, causes_of, refusal_in
+from haltwire.sdk.holds import Holder
+from haltwire.sdk.portal import Pending
+from haltwire.sdk.session import Session
+from haltwire.wire import gate as wire
+
+Result = TypeVar("Result")
+
+_NEVER_CONNECTED = ("ConnectError", "ConnectTimeout", "ClientConnectorError")
+
+
+class ModelCall:
+    """Enter it, or `begin` and `end` it. In between, send `texts` with at most `limit`.
+
+    If the model's client goes through this run's proxy, which does all this itself, it only checks
+    the latch and gives the proxy's refusals their types.
+    """
+
+    def __init__(self, session: Session, hold: wire.Hold, base_url: str | None) -> None:
+        self.texts = [part.text for part in hold.parts]
+        """One for each part, masked or withheld as policy says."""
+        self.is_edited = False
+        self.limit = hold.limit
+        self.headers: dict[str, str] = {}
+        """To send where that is possible. By them the proxy knows a call that is held already."""
+        self.used: wire.Used | None = None
+        """Set this when the provider has given its counts. Without them the charge is generous."""
+        self._session = session
+        self._hold = hold
+        self._base_url = base_url
+        self._holder: Holder | None = None
+        self._streamed_bytes: int | None = None
+        self._is_begun = False
+        self._stop: HaltwireError | None = None
+        self._waiting: tuple[asyncio.AbstractEventLoop, asyncio.Timeout] | None = None
+
+    def begin(self) -> Pending[Self]:
+        return self._session.portal.start(self._begin())
+
+    def end(self, error: BaseException | None = None) -> None:
+        """It never raises and never waits. Only the first end counts."""
+        if error and (refusal := refusal_in(error)):
+            self._session.latch(refusal)
+        holder, self._holder = self._holder, None
+        if holder:
+            settle = wire.Settle(self._outcome(error), self.used, self._streamed_bytes)
+            self._session.report(holder.settle(settle), matters=True)
+
+    def saw(self, text: str = "") -> None:
+        """Note a piece of a streamed reply. Raises if the run was stopped meanwhile."""
+        self._streamed_bytes = (self._streamed_bytes or 0) + len(text.encode(errors="replace"))
+        if self._stop:
+            raise self._stop
+
+    async def wait(self, work: Awaitable[Result]) -> Result:
+        """Await the provider, and stop doing so if the run is stopped."""
+        try:
+            async with asyncio.timeout(None) as timer:
+                self._waiting = asyncio.get_running_loop(), timer
+                if self._stop:
+                    self._cut()
+                return await work
+        except TimeoutError:
+            if self._stop and timer.expired():
+                raise self._stop from None
+            raise
+        finally:
+            self._waiting = None
+
+    async def stream(self, items: AsyncIterable[Result]) -> AsyncGenerator[Result, None]:
+        """`wait` for each item. The caller says what it `saw`, and closes `items`."""
+        iterator = aiter(items)
+        while True:
+            self.saw()
+            try:
+                item = await self.wait(anext(iterator))
+            except StopAsyncIteration:
+                return
+            yield item
+
+    def __enter__(self) -> Self:
+        try:
+            return self.begin().wait()
+        except BaseException as error:
+            self._abandon(error)
+            raise
+
+    async def __aenter__(self) -> Self:
+        try:
+            return await self.begin()
+        except BaseException as error:
+            self._abandon(error)
+            raise
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        trace: TracebackType | None,
+    ) -> None:
+        self.end(error)
+        if isinstance(error, Exception) and not isinstance(error, HaltwireError):
+            if refusal := refusal_in(error):
+                raise refusal from error
+
+    async def __aexit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        trace: TracebackType | None,
+    ) -> None:
+        self.__exit__(kind, error, trace)
+
+    async def _begin(self) -> Self:
+        session = self._session
+        await session.ready()
+        try:
+            link = await session.link()
+            if self._is_under(session.proxy()[0]):
+                return self
+            self._holder = holder = Holder(link, session.path("/calls"), self._hold, self._stopped)
+            held = await holder.held()
+        except BaseException as error:
+            session.latch(error)
+            self.end(error)
+            if not isinstance(error, Unreachable):
+                raise
+            session.excuse(error, f"A call to {self._hold.model!r}")
+            return self
+        self._is_begun, self.is_edited = True, bool(held.edits)
+        self.texts = [held.edits.get(place, text) for place, text in enumerate(self.texts)]
+        self.limit = held.limit or self.limit
+        if self._base_url is None or self._is_under(link.url):
+            self.headers = {wire.HOLD_HEADER: held.id}
+            if session.id.isascii():
+                self.headers["X-Haltwire-Run-Id"] = session.id
+        return self
+
+    def _abandon(self, error: BaseException) -> None:
+        """Its caller left just as the hold was granted."""
+        self._is_begun = False
+        self.end(error)
+
+    def _is_under(self, address: str) -> bool:
+        return unquote(f"{self._base_url}/").startswith(unquote(f"{address}/"))
+
+    def _outcome(
+        self, error: BaseException | None
+    ) -> Literal["ok", "failed", "rejected", "unsent"]:
+        if not self._is_begun:
+            return "unsent"
+        if error is None:
+            return "ok"
+        for cause in () if self.used or self._streamed_bytes else causes_of(error):
+            status = getattr(cause, "status_code", None)
+            if isinstance(status, int) and status >= 400:
+                return "rejected"
+            if type(cause).__name__ in _NEVER_CONNECTED:
+                return "unsent"
+        return "failed"
+
+    def _stopped(self, why: HaltwireError) -> None:
+        self._session.latch(why)
+        self._stop = why
+        if waiting := self._waiting:
+            with suppress(RuntimeError):  # That loop has closed.
+                waiting[0].call_soon_threadsafe(self._cut)
+
+    def _cut(self) -> None:
+        if self._waiting and not self._waiting[1].expired():
+            self._waiting[1].reschedule(0)

@@ -1,0 +1,66 @@
+"""The way to a server: the daemon at HALTWIRE_URL, or else one that starts in this process."""
+
+import asyncio
+import os
+from contextlib import AsyncExitStack
+
+import aiohttp
+from yarl import URL
+
+from haltwire.sdk.errors import HaltwireError
+from haltwire.sdk.link import TIMEOUT_S, Link
+from haltwire.sdk.portal import Portal
+from haltwire.wire.keys import KEY_SETTINGS
+
+_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+
+
+class Connection:
+    """It reads the environment when it is made, and connects when it is first used."""
+
+    def __init__(self, url: str | None = None, key: str | None = None) -> None:
+        self._variables = {name: value.strip() for name, value in os.environ.items()}
+        self._url = _address(url or self._variables.get("HALTWIRE_URL", ""))
+        keys = (self._variables.get(f"HALTWIRE_{name}") for name in KEY_SETTINGS)
+        self._key = next(filter(None, keys), "") if key is None else key.strip()
+        if not (self._key.isascii() and self._key.isprintable()):
+            raise HaltwireError("The key holds a character that no key has. Copy it again.")
+        self._stack = AsyncExitStack()
+        self._opening: asyncio.Task[Link] | None = None
+        self.portal = Portal()
+
+    async def link(self) -> Link:
+        self._opening = self._opening or asyncio.create_task(self._open())
+        return await asyncio.shield(self._opening)
+
+    async def close(self) -> None:
+        """Let go of the daemon, or stop the server in this process."""
+        try:
+            if self._opening:
+                await asyncio.wait([self._opening])
+            await self._stack.aclose()
+        finally:
+            self.portal.close()
+
+    async def _open(self) -> Link:
+        url, key = self._url, self._key
+        if not url:
+            from haltwire.sdk.embedding import own_server
+
+            url, key = await self._stack.enter_async_context(own_server(self._variables))
+        http = aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0),
+            timeout=aiohttp.ClientTimeout(TIMEOUT_S),
+            cookie_jar=aiohttp.DummyCookieJar(),
+            trust_env=URL(url).host not in _LOOPBACK,
+        )
+        return Link(await self._stack.enter_async_context(http), url, key)
+
+
+def _address(text: str) -> str:
+    if (text and not text.startswith(("http://", "https://"))) or "@" in text:
+        raise HaltwireError(
+            "HALTWIRE_URL, or `url=`, must be an address such as http://127.0.0.1:7070, with no "
+            "user or password."
+        )
+    return text.rstrip("/").removesuffix("/v1")

@@ -1,0 +1,61 @@
+"""The one gate that every adapter shares.
+
+```python
+gate = gate_of(run)  # Or of the current run.
+
+with await gate.check_tool(name, arguments, side_effect) as permit:
+    permit.result = await tool(**arguments)
+
+async with gate.model_call(Hold(model=name, parts=parts, limit=limit), base_url) as call:
+    reply = await call.wait(client.create(call.texts, call.limit))
+    call.used = Used(input_tokens=..., output_tokens=...)
+```
+
+A check comes before the action: it enforces, and can wait for a person. A report comes after it:
+that never raises and never waits, so it cannot hide a result. A halt is latched, so every later
+check raises it again, whatever a framework did with the first.
+"""
+
+from collections.abc import Mapping, Sequence
+
+from haltwire.sdk.calls import ModelCall
+from haltwire.sdk.current import RunHandle, session_of
+from haltwire.sdk.permits import Permit, permit_for, tool_call
+from haltwire.sdk.portal import Pending
+from haltwire.sdk.session import Session
+from haltwire.wire.gate import Hold, Returned, Said, Used
+
+__all__ = ["Gate", "Hold", "ModelCall", "Permit", "Returned", "Said", "Used", "gate_of"]
+
+
+class Gate:
+    """It can be used from any thread and any event loop."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    def check_tool(
+        self,
+        tool: str,
+        arguments: Mapping[str, object] | None = None,
+        side_effect: str = "",
+        *,
+        timeout: float | None = None,
+        defaults: Sequence[str] = (),
+    ) -> Pending[Permit]:
+        """Raises `Blocked`, `Halted` or `Unreachable` if the tool may not run."""
+        call = tool_call(tool, arguments, side_effect, defaults)
+        return self._session.portal.start(permit_for(self._session, call, timeout))
+
+    def model_call(self, hold: Hold, base_url: str | None = None) -> ModelCall:
+        """`base_url` is where the model's client sends it, if that is known."""
+        return ModelCall(self._session, hold, base_url)
+
+    def raise_if_halted(self) -> None:
+        """From the latch alone, for a framework that has swallowed the first halt."""
+        self._session.raise_if_halted()
+
+
+def gate_of(run: RunHandle | None = None) -> Gate:
+    """Raises `NoRun` if none is given or current."""
+    return Gate(session_of(run))

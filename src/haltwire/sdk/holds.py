@@ -1,0 +1,90 @@
+"""The client's end of the socket that keeps one hold open."""
+
+import asyncio
+from collections.abc import Callable
+
+from aiohttp import ClientWebSocketResponse, WSMsgType
+from msgspec import json
+
+from haltwire.sdk.errors import ApiError, HaltwireError, error_for
+from haltwire.sdk.link import Link
+from haltwire.sdk.plain import ENCODER
+from haltwire.wire import gate as wire
+
+PROGRESS_S = 20
+SETTLE_S = 5
+WITHDRAW_S = 0.5
+
+_ANSWER = json.Decoder(wire.Held | wire.Settled | wire.Refusal)
+
+
+class Holder:
+    def __init__(
+        self, link: Link, path: str, hold: wire.Hold, on_stop: Callable[[HaltwireError], None]
+    ) -> None:
+        request = ENCODER.encode(hold)
+        if len(request) >= wire.MAX_MESSAGE_BYTES:
+            problem = f"This call has over {wire.MAX_MESSAGE_BYTES >> 20} MiB of text. Send less."
+            raise ApiError(problem, "request_too_large", 413)
+        loop = asyncio.get_running_loop()
+        self._link = link
+        self._on_stop = on_stop
+        self._answer: asyncio.Future[wire.Held | HaltwireError] = loop.create_future()
+        self._settle: asyncio.Future[wire.Settle] = loop.create_future()
+        self._task = loop.create_task(self._converse(path, request))
+
+    async def held(self) -> wire.Held:
+        """It can wait for money that other calls hold, or for a person."""
+        if isinstance(answer := await asyncio.shield(self._answer), HaltwireError):
+            raise answer
+        return answer
+
+    async def settle(self, settle: wire.Settle) -> None:
+        self._settle.set_result(settle)
+        was_held = self._answer.done() and isinstance(self._answer.result(), wire.Held)
+        await asyncio.wait([self._task], timeout=SETTLE_S if was_held else WITHDRAW_S)
+        is_settled = self._task.done() and self._task.result()
+        self._task.cancel()
+        if was_held and not is_settled:
+            raise self._link.unreachable("a model call could not be settled, so it costs its hold")
+
+    async def _converse(self, path: str, request: bytes) -> bool:
+        """Whether the call was settled."""
+        failure: HaltwireError = self._link.unreachable("it hung up")
+        try:
+            async with self._link.socket(path) as socket:
+                await socket.send_frame(request, WSMsgType.TEXT)
+                speaking = asyncio.create_task(self._speak(socket))
+                try:
+                    return await self._listen(socket)
+                finally:
+                    speaking.cancel()
+        except HaltwireError as error:
+            failure = error
+            return False
+        finally:
+            if not self._answer.done():
+                self._answer.set_result(failure)
+
+    async def _speak(self, socket: ClientWebSocketResponse) -> None:
+        is_over = False
+        while not (is_over or socket.closed):
+            is_over = bool((await asyncio.wait([self._settle], timeout=PROGRESS_S))[0])
+            message = self._settle.result() if is_over else wire.Progress()
+            try:
+                await socket.send_frame(json.encode(message), WSMsgType.TEXT)
+            except ConnectionError:
+                return  # The listener meets this too.
+
+    async def _listen(self, socket: ClientWebSocketResponse) -> bool:
+        while (message := await socket.receive()).type is WSMsgType.TEXT:
+            match answer := _ANSWER.decode(message.data):
+                case wire.Settled():
+                    return True
+                case wire.Held():
+                    self._answer.set_result(answer)
+                case wire.Refusal() if self._answer.done():
+                    self._on_stop(error_for(answer))
+                case wire.Refusal():
+                    raise error_for(answer)
+        return False

@@ -1,0 +1,151 @@
+"""`haltwire.run`: a block or a function during which a run is open and current."""
+
+import asyncio
+import inspect
+from collections.abc import Callable
+from contextvars import Token
+from functools import wraps
+from types import TracebackType
+from typing import Any, TypeVar, Unpack, cast, overload
+
+from haltwire.sdk import terms as options
+from haltwire.sdk.connection import Connection
+from haltwire.sdk.current import CURRENT, session_of
+from haltwire.sdk.errors import Halted, HaltwireError, causes_of, refusal_in, tells_of_halt
+from haltwire.sdk.portal import Pending
+from haltwire.sdk.runs import AsyncRun, Run
+from haltwire.sdk.session import Session, log
+from haltwire.sdk.terms import Terms
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class Scope:
+    """Inside another run, it opens a child of that run. Leaving it finishes the run."""
+
+    _session: Session
+    _token: Token[Run | AsyncRun | None]
+
+    def __init__(
+        self,
+        name: str,
+        terms: Terms,
+        connection: Connection | None = None,
+        parent: Session | None = None,
+    ) -> None:
+        options.check(terms)
+        self._name = name
+        self._terms = terms
+        self._connection = connection
+        self._parent = parent
+        self._is_entered = self._owns_connection = False
+
+    def __call__(self, function: Function) -> Function:
+        """Each call of the function is a run, named after it unless the scope has a name."""
+        if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
+            raise TypeError("A generator would outlive its run. Use `with haltwire.run()` in it.")
+
+        def scope() -> Scope:
+            name = self._name or function.__name__
+            return Scope(name, self._terms, self._connection, self._parent)
+
+        def call(*args: Any, **kwargs: Any) -> Any:
+            with scope():
+                return function(*args, **kwargs)
+
+        async def call_async(*args: Any, **kwargs: Any) -> Any:
+            async with scope():
+                return await function(*args, **kwargs)
+
+        chosen = call_async if inspect.iscoroutinefunction(function) else call
+        return cast(Function, wraps(function)(chosen))
+
+    def __enter__(self) -> Run:
+        self._start().wait()
+        self._token = CURRENT.set(run := Run(self._session))
+        return run
+
+    async def __aenter__(self) -> AsyncRun:
+        await self._start()
+        self._token = CURRENT.set(run := AsyncRun(self._session))
+        return run
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        trace: TracebackType | None,
+    ) -> None:
+        if typed := self._stop(error).wait():
+            raise typed from error
+
+    async def __aexit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        trace: TracebackType | None,
+    ) -> None:
+        if typed := await asyncio.shield(self._stop(error)):
+            raise typed from error
+
+    def _start(self) -> Pending[None]:
+        if self._is_entered:
+            raise HaltwireError("This scope has been entered already. Call haltwire.run again.")
+        self._is_entered = True
+        parent, connection = self._parent, self._connection
+        if parent is None and CURRENT.get():
+            outer = session_of()
+            parent = outer if connection in (None, outer.connection) else None
+        connection = connection or (parent.connection if parent else None)
+        self._owns_connection = connection is None
+        self._session = Session(connection or Connection(), self._name, self._terms, parent)
+        return self._session.portal.start(self._open())
+
+    def _stop(self, error: BaseException | None) -> Pending[HaltwireError | None]:
+        CURRENT.reset(self._token)
+        return self._session.portal.start(self._close(error))
+
+    async def _open(self) -> None:
+        try:
+            await self._session.open()
+        except BaseException:
+            await self._release()
+            raise
+
+    async def _close(self, error: BaseException | None) -> HaltwireError | None:
+        """Gives the error of ours that `error` stands for, if it does."""
+        session, halt_reason = self._session, ""
+        try:
+            # The text of an error can hold anything, so the record gets only its type.
+            reason = type(error).__name__ if error else ""
+            halt_reason = (
+                await session.finish(failed=_is_failure(error), reason=reason)
+            ).halt_reason
+        except HaltwireError as failure:
+            log.warning("Run %s could not be marked as finished. %s", session.id, failure)
+        finally:
+            await self._release()
+        if not isinstance(error, Exception) or isinstance(error, HaltwireError):
+            return None
+        if refusal := refusal_in(error):
+            return refusal
+        if halt_reason and any(tells_of_halt(str(cause)) for cause in causes_of(error)):
+            return Halted(f"haltwire stopped run {session.id}: {halt_reason}.", halt_reason)
+        return None
+
+    async def _release(self) -> None:
+        if self._owns_connection:
+            await self._session.connection.close()
+
+
+def _is_failure(error: BaseException | None) -> bool:
+    return error is not None and not (isinstance(error, SystemExit) and not error.code)
+
+
+@overload
+def run(name: str = "", **terms: Unpack[Terms]) -> Scope: ...
+@overload
+def run(name: Function) -> Function: ...
+def run(name: str | Function = "", **terms: Unpack[Terms]) -> Scope | Function:
+    """A run with a budget: enter it with `with` or `async with`, or decorate a function with it."""
+    return Scope(name, terms) if isinstance(name, str) else Scope("", terms)(name)

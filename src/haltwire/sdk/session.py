@@ -1,0 +1,173 @@
+"""One opening of one run: its token, its latch, and the reports that it still has to send."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable, Callable, Coroutine, Mapping
+from copy import copy
+from typing import Any, TypeVar
+from urllib.parse import quote
+
+from msgspec.structs import asdict
+
+from haltwire.sdk import terms as options
+from haltwire.sdk.connection import Connection
+from haltwire.sdk.errors import Halted, HaltwireError, Unreachable
+from haltwire.sdk.link import Link, run_path
+from haltwire.sdk.terms import Terms
+from haltwire.wire import runs as wire
+
+Shape = TypeVar("Shape")
+
+log = logging.getLogger("haltwire")
+
+REPORT_S = 5
+"""How long a report may keep anything waiting."""
+PATIENCE_S = 30
+"""How long a daemon may be away, as for a restart, while there is something to lose."""
+RETRY_S = 0.25
+
+
+class Session:
+    def __init__(
+        self, connection: Connection, name: str, terms: Terms, parent: "Session | None" = None
+    ) -> None:
+        self.connection = connection
+        self.portal = connection.portal
+        self.parent = parent
+        self._new = options.new_run(name, terms, parent.id if parent else "")
+        self.id, self.name = self._new.id, name
+        self.approval_timeout: float | None = terms.get(
+            "approval_timeout", parent and parent.approval_timeout
+        )
+        inherited = "allow" if parent and parent.fails_open else "refuse"
+        self.fails_open: bool = terms.get("on_unreachable", inherited) == "allow"
+        self.keyed_providers: list[str] = []
+        self._link: Link | None = None
+        self._opening = asyncio.Lock()
+        self._halt: Halted | None = None
+        self._reports: dict[asyncio.Task[None], bool] = {}
+
+    @property
+    def halt(self) -> Halted | None:
+        """Once met, it stands for as long as this opening lasts, and needs no daemon to."""
+        return self._halt or (self.parent.halt if self.parent else None)
+
+    def latch(self, error: BaseException) -> None:
+        if isinstance(error, Halted) and error.is_final:
+            self._halt = self._halt or copy(error)
+
+    def raise_if_halted(self) -> None:
+        if halt := self.halt:
+            raise copy(halt)
+
+    def excuse(self, outage: Unreachable, action: str) -> None:
+        if not self.fails_open:
+            raise outage
+        log.warning("%s goes ahead ungoverned. %s", action, outage)
+
+    async def open(self) -> None:
+        try:
+            await self.link()
+        except Unreachable as outage:
+            self.excuse(outage, f"Run {self.id}")
+
+    async def link(self) -> Link:
+        """Under the run's own token. A run that began in an outage is opened when that ends."""
+        if self._link is None:
+            async with self._opening:
+                self._link = self._link or await self._enrol()
+        return self._link
+
+    def proxy(self) -> tuple[str, str]:
+        """The address and the token by which a model's client reaches this run."""
+        if self._link is None:
+            raise Unreachable(f"Run {self.id} is not open, since haltwire could not be reached.")
+        return f"{self._link.url}/r/{quote(self.id, safe='')}", self._link.key
+
+    async def ask(
+        self,
+        shape: type[Shape],
+        method: str,
+        path: str,
+        body: object = None,
+        query: Mapping[str, str | float] = {},
+    ) -> Shape:
+        try:
+            return await (await self.link()).ask(shape, method, path, body, query)
+        except Halted as halt:
+            self.latch(halt)
+            raise
+
+    def path(self, rest: str = "") -> str:
+        return run_path(self.id, rest)
+
+    async def ready(self) -> None:
+        """Before an action: whatever was reported of earlier ones has had its effect."""
+        await self._await_reports([task for task, matters in self._reports.items() if matters])
+        self.raise_if_halted()
+
+    def report(self, sending: Coroutine[Any, Any, object], *, matters: bool) -> None:
+        """From any thread. It never raises or waits. One that `matters` can halt the run."""
+
+        async def send() -> None:
+            try:
+                await sending
+            except Halted as halt:
+                self.latch(halt)
+            except HaltwireError as error:
+                log.warning("A report on run %s was lost. %s", self.id, error)
+
+        def start() -> None:
+            self._reports[task := asyncio.create_task(send())] = matters
+            task.add_done_callback(self._reports.pop)
+
+        if self.portal.is_open:
+            self.portal.loop.call_soon_threadsafe(start)
+        else:
+            sending.close()
+
+    async def status(self) -> wire.Run:
+        """The run as it stands: its status, its budget and what it has used."""
+        await self._await_reports(list(self._reports))
+        return await self.ask(wire.Run, "GET", self.path())
+
+    async def finish(self, *, failed: bool = False, reason: str = "") -> wire.Run:
+        """Say that the run is over. One that had stopped keeps its status."""
+        await self._await_reports(list(self._reports))
+        ending = wire.RunEnding("failed" if failed else "completed", reason)
+        return await self.ask(wire.Run, "POST", self.path("/finish"), ending)
+
+    async def _enrol(self) -> Link:
+        if self.parent:
+            await self.parent.link()
+        link = await self.connection.link()
+        run = await link.ask(wire.Run, "POST", "/v1/runs", self._new)
+        asked, has = asdict(self._new.budget or run.budget), asdict(run.budget)
+        if looser := [name for name, most in asked.items() if most and not 0 < has[name] <= most]:
+            log.warning(
+                "Run %s was open before and keeps its limits, so the lower `%s` does not apply. "
+                "Use a new id for that.",
+                *(self.id, looser[0]),
+            )
+        token = await link.ask(wire.RunToken, "POST", self.path("/tokens"))
+        self.keyed_providers = token.providers
+        return link.using(token.token)
+
+    @staticmethod
+    async def _await_reports(tasks: list[asyncio.Task[None]]) -> None:
+        if tasks:
+            await asyncio.wait(tasks, timeout=REPORT_S)
+
+
+async def patiently(request: Callable[[], Awaitable[Shape]]) -> Shape:
+    """For a request that is harmless to repeat."""
+    give_up = None
+    while True:
+        try:
+            return await request()
+        except Unreachable:
+            give_up = give_up or time.monotonic() + PATIENCE_S
+            if time.monotonic() >= give_up:
+                raise
+        await asyncio.sleep(RETRY_S)
