@@ -38,6 +38,12 @@ EXPECTED = {
     "GET /v1/runs/{id}/tool-calls":       (401,  401,  404,  404,  403,  200,  200,  200),
     "POST /v1/runs/{id}/checkpoints":     (401,  401,  404,  404,  403,  201,  201,  201),
     "GET /v1/checkpoints/{id}":           (401,  401,  404,  404,  403,  200,  200,  200),
+    "GET /v1/runs/{id}/once":             (401,  401,  404,  404,  403,  200,  200,  200),
+    "POST /v1/runs/{id}/once":            (401,  401,  404,  404,  403,  200,  200,  200),
+    "PUT /v1/runs/{id}/once":             (401,  401,  404,  404,  403,  200,  200,  200),
+    "DELETE /v1/runs/{id}/once":          (401,  401,  404,  404,  403,  200,  200,  200),
+    "POST /v1/runs/{id}/tool-calls":      (401,  401,  404,  404,  403,  200,  200,  200),
+    "POST /v1/runs/{id}/tool-results":    (401,  401,  404,  404,  403,  200,  200,  200),
     "POST /v1/runs/{id}/approvals":       (401,  401,  404,  404,  403,  201,  201,  201),
     "POST /v1/runs/{id}/approve":         (401,  401,  403,  403,  200,  403,  403,  409),
     "GET /v1/approvals":                  (401,  401,  200,  200,  200,  200,  200,  200),
@@ -84,6 +90,9 @@ def request_to(endpoint, run, approval):
         "/v1/runs": {"parentId": run},
         "/v1/runs/{id}/extend": {"dollars": 1},
         "/v1/runs/{id}/approvals": {"tool": "merge", "sideEffect": "write"},
+        "/v1/runs/{id}/once": {"name": "notes"},
+        "/v1/runs/{id}/tool-calls": {"tool": "read"},
+        "/v1/runs/{id}/tool-results": {"id": "call", "tool": "read", "outcome": "ok"},
         "/v1/runs/{id}/approve": {"decision": "deny"},
         "/v1/policies": {"name": "new"},
         "/v1/keys": {"name": "new"},
@@ -96,6 +105,7 @@ def request_to(endpoint, run, approval):
         **{wire.path: wire.body() for wire in (CHAT, RESPONSES, MESSAGES)},
     }
     queries = {"/v1/memory/entry": {"name": "note"}, "/v1/audit/summary": {"by": "model"}}
+    queries["/v1/runs/{id}/once"] = {"name": "notes"}
     options = {
         "json": None if method == "GET" else bodies.get(path, {}),
         "params": queries.get(path, {}),
@@ -123,6 +133,7 @@ async def test_each_credential_gets_only_what_its_role_allows(
     run = await open_run(agent)
     token, others_token = await run_token(agent, run), await run_token(other, await open_run(other))
     await agent.post(f"/v1/runs/{run}/checkpoints")
+    await agent.post(f"/v1/runs/{run}/once", name="notes")
     method, path, options = request_to(endpoint, run, await ask(agent, run))
     assert (await revoked.call(CHAT)).status == 200
     await operator.request("DELETE", "/v1/keys/revoked")

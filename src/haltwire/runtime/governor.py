@@ -93,6 +93,8 @@ class Governor:
             if refused.code == "missing_provider_key" and visitor.caller.scope:
                 await self.store.submit(NoteRefusal(run_id, refused.code, refused.message))
             raise
+        if self.expects_reports:
+            flight.marks = marks_of(headers.get("traceparent", ""))
         if hold_id := headers.get(HOLD_HEADER):
             flight.step = await self._take_over(hold_id, run_id, visitor.caller)
         return await self._take_off(flight, visitor)
@@ -119,8 +121,6 @@ class Governor:
 
     async def _take_off(self, flight: Flight, visitor: Visitor) -> Flight:
         self.check_capacity()
-        if self.expects_reports:
-            flight.marks = marks_of(headers.get("traceparent", ""))
         self.flights.add(flight)
         try:
             flight.take(await self._place_hold(flight, visitor))

@@ -28,7 +28,7 @@ class _Connected(Facade[Connection]):
 
     def _session(self, name: str, terms: Terms, parent: RunHandle | None) -> Session:
         options.check(terms)
-        return Session(self._core, name, terms, parent and session_of(parent))
+        return Session(self._core, name, terms, session_of(parent) if parent else None)
 
 
 class Client(_Connected):

@@ -2,13 +2,14 @@
 
 import asyncio
 import os
+from collections.abc import Mapping
 from contextlib import AsyncExitStack
 
 import aiohttp
 from yarl import URL
 
 from haltwire.sdk.errors import HaltwireError
-from haltwire.sdk.link import TIMEOUT_S, Link
+from haltwire.sdk.link import TIMEOUT_S, Link, Shape
 from haltwire.sdk.portal import Portal
 from haltwire.wire.keys import KEY_SETTINGS
 
@@ -32,6 +33,16 @@ class Connection:
     async def link(self) -> Link:
         self._opening = self._opening or asyncio.create_task(self._open())
         return await asyncio.shield(self._opening)
+
+    async def ask(
+        self,
+        shape: type[Shape],
+        method: str,
+        path: str,
+        body: object = None,
+        query: Mapping[str, str | float] = {},
+    ) -> Shape:
+        return await (await self.link()).ask(shape, method, path, body, query)
 
     async def close(self) -> None:
         """Let go of the daemon, or stop the server in this process."""
@@ -58,7 +69,7 @@ class Connection:
 
 
 def _address(text: str) -> str:
-    if (text and not text.startswith(("http://", "https://"))) or "@" in text:
+    if text and (not text.startswith(("http://", "https://")) or "@" in text):
         raise HaltwireError(
             "HALTWIRE_URL, or `url=`, must be an address such as http://127.0.0.1:7070, with no "
             "user or password."

@@ -97,10 +97,10 @@ def causes_of(error: BaseException) -> Iterator[BaseException]:
         found += [e for e in (each.__cause__, *inner) if e is not None and e not in found]
 
 
-def refusal_in(error: BaseException) -> Halted | Blocked | None:
+def refusal_in(error: BaseException) -> HaltwireError | None:
     """Ours, if that is what a framework has wrapped or a provider's client has been sent."""
     for each in causes_of(error):
-        if isinstance(each, Halted | Blocked):
+        if isinstance(each, HaltwireError):
             return each
         if isinstance(body := getattr(each, "body", None), Mapping):
             inner = body["error"] if isinstance(body.get("error"), Mapping) else body

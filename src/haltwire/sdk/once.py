@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from typing import Any
 
@@ -16,7 +15,10 @@ from haltwire.wire import gate as wire
 
 
 class Attempt:
+    """Enter it around `work`, and set `result`."""
+
     stored: Any = None
+    result: object = None
 
     def __init__(
         self,
@@ -34,34 +36,41 @@ class Attempt:
             tool, args = declared[0], (*declared[1], *args)
             function, self._check = tool.body, partial(tool.check, Gate(session), args, kwargs)
         self.work = partial(function, *args, **kwargs)
-        self.permit: AbstractContextManager[Permit | None] = nullcontext()
+        self._permit: Permit | None = None
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        if self._permit:
+            self._permit.report(self.result, error)
 
     async def begin(self, repeatable: bool) -> bool:
         """Whether the work is to be done. If not, its result is `stored`."""
-        # A tool is checked before its step begins, so a crash while it waits leaves nothing in doubt.
+        # A tool is checked before its step begins, so a crash while it waits leaves no doubt.
         if self._check or self._session.halt:
             step = await self._ask("GET", query={"name": self._name})
             if not ((repeatable and step.state == "unfinished") or self._is_new(step)):
                 return False
         await self._session.ready()
         if self._check:
-            self.permit = await self._check()
+            self._permit = await self._check()
         return self._is_new(await self._ask("POST", body=wire.NewStep(self._name, repeatable)))
 
-    async def finish(self, result: object) -> Any:
+    async def finish(self) -> Any:
         """The result as JSON gives it back, so that the first run sees what later ones will."""
         try:
-            text = json.dumps(result, allow_nan=False)
+            text = json.dumps(self.result, allow_nan=False)
         except (TypeError, ValueError) as error:
-            raise self._not_stored(f"{error}. Return plain data from it", result) from None
+            raise self._not_stored(f"{error}. Return plain data from it") from None
         await self._session.reported()
         body = wire.StepResult(self._name, Raw(text))
         try:
             step = await patiently(partial(self._ask, "PUT", body=body))
         except HaltwireError as error:
-            raise self._not_stored(str(error).rstrip("."), result) from None
+            raise self._not_stored(str(error).rstrip(".")) from None
         if step.state == "cut_short":
-            raise self._not_stored("a reply in it was cut short to fit the budget", result)
+            raise self._not_stored("a reply in it was cut short to fit the budget")
         return json.loads(bytes(step.result))
 
     def _is_new(self, step: wire.OnceStep) -> bool:
@@ -75,6 +84,6 @@ class Attempt:
         self.stored = json.loads(bytes(step.result))
         return step.state == "new"
 
-    def _not_stored(self, why: str, result: object) -> Unfinished:
+    def _not_stored(self, why: str) -> Unfinished:
         problem = f"The step {self._name!r} ran, but its result was not stored: {why}."
-        return Unfinished(f"{problem} This error's `result` has it.", self._name, result)
+        return Unfinished(f"{problem} This error's `result` has it.", self._name, self.result)

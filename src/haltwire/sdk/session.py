@@ -36,9 +36,10 @@ class Session:
         self.portal = connection.portal
         self.parent = parent
         self._new = options.new_run(name, terms, parent.id if parent else "")
-        self.id, self.name = self._new.id, name
+        self.id: str = self._new.id
+        self.name = name
         self.approval_timeout: float | None = terms.get(
-            "approval_timeout", parent and parent.approval_timeout
+            "approval_timeout", parent.approval_timeout if parent else None
         )
         inherited = "allow" if parent and parent.fails_open else "refuse"
         self.fails_open: bool = terms.get("on_unreachable", inherited) == "allow"
@@ -127,14 +128,17 @@ class Session:
         else:
             sending.close()
 
+    async def reported(self) -> None:
+        await self._await_reports(list(self._reports))
+
     async def status(self) -> wire.Run:
         """The run as it stands: its status, its budget and what it has used."""
-        await self._await_reports(list(self._reports))
+        await self.reported()
         return await self.ask(wire.Run, "GET", self.path())
 
     async def finish(self, *, failed: bool = False, reason: str = "") -> wire.Run:
         """Say that the run is over. One that had stopped keeps its status."""
-        await self._await_reports(list(self._reports))
+        await self.reported()
         ending = wire.RunEnding("failed" if failed else "completed", reason)
         return await self.ask(wire.Run, "POST", self.path("/finish"), ending)
 

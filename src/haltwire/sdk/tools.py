@@ -94,7 +94,7 @@ def declared_by(function: Callable[..., Any]) -> tuple[Tool, tuple[object, ...]]
     """The tool, if `function` is no more than that, and any object that it is bound to."""
     bound: tuple[object, ...] = ()
     if isinstance(function, MethodType):
-        function, bound = function.__func__, (function.__self__,)
+        bound, function = (function.__self__,), function.__func__
     declared: Tool | None = getattr(function, _MARK, None)
     is_bare = declared and getattr(function, "__wrapped__", None) is declared.body
     return (declared, bound) if declared and is_bare else None

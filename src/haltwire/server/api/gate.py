@@ -18,7 +18,7 @@ routes = Routes()
 
 @routes("POST /v1/runs/{id}/tool-calls", AGENTS, hot=True)
 async def check_tool_call(visit: Visit, id: str, body: wire.NewToolCall) -> wire.Ruling:
-    """Have a tool call judged. One that the proxy has let through is counted, and approved, once."""
+    """Have a tool call judged. One that the proxy let through is counted and approved once."""
     case = visit.governor.referee.case(visit.visitor, id, Door.API)
     arguments = await off_loop(len(body.arguments), Arguments.read, body.arguments)
     twins = []

@@ -1,0 +1,21 @@
+"""One module for each framework, with one function: `async def drive(task) -> str`.
+
+It builds that framework's usual agent, adopts the adapter as the manual says, runs the task inside
+the current run, and gives the final text. It is imported only when a test needs it.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+FRAMEWORKS = ["bare"]
+
+
+@dataclass
+class Task:
+    address: str
+    """Of the provider or the proxy, without /v1."""
+    api_key: str
+    prompt: str
+    shell: Callable[[str], str]
+    """The agent's one tool, named `shell`, with one argument, `command`. It does not block."""
+    stream: bool = False

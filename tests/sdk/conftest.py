@@ -1,0 +1,1 @@
+from tests.support.sdk import client, operator  # noqa: F401
