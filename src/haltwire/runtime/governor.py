@@ -108,6 +108,7 @@ class Governor:
         route = Route(provider, "", CIMultiDict(), "", account=hash(run_id))
         flight = Flight(call, run_id, route, self._quote(call, run_id, route, seller), is_gone)
         flight.is_direct = True
+        flight.marks = () if self.expects_reports else None
         return await self._take_off(flight, visitor)
 
     async def _take_over(self, hold_id: str, run_id: str, caller: Caller) -> int:

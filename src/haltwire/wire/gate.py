@@ -22,6 +22,10 @@ Tokens = Annotated[int, Meta(ge=0, le=10**9)]
 JsonValue = Annotated[Raw, Meta(description="Any JSON value.")]
 
 
+def _null() -> Raw:
+    return Raw(b"null")
+
+
 class NewToolCall(Struct, rename="camel"):
     tool: Label
     arguments: JsonObject = field(default_factory=empty_object)
@@ -61,13 +65,13 @@ class NewStep(StepName):
 
 
 class StepResult(StepName):
-    result: JsonValue = Raw(b"null")
+    result: JsonValue = field(default_factory=_null)
 
 
 class OnceStep(Struct):
     state: Literal["new", "unfinished", "cut_short", "finished"]
     """`new` is for the caller to do. The result of one that was `cut_short` is not stored."""
-    result: JsonValue = Raw(b"null")
+    result: JsonValue = field(default_factory=_null)
 
 
 class Said(Struct, tag="said", gc=False):
