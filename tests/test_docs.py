@@ -15,7 +15,7 @@ from haltwire.server.errors import STATUS
 from haltwire.wire import runs as wire
 
 ROOT = Path(__file__).parent.parent
-PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]
 
 
 def page(name):

@@ -74,6 +74,7 @@ class Check(OnRun, kw_only=True):
             reason = "A person approved it when the model proposed it."
             verdict = replace(verdict, effect=Effect.ALLOW, reason=reason)
         call = self._call(run, verdict)
+        call.again = twin is not None
         if verdict.effect is Effect.APPROVE:
             approval = self._join(books) or self._ask(books, run, call)
             return Checked(approval.id, verdict, approval)

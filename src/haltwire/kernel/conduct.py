@@ -1,5 +1,6 @@
 """The tool calls of a run: each as the record has it, and all of them as a rule sees them."""
 
+from collections import Counter
 from collections.abc import Sequence
 from enum import StrEnum
 
@@ -50,6 +51,8 @@ class ToolCall(Struct, omit_defaults=True):
     stage: Stage = Stage.CALL
     masked: dict[str, int] = {}
     """How much of each kind was redacted."""
+    again: bool = False
+    """The proxy let this very call through, and now the agent itself asks."""
     within: str = ""
     """For I/O, whose `arguments` are what a rule sees as `io`: the tool that it is part of."""
 
@@ -96,6 +99,9 @@ class Conduct(Struct):
         marks_json = json.encode(sorted(self.marks.union(marks))).decode()
         return replace(self, tools_json=json.encode(tools).decode(), marks_json=marks_json)
 
+    def before(self, tool: str) -> "Conduct":
+        return replace(self, tools_json=json.encode(Counter(self.tools) - Counter([tool])).decode())
+
 
 class Report(OnRun):
     """Record how a call that was let through ended. Gives how many times running it has so."""
@@ -137,13 +143,10 @@ def let_through(
 def take_back(books: Books, run: Run, digests: Sequence[str]) -> Released | None:
     """Uncount the call that the proxy let through, if any, since it is to be judged again."""
     conduct = conduct_of(books, run)
-    released, tools = conduct.released, conduct.tools
+    released = conduct.released
     if call := next((each for each in released if each.digest in digests), None):
         released.remove(call)
-        tools[call.tool] -= 1
-        tools_json = json.encode({tool: count for tool, count in tools.items() if count}).decode()
-        released_json = json.encode(released).decode()
-        books.put(replace(conduct, tools_json=tools_json, released_json=released_json))
+        books.put(replace(conduct.before(call.tool), released_json=json.encode(released).decode()))
     return call
 
 

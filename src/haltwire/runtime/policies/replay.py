@@ -138,6 +138,8 @@ class _Family:
     def _judge_call(self, run: Run, call: ToolCall) -> Verdict:
         self._findings.tool_calls += call.stage is Stage.CALL and self._wanted.owns(run)
         action = self._action(call)
+        if call.again:
+            self._conduct = self._conduct.before(call.tool)
         verdict, was = self._judge(run, action), Effect[call.verdict.upper()]
         is_untestable = (call.policy, call.rule) in self._candidate.untested or not call.rule
         if was >= Effect.BLOCK and is_untestable and call.door:
@@ -149,6 +151,8 @@ class _Family:
         effect = verdict.effect
         if effect is Effect.REDACT and not redactor_for(verdict.redact).changed([action.arguments]):
             effect = was if was < Effect.APPROVE else Effect.ALLOW  # It would mask nothing.
+        if call.again and effect is Effect.APPROVE and was is Effect.ALLOW and call.rule:
+            effect = was  # A person had said yes in the proxy.
         if effect is not was:
             self._note(run, call.step, call.tool, was, replace(verdict, effect=effect))
         return verdict
