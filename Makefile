@@ -19,7 +19,7 @@ export UV_HTTP_TIMEOUT ?= 180
 demo: .venv/installed
 	@$(BIN)/haltwire demo
 
-environments: .venv/installed-dev $(ENVS:%=.envs/%/installed)
+environments: .venv/compiled $(ENVS:%=.envs/%/installed)
 
 test: environments .node/installed
 	$(BIN)/pytest --numprocesses 4 --dist worksteal --cov $(ARGS)
@@ -56,6 +56,10 @@ clean:
 	@echo "Installing the test tools into .venv ..."
 	@$(UV) pip install --python $(BIN)/python --editable '.[dev]'
 	@touch $@
+
+# Collecting once compiles what the tests import, which every worker would otherwise do at once.
+.venv/compiled: .venv/installed-dev
+	@$(BIN)/pytest --collect-only >/dev/null 2>&1; touch $@
 
 .envs/%/installed: .venv/installed-uv Makefile
 	@echo "Installing $* into $(@D) ..."

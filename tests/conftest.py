@@ -1,5 +1,6 @@
 """Every test that takes `ledger`, or a fixture built on it, runs on both databases."""
 
+import gc
 import json
 import os
 import shutil
@@ -19,9 +20,35 @@ from haltwire.runtime.tokens import operator_token
 from haltwire.server.app import serving
 from haltwire.server.listeners import listen, url_of
 from haltwire.testing import Daemon, ScriptedProvider
+from tests.support import measuring
 from tests.support.books import audit, connect
 from tests.support.client import Client
 from tests.support.postgres import PostgresServer
+
+
+def pytest_sessionstart(session):
+    gc.set_threshold(50_000)
+    if hasattr(session.config, "workerinput"):  # A worker collects every test.
+        measuring.import_heavy_packages()
+
+
+def pytest_collection_modifyitems(items):
+    seen = set()
+
+    def is_repeat(item):
+        case = item.callspec.params if hasattr(item, "callspec") else {}
+        if case.get("ledger") != "postgres" or not item.get_closest_marker("once_on_postgres"):
+            return False
+        rule = item.path, item.originalname, case.get("stream")
+        was_seen = rule in seen
+        seen.add(rule)
+        return was_seen
+
+    items[:] = [item for item in items if not is_repeat(item)]
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Or each full collection walks all that was imported, for a second or more.
 
 
 class Clock:
@@ -60,6 +87,15 @@ def children_heed_signals():
     for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTSTP):
         if signal.getsignal(number) is signal.SIG_IGN:
             signal.signal(number, lambda *_: None)
+
+
+@pytest.fixture
+def unmeasured(monkeypatch):
+    """No coverage, here or in children, for a heavy test of code that lighter ones cover."""
+    for name in list(filter(measuring.is_for_coverage, os.environ)):
+        monkeypatch.delenv(name)
+    with measuring.paused():
+        yield
 
 
 @pytest.fixture

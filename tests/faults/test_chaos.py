@@ -15,9 +15,10 @@ import pytest
 
 from haltwire.runtime.views import call_of
 from haltwire.store.tables import EVENTS, RUNS
-from haltwire.testing import Daemon, Reply
+from haltwire.testing import Reply
 from tests.faults.checks import PATIENCE_S, balanced
 from tests.faults.load import KINDS
+from tests.faults.respawning import RespawningDaemon
 from tests.support.books import connect
 from tests.support.client import Client, until
 
@@ -81,12 +82,15 @@ class Chaos:
         self.up[daemon.url] = daemon
 
 
+@pytest.mark.usefixtures("unmeasured")
 @pytest.mark.timeout(900)  # A hundred starts, on cores that other tests share.
 async def test_a_cap_holds_through_100_kills_of_three_daemons(ledger, provider, session):
     provider.prices = {"test-chat": PRICE, "test-msg": PRICE}
     provider.script = Reply(output_tokens=LIMIT, delay_s=0.5)
     with ExitStack() as stack:
-        daemons = [stack.enter_context(Daemon(provider, ledger | SETTINGS)) for _ in range(3)]
+        daemons = [
+            stack.enter_context(RespawningDaemon(provider, ledger | SETTINGS)) for _ in range(3)
+        ]
         chaos = Chaos(daemons, provider, session)
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(chaos.kill(random.Random(SEED)))

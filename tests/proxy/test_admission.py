@@ -4,10 +4,14 @@ import asyncio
 from datetime import UTC, datetime
 from decimal import Decimal
 
+import pytest
+
 from haltwire.testing import RawReply, Reply
 from tests.support.books import connect
 from tests.support.client import until
 from tests.support.wires import CHAT, MESSAGES, every_wire, plain_and_streamed
+
+pytestmark = pytest.mark.once_on_postgres
 
 GREEDY = Reply(output_tokens=20_000, input_tokens=10)
 """A model that uses all of any limit that these tests allow."""

@@ -13,6 +13,8 @@ from tests.support.books import connect
 from tests.support.client import until
 from tests.support.wires import CHAT, MESSAGES, RESPONSES, event, every_wire, reply_with, usage
 
+pytestmark = pytest.mark.once_on_postgres
+
 ENDLESS = Reply(output_tokens=16_000, input_tokens=10, gap_s=0.02)
 
 

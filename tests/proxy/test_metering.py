@@ -18,6 +18,8 @@ from tests.support.wires import (
     usage,
 )
 
+pytestmark = pytest.mark.once_on_postgres
+
 openai_wires = pytest.mark.parametrize("wire", [CHAT, RESPONSES], ids=lambda wire: wire.name)
 
 

@@ -9,6 +9,8 @@ import pytest
 from haltwire.testing import RawReply
 from tests.support.wires import CHAT, MESSAGES, RESPONSES, every_wire
 
+pytestmark = pytest.mark.once_on_postgres
+
 
 @every_wire
 async def test_k15_what_haltwire_does_not_know_passes_both_ways(haltwire, provider, wire):

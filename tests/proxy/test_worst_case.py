@@ -8,6 +8,8 @@ import pytest
 from haltwire.testing import RawReply, Reply
 from tests.support.wires import CHAT, MESSAGES, RESPONSES, every_wire, reply_with, usage
 
+pytestmark = pytest.mark.once_on_postgres
+
 PIXELS = "A" * 2_000_000
 IMAGES = {
     CHAT: {"type": "image_url", "image_url": {"url": f"data:image/png;base64,{PIXELS}"}},

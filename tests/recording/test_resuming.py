@@ -17,6 +17,7 @@ HERE = Path(__file__).parent
 SCRIPT = sys.executable, HERE / "script.py"
 
 
+@pytest.mark.usefixtures("unmeasured")
 def test_a_script_killed_with_its_wrapper_at_call_7_of_10_pays_for_10(
     shell, provider, numbered, tmp_path
 ):

@@ -12,6 +12,8 @@ import pytest
 from haltwire.testing import Reply, ToolCall
 from tests.support.shell import HALTED, receipt_of
 
+pytestmark = pytest.mark.usefixtures("unmeasured")
+
 CLAUDE = Path(claude_agent_sdk.__file__).with_name("_bundled") / "claude"
 CODEX = codex_cli_bin.bundled_codex_path()
 SDK_LOOP = """

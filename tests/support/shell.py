@@ -9,8 +9,12 @@ from pathlib import Path
 
 import psutil
 
+from tests.support.measuring import is_for_coverage
+
 AGENT = sys.executable, str(Path(__file__).parent.parent / "run/agent.py")
 HALTED = 112
+COVERED_IN_PROCESS = ("approvals", "audit", "runs", "stop")
+"""Commands that tests/cli and tests/audit measure, at a fraction of the cost."""
 
 
 class Shell:
@@ -22,6 +26,8 @@ class Shell:
         self.started = ExitStack()
 
     def start(self, *arguments, **variables):
+        if arguments[0] in COVERED_IN_PROCESS:
+            variables |= dict.fromkeys(filter(is_for_coverage, self.variables))
         process = subprocess.Popen(
             [sys.executable, "-m", "haltwire", *map(str, arguments)],
             env={k: v for k, v in (self.variables | variables).items() if v is not None},

@@ -1,0 +1,38 @@
+"""Coverage doubles the cost of whatever runs under it, so what it learns nothing from is spared."""
+
+from contextlib import ExitStack, contextmanager
+from importlib import import_module
+
+from coverage import Coverage
+
+HEAVY_PACKAGES = (
+    "anthropic",
+    "botocore.session",
+    "genai_prices",
+    "mcp",
+    "openai",
+    "psycopg",
+    "pydantic_ai",
+    "schemathesis",
+)
+"""Those that take long to import, and that the tests' modules import as they are collected."""
+
+
+@contextmanager
+def paused():
+    # A worker has two: pytest-cov's, and below it the one that every subprocess starts with.
+    with ExitStack() as resumptions:
+        while measurement := Coverage.current():
+            measurement.stop()
+            resumptions.callback(measurement.start)
+        yield
+
+
+def import_heavy_packages():
+    with paused():
+        for name in HEAVY_PACKAGES:
+            import_module(name)
+
+
+def is_for_coverage(variable):
+    return variable.startswith("COVERAGE_")
