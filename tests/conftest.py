@@ -1,4 +1,7 @@
-"""Every test that takes `ledger`, or a fixture built on it, runs on both databases."""
+"""Every test that takes `ledger`, or a fixture built on it, runs on both databases.
+
+The mark `once_on_postgres` thins out the cases of a parametrized one.
+"""
 
 import gc
 import json

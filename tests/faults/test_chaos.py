@@ -83,7 +83,7 @@ class Chaos:
 
 
 @pytest.mark.usefixtures("unmeasured")
-@pytest.mark.timeout(900)  # A hundred starts, on cores that other tests share.
+@pytest.mark.timeout(900)  # A hundred restarts, on cores that other tests share.
 async def test_a_cap_holds_through_100_kills_of_three_daemons(ledger, provider, session):
     provider.prices = {"test-chat": PRICE, "test-msg": PRICE}
     provider.script = Reply(output_tokens=LIMIT, delay_s=0.5)

@@ -104,7 +104,8 @@ def test_ctrl_c_ends_a_scripts_loop(shell, terminal):
 
 
 def test_nothing_is_drawn_over_a_full_screen_child_and_the_terminal_is_put_right(shell, terminal):
-    child = shlex.quote(f"stty raw -echo; {shlex.join(AGENT)} deploy")
+    # The cancel ends the agent's wait, and a child that left by itself would keep its own modes.
+    child = shlex.quote(f"stty raw -echo; {shlex.join(AGENT)} deploy; exec sleep 90")
     terminal.type(f"haltwire run -- sh -c {child}; stty -a\n")
     terminal.expect("\x1b]9;haltwire: A call to 'deploy' waits for approval[^\x07]*\x07")
 
