@@ -1,13 +1,33 @@
 """An agent that writes OpenBox's events by hand, as bytes with no content type."""
 
 import json
+from base64 import b64encode
+from contextlib import contextmanager
 from uuid import uuid4
 
 import pytest
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
+from tests.support.books import connect
 
 EVALUATE, APPROVAL = "/api/v1/governance/evaluate", "/api/v1/governance/approval"
+DID = "did:aip:2f1c9c1e-6a0b-4c57-9d55-0f6f2b1a7e10"
+SEED = bytes(range(32))
+PUBLIC_KEY = b64encode(
+    Ed25519PrivateKey.from_private_bytes(SEED).public_key().public_bytes_raw()
+).decode()
 
 on_both = pytest.mark.parametrize("ledger", ["sqlite", "postgres"], indirect=True)
+
+
+@contextmanager
+def broken(ledger):
+    with connect(ledger) as db:
+        db.execute("ALTER TABLE control RENAME TO gone")
+        try:
+            yield
+        finally:
+            db.execute("ALTER TABLE gone RENAME TO control")
 
 
 async def new_token(haltwire, name="bot", **fields):

@@ -1,26 +1,15 @@
 """Clients go ahead on an error status, so no fault may be answered with one but 401 or 403."""
 
+import asyncio
 import io
-from contextlib import contextmanager
 
 import pytest
 
-from tests.openbox.agent import APPROVAL, EVALUATE, http, verdicts
-from tests.support.books import connect
+from tests.openbox.agent import APPROVAL, EVALUATE, Agent, broken, http, verdicts
 from tests.support.client import until
 from tests.support.guarding import govern, rule
 
 TOOL = {"activity_id": "a", "activity_type": "shell"}
-
-
-@contextmanager
-def broken(ledger):
-    with connect(ledger) as db:
-        db.execute("ALTER TABLE control RENAME TO gone")
-        try:
-            yield
-        finally:
-            db.execute("ALTER TABLE gone RENAME TO control")
 
 
 async def test_an_invalid_event_is_blocked_with_its_cause(agent):
@@ -80,6 +69,27 @@ async def test_what_python_writes_and_no_database_takes_is_still_judged(agent):
 
     assert verdicts(*answers) == ["allow", "allow", "allow", "halt"]
     assert (await agent.read("tool-calls"))[0]["arguments"] == {"n": None, "a\0?": "a\0?"}
+
+
+async def test_a_full_daemon_blocks_starts_and_still_takes_usage(start):
+    agent = await Agent.new(await start(HALTWIRE_MAX_CALLS="1"))
+    await agent.model("m")
+    arrived = asyncio.Event()
+
+    async def slowly():
+        yield b" "
+        await arrived.wait()
+
+    async def is_full():
+        return "as many events" in (await agent.tool("search")).get("reason", "")
+
+    slow = asyncio.create_task(agent.post(EVALUATE, slowly()))
+    await until(is_full)
+    await agent.used("m")
+    arrived.set()
+    await slow
+
+    assert (await agent.run())["usage"]["tokens"] == 1100
 
 
 async def test_an_invalid_poll_is_refused(agent):

@@ -5,22 +5,16 @@ from base64 import b64encode
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from openbox_core.identity import AgentIdentity, prepare_signed_request
 
 from haltwire.runtime.expiry import discard_expired
 from haltwire.store.tables import NONCES
 from tests.cli.conftest import cli as cli
-from tests.openbox.agent import EVALUATE, Agent, new_token, on_both
+from tests.openbox.agent import DID, EVALUATE, PUBLIC_KEY, SEED, Agent, new_token, on_both
 from tests.support.wires import CHAT
 
-DID = "did:aip:2f1c9c1e-6a0b-4c57-9d55-0f6f2b1a7e10"
 VALIDATE = "/api/v1/auth/validate"
 EVENT = {"event_type": "WorkflowStarted", "workflow_id": "flow", "run_id": "run"}
-SEED = bytes(range(32))
-PUBLIC_KEY = b64encode(
-    Ed25519PrivateKey.from_private_bytes(SEED).public_key().public_bytes_raw()
-).decode()
 
 
 @pytest.fixture
@@ -99,6 +93,15 @@ async def test_a_request_that_its_signature_does_not_prove_is_turned_away(haltwi
         answer = await haltwire.request("POST", EVALUATE, **request)
         assert (answer.status, answer.json["reason_code"]) == (401, cause)
     assert (await haltwire.operator.get("/v1/runs")).json == []
+
+
+async def test_a_key_in_this_form_is_never_passed_on_to_a_provider(start, provider):
+    haltwire = await start(OPENAI_API_KEY="")
+    token = await new_token(haltwire)
+
+    answer = await haltwire.call(CHAT, headers={"Authorization": f"Bearer {token}"})
+
+    assert answer.status == 200 and token not in str(provider.calls[0].headers)
 
 
 async def test_a_key_that_signs_opens_no_door_that_checks_no_signature(haltwire, sign):

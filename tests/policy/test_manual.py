@@ -11,7 +11,7 @@ import yaml
 
 from haltwire.kernel.policy import judge
 from haltwire.kernel.scanner import BUILT_IN
-from haltwire.kernel.verdicts import Action, Situation, Stage
+from haltwire.kernel.verdicts import Action, Io, Situation, Stage
 from haltwire.runtime.policies.compiling import compile_bundle
 from haltwire.runtime.policies.file import read_policy_file
 from haltwire.wire.policies import BuiltInPattern, Policy, Rule
@@ -44,6 +44,12 @@ def test_the_examples_do_what_they_say(examples):
     assert ask("support", {"tools": {"refund": 3}}, tool="refund").rule == "three-refunds"
     assert ask("support", stage=Stage.RESULT, tool="search").rule == "tickets"
     assert ask("support", {"dollars": 2.0}, stage=Stage.PROMPT, model="opus").rule == "costly-model"
+    for rule, io in (
+        ("our-hosts", Io(kind="http", host="paste.example")),
+        ("read-only", Io(kind="db", operation="DROP")),
+        ("outside-work", Io(kind="file", operation="write", path="/etc/hosts")),
+    ):
+        assert ask("contained", stage=Stage.IO, tool="report", io=io).rule == rule
 
 
 def test_every_key_and_built_in_pattern_is_explained():

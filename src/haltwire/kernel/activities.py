@@ -37,7 +37,7 @@ class Activity(Struct):
     approval_ids: str = ""
     """Its own and those of its I/O, with spaces between."""
     barred: str = ""
-    """Of a run's `results`: why no model may be called any more."""
+    """Why a model call was refused; or, of a run's `results`, why every further one is."""
 
 
 class OnActivity(OnRun, kw_only=True):
@@ -59,7 +59,7 @@ class OnActivity(OnRun, kw_only=True):
         activity = self._activity(books)
         if activity.ended_us:
             activity = Activity(activity.id, self.run_id, books.now_us + MICROS_PER_DAY)
-        return replace(activity, started_us=books.now_us)
+        return replace(activity, started_us=books.now_us, barred="")
 
 
 class StartTool(OnActivity):

@@ -11,7 +11,6 @@ from msgspec.structs import replace
 
 from haltwire.kernel.accounts import Halt, Run
 from haltwire.kernel.activities import (
-    Activity,
     OnActivity,
     activity_of,
     awaiting,
@@ -98,8 +97,21 @@ class StartModel(OnActivity):
         return held
 
 
+class RefuseModel(OnActivity):
+    """Remember a refusal, for an agent that heeds one only at the end of the call."""
+
+    why: str
+
+    def apply(self, books: Books) -> None:
+        self._run(books)
+        books.put(replace(self._activity(books), barred=self.why))
+
+
 class EndModel(OnActivity):
-    """Gives what keeps the run from going on, now that the call is charged."""
+    """Gives what keeps the run from going on, now that the call is charged.
+
+    Failing that, it refuses a call that was made without leave.
+    """
 
     opening: JoinRun
     was_made: bool
@@ -115,7 +127,12 @@ class EndModel(OnActivity):
         self.opening.apply(books)
         family = books.family(books.run_of(self.caller, self.run_id))
         activity = self._activity(books)
-        if not activity.step and self._counts(books, activity):
+        why_not = activity.barred
+        if not why_not and unused_approvals(books, activity):
+            why_not = "This call was made without the approval that it needs."
+        # A call that fails at its provider takes a loop. One that never had leave does not.
+        was_tried = self.has_failed and activity.started_us and not why_not
+        if not activity.step and (self.was_made or was_tried):
             activity = replace(activity, step=_take_loop(books, family, activity.model))
             books.put(activity)
             for run in family:
@@ -125,12 +142,9 @@ class EndModel(OnActivity):
         if self.charge:
             replace(self.charge, step=activity.step).apply(books)
         self._run(books)  # Last, since the money is spent even if the key has been revoked.
-        return books.obstacle(family)
-
-    def _counts(self, books: Books, activity: Activity) -> bool:
-        """A call that fails at its provider takes a loop. One that never got leave does not."""
-        had_leave = activity.started_us and not unused_approvals(books, activity)
-        return self.was_made or bool(self.has_failed and had_leave)
+        if not (obstacle := books.obstacle(family)) and self.was_made and why_not:
+            raise Refused("blocked_by_policy", why_not)
+        return obstacle
 
 
 def _take_loop(books: Books, family: list[Run], model: str) -> int:

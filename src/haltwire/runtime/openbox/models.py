@@ -6,7 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from haltwire.kernel.activities import activity_key
-from haltwire.kernel.announcing import EndModel, StartModel
+from haltwire.kernel.announcing import EndModel, RefuseModel, StartModel
 from haltwire.kernel.books import Books
 from haltwire.kernel.checking import Checked
 from haltwire.kernel.commands import Rows
@@ -16,7 +16,7 @@ from haltwire.kernel.redaction import redactor_for
 from haltwire.kernel.verdicts import Action, Effect, Stage
 from haltwire.runtime.metering import charge_of
 from haltwire.runtime.openbox import answers
-from haltwire.runtime.openbox.reading import MODEL_CALL, Prompt, result_of
+from haltwire.runtime.openbox.reading import MODEL_CALL, Prompt, label, result_of
 from haltwire.runtime.openbox.usage import report_in
 from haltwire.runtime.openbox.visit import Visit
 from haltwire.runtime.referee import Case, off_loop
@@ -63,7 +63,15 @@ async def start(visit: Visit, event: Event, prompt: Prompt) -> Answer:
             answer.guardrails_result = Guardrails([{"prompt": masked}])
         return answer
 
-    return await visit.ask(admit)
+    try:
+        answer = await visit.ask(admit)
+    except Refused as refused:
+        if isinstance(refused, StoreDown) or refused.code in ("unauthorized", "forbidden"):
+            raise
+        answer = answers.to_refusal(refused)
+    if answer.verdict == "block":
+        await visit.submit(lambda: RefuseModel(**visit.about, why=label(answer.reason)))
+    return answer
 
 
 async def end(visit: Visit, event: Event, size: int) -> Answer:
@@ -116,7 +124,7 @@ def _ending(visit: Visit, event: Event, result: object, model: str) -> EndModel:
 def _find_start(db: Connection, run_id: str, ended_as: str) -> tuple[str, str]:
     """A call's id, and the model that it named. LangGraph's adapter can add "-c" at the end."""
     for id in dict.fromkeys((ended_as, ended_as.removesuffix("-c"))):
-        if (activity := ACTIVITIES.get(db, activity_key(run_id, id))) and activity.started_us:
+        if activity := ACTIVITIES.get(db, activity_key(run_id, id)):
             return id, activity.model
     return ended_as, ""
 

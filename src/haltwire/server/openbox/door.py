@@ -69,6 +69,8 @@ class OpenBoxDoor:
         self, request: web.Request, visitor: Visitor, body: bytes, nonce: Nonce | None
     ) -> Answer:
         event = await off_loop(len(body), reading.read_event, body)
+        if not models.is_ended_by(event):  # What has been spent must find room to be charged.
+            self._check_room(self._governor.settings.max_calls)
         visit = Visit(self._governor, request.headers, visitor, event)
         try:
             await signatures.use_up(self._governor.store, nonce)
@@ -88,9 +90,7 @@ class OpenBoxDoor:
         governor, body = self._governor, b""
         self._serving += 1
         try:
-            if self._serving > governor.settings.max_calls:
-                problem = "haltwire is serving as many events as it takes at once."
-                raise Refused("overloaded", f"{problem} Try again shortly.")
+            self._check_room(2 * governor.settings.max_calls)
             visitor = await governor.access.identify(
                 request.headers, AGENTS, from_memory=True, checks_signature=True
             )
@@ -98,6 +98,8 @@ class OpenBoxDoor:
             nonce = await off_loop(len(body), self._verify, request, visitor, body)
             return await handler(request, visitor, body, nonce)
         except Refused as refused:
+            if refused.code != "unauthorized":
+                await _hear_out(request)
             return refused
         except Exception:
             log.exception("%s %r failed", request.method, request.path)
@@ -105,7 +107,11 @@ class OpenBoxDoor:
         finally:
             self._serving -= 1
             self._bodies.release(body)
-            await _hear_out(request)
+
+    def _check_room(self, places: int) -> None:
+        if self._serving > places:
+            problem = "haltwire is serving as many events as it takes at once."
+            raise Refused("overloaded", f"{problem} Try again shortly.")
 
     def _verify(self, request: web.Request, visitor: Visitor, body: bytes) -> Nonce | None:
         if visitor.signer is None:
