@@ -6,6 +6,7 @@ import io
 import pytest
 
 from tests.openbox.agent import APPROVAL, EVALUATE, Agent, broken, http, verdicts
+from tests.support.books import connect
 from tests.support.client import until
 from tests.support.guarding import govern, rule
 
@@ -90,6 +91,16 @@ async def test_a_full_daemon_blocks_starts_and_still_takes_usage(start):
     await slow
 
     assert (await agent.run())["usage"]["tokens"] == 1100
+
+
+async def test_a_fault_of_haltwires_own_blocks(agent, ledger):
+    await agent.tool("search", "a")
+    with connect(ledger) as db:
+        db.execute("UPDATE activities SET call_json = 'garbled'")
+
+    answer = await agent.end("search", "a")
+
+    assert answer["verdict"] == "block" and "fault of its own" in answer["reason"]
 
 
 async def test_an_invalid_poll_is_refused(agent):

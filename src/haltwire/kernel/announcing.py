@@ -24,7 +24,7 @@ from haltwire.kernel.commands import Rows
 from haltwire.kernel.errors import Refused, Stale
 from haltwire.kernel.events import Kind
 from haltwire.kernel.holding import note_refusal
-from haltwire.kernel.lifecycle import JoinRun
+from haltwire.kernel.lifecycle import OpenRun
 from haltwire.kernel.metering import ChargeReported
 from haltwire.kernel.periods import PeriodName, period_code, period_ids
 from haltwire.kernel.standing import Obstacle
@@ -33,7 +33,7 @@ from haltwire.kernel.standing import Obstacle
 class Attend(Struct):
     """Open a run if this is the first that is heard of it. Gives what keeps it from going on."""
 
-    opening: JoinRun
+    opening: OpenRun
 
     def rows(self) -> Rows:
         return self.opening.rows()
@@ -113,7 +113,7 @@ class EndModel(OnActivity):
     Failing that, it refuses a call that was made without leave.
     """
 
-    opening: JoinRun
+    opening: OpenRun
     was_made: bool
     """Whether the agent reports a reply."""
     has_failed: bool

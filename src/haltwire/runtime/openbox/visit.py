@@ -11,7 +11,7 @@ from haltwire.kernel.announcing import Attend
 from haltwire.kernel.callers import Caller
 from haltwire.kernel.commands import Command
 from haltwire.kernel.errors import Stale
-from haltwire.kernel.lifecycle import JoinRun
+from haltwire.kernel.lifecycle import OpenRun
 from haltwire.kernel.registry import Registry
 from haltwire.kernel.standing import Obstacle
 from haltwire.kernel.verdicts import Door
@@ -54,9 +54,9 @@ class Visit:
             run_id=self.run_id, caller=caller, registry=registry, activity_id=self.activity_id
         )
 
-    def opening(self, event: Event) -> JoinRun:
+    def opening(self, event: Event) -> OpenRun:
         labels = {name: text for name in LABELS if (text := label(getattr(event, name)))}
-        return JoinRun(
+        return OpenRun(
             self.run_id,
             self.visitor.caller,
             self.visitor.registry,

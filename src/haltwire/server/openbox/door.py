@@ -4,7 +4,6 @@ So whatever goes wrong with an event, its answer is a 200 with a verdict that st
 """
 
 import asyncio
-import logging
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
@@ -22,8 +21,6 @@ from haltwire.server.bodies import MIB, STALL_S, Bodies
 from haltwire.server.errors import STATUS, json_response
 from haltwire.store.connection import StoreDown
 from haltwire.wire.openbox import Answer
-
-log = logging.getLogger(__name__)
 
 MAX_BODY_BYTES = 8 * MIB
 MAX_BODIES_BYTES = 128 * MIB
@@ -101,9 +98,6 @@ class OpenBoxDoor:
             if refused.code != "unauthorized":
                 await _hear_out(request)
             return refused
-        except Exception:
-            log.exception("%s %r failed", request.method, request.path)
-            return Refused("internal_error", "haltwire met a fault of its own; see its log.")
         finally:
             self._serving -= 1
             self._bodies.release(body)

@@ -1,5 +1,6 @@
 """The routes of version 1 of OpenBox's protocol. What serves them is loaded at their first use."""
 
+import logging
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -7,9 +8,12 @@ from aiohttp import web
 
 from haltwire.kernel.errors import Refused
 from haltwire.runtime.governor import Governor
+from haltwire.server.errors import json_response
 
 if TYPE_CHECKING:
     from haltwire.server.openbox.door import OpenBoxDoor
+
+log = logging.getLogger(__name__)
 
 
 class OpenBoxRoutes:
@@ -32,7 +36,12 @@ class OpenBoxRoutes:
         return await self._door.validate(request)
 
     async def _evaluate(self, request: web.Request) -> web.Response:
-        return await self._door.evaluate(request)
+        try:
+            return await self._door.evaluate(request)
+        except Exception:  # A client would take a 500 for an outage, and go ahead.
+            log.exception("%s %r failed", request.method, request.path)
+            reason = "haltwire met a fault of its own; see its log."
+            return json_response({"verdict": "block", "reason": reason})
 
     async def _poll(self, request: web.Request) -> web.Response:
         return await self._door.poll(request)
