@@ -29,6 +29,8 @@ async def test_a_call_is_one_loop_and_one_charge_whatever_else_bears_its_id(agen
 
     usage = (await agent.run())["usage"]
     assert (usage["loops"], usage["tokens"], usage["dollars"]) == (1, 1100, CHAT.cost(1000, 100))
+    receipt = await agent.read("receipt")
+    assert (receipt["unreported"], receipt["overHold"]) == (0, 0)
 
 
 @pytest.mark.parametrize(

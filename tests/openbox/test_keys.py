@@ -46,6 +46,7 @@ async def test_the_command_prints_a_key_that_works_and_shows_its_runs(cli, haltw
     assert "max_turns" in cli("runs", "list", COLUMNS="200")
     receipt = cli("runs", "show", (await agent.run())["id"])
     assert "max_turns" in receipt and "1 call reported no usage" in receipt
+    assert '"endReason": "max_turns"' in cli("audit", "compliance", (await agent.run())["id"])
 
 
 @pytest.mark.parametrize(

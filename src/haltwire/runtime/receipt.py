@@ -127,10 +127,11 @@ class _Tally:
             cache_read_tokens=charge.usage.cache_read,
             completion_tokens=event.output_tokens,
         )
+        was_held = bool(call.held_nanos) or not charge.source
         self.counts.update(
             answered=int(is_call),
             limits_set=int(is_call and call.output_limit > 0),
-            over_hold=int(is_call and charge.nanos > call.held_nanos),
+            over_hold=int(is_call and was_held and charge.nanos > call.held_nanos),
             saved_nanos=charge.saved_nanos,
             subscription_nanos=event.nanos if call.period_id == SUBSCRIPTION else 0,
             cut_short=int(charge.cut_short),

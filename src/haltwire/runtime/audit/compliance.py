@@ -98,6 +98,7 @@ def compliance(db: Connection, run: Run, now_us: int) -> Members:
         "name": run.name,
         "status": shown.status,
         **({"haltReason": shown.halt_reason} if shown.halt_reason else {}),
+        **({"endReason": shown.end_reason} if shown.end_reason else {}),
         "budget": shown.budget,
         "usage": usage | {"calls": calls},
         "createdAt": _time(run.created_us),
