@@ -4,27 +4,23 @@ One client calls a mock server in another process, directly and through a real d
 """
 
 import asyncio
-import multiprocessing
-import socket
-import statistics
 import tempfile
-import time
 from pathlib import Path
+from statistics import median
 
 import aiohttp
-import psutil
 from aiohttp import web
 from msgspec import json
 
-from haltwire.server.listeners import listen, url_of
+from bench.turns import mock_server, timed
 from haltwire.testing import Daemon, ScriptedProvider
 
 LINE = "The quick brown fox jumps over the lazy dog, as it does every day.\n"
-CASES = (("small", 1, 500), ("1 MB", 10**6 // len(LINE), 50))
+CASES = (("small", 1, 200), ("1 MB", 10**6 // len(LINE), 25))
 """A name, the lines in the result, and how many calls to make."""
 POLICIES = {"no rules": {}, "redacting": {"redact": ["email", "card", "secret"]}}
-PAUSE_S = 0.003
-"""An agent does not call again at once, and meanwhile the outcome is recorded."""
+PARAMS = {"name": "read", "arguments": {"path": "notes.txt"}}
+CALL = json.encode({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": PARAMS})
 
 
 def _mock() -> web.Application:
@@ -51,46 +47,23 @@ def _server(case: str, form: str) -> str:
     return f"{case.replace(' ', '')}-{form}"
 
 
-async def _time_ms(http: aiohttp.ClientSession, url: str) -> float:
-    params = {"name": "read", "arguments": {"path": "notes.txt"}}
-    call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
-    await asyncio.sleep(PAUSE_S)
-    start = time.perf_counter()
-    async with http.post(url, json=call) as reply:
-        body = await reply.read()
-    elapsed_ms = (time.perf_counter() - start) * 1000
-    if b"quick brown fox" not in body[:200]:
-        raise RuntimeError(f"The call did not get its result: {body[:200]!r}")
-    return elapsed_ms
-
-
 async def _measure(daemon: Daemon, mock_url: str, server: str, calls: int) -> str:
-    urls, process = (
-        (f"{mock_url}/{server}", f"{daemon.url}/mcp/{server}"),
-        psutil.Process(daemon.process.pid),
-    )
+    urls = f"{mock_url}/{server}", f"{daemon.url}/mcp/{server}"
     async with aiohttp.ClientSession() as http:
-        await _time_ms(http, urls[1])
-        cpu_s = sum(process.cpu_times()[:2])
-        pairs = [[await _time_ms(http, url) for url in urls] for _ in range(calls)]
-        cpu_ms = (sum(process.cpu_times()[:2]) - cpu_s) * 1000 / calls
-    direct, through = (statistics.median(times) for times in zip(*pairs, strict=True))
-    best = min(pair[1] for pair in pairs) - min(pair[0] for pair in pairs)
+        pairs = [
+            [await timed(http, daemon, url, CALL, b"quick brown fox") for url in urls]
+            for _ in range(calls)
+        ]
+    direct, through = ([cost.elapsed_ms for cost in costs] for costs in zip(*pairs, strict=True))
     return (
-        f"direct {direct:6.2f}  added {through - direct:6.2f} median {best:6.2f} best  "
-        f"daemon CPU {cpu_ms:6.2f} ms"
+        f"direct {median(direct):6.2f}  added {median(through) - median(direct):6.2f} median "
+        f"{min(through) - min(direct):6.2f} best  "
+        f"daemon CPU {median(cost.cpu_ms for _, cost in pairs):6.2f} ms"
     )
-
-
-def _serve_mock(listener: socket.socket) -> None:
-    web.run_app(_mock(), sock=listener, access_log=None, print=None)
 
 
 async def main() -> None:
-    (listener,) = listen("127.0.0.1", 0)
-    Process = multiprocessing.get_context("spawn").Process
-    Process(target=_serve_mock, args=(listener,), daemon=True).start()
-    url = url_of(listener)
+    url = mock_server(_mock)
     calls = {_server(name, form): n for name, _, n in CASES for form in ("json", "sse")}
     servers = [{"name": name, "url": f"{url}/{name}", "readOnly": ["read"]} for name in calls]
     with tempfile.TemporaryDirectory() as folder, ScriptedProvider() as provider:

@@ -1,25 +1,22 @@
 """The CPU time that redaction adds to a request. Run it with `python -m bench.redaction`."""
 
-import argparse
 import statistics
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from pathlib import Path
 
 import msgspec
 
 from bench.conversation import Conversation, agent_session
 from bench.formats import CHAT, MESSAGES, RESPONSES, Format
+from bench.texts import BYTES_PER_TURN, TEXTS, sessions
 from haltwire.dialects import DIALECTS
 from haltwire.dialects.redacting import redact_request
 from haltwire.kernel.redaction import Detector, Redactor
 from haltwire.kernel.scanner import BUILT_IN
 
 SIZES = (200_000, 2_000_000)
-BYTES_PER_TURN = 3_750
 FINDS = ("ann{}@example.com", "203.0.113.{}", "password=hunter{}", "4111 1111 1111 1111")
-PROSE = "Größe prüfen, затем отправить счёт № {}. 請求書を確認してください。 🚀\n"
 HOSTILE = {
     "one run of digits": "4",
     "one word": "a",
@@ -44,29 +41,23 @@ def _cases(size: int) -> Iterator[tuple[str, Format, Conversation]]:
     for wire in (CHAT, MESSAGES, RESPONSES):
         yield f"agent, {wire.name}", wire, _with_results(size, lambda _, text: text)
 
-    library = sorted(Path(argparse.__file__).parent.glob("*.py"))
-    source = "".join(path.read_text(errors="replace") for path in library[:100])
-    yield "Python's own source", CHAT, _with_results(size, lambda n, _: source[n * 3000 :][:2900])
-
-    def prose(number: int, _: str) -> str:
-        return PROSE.format(number) * 28
-
     def with_find(number: int, text: str) -> str:
         return f"{text}\n{FINDS[number % len(FINDS)].format(number % 256)}"
 
-    yield "non-ASCII text", CHAT, _with_results(size, prose)
+    for name, lines in TEXTS.items():
+        yield name, CHAT, next(sessions(lines(), size))
     yield "a match in every turn", CHAT, _with_results(size, with_find)
     for name, unit in HOSTILE.items():
         yield name, CHAT, Conversation(system="", question=unit * (size // len(unit)))
 
 
 def _measure(wire: Format, conversation: Conversation, redactor: Redactor) -> str:
-    """Cold is text that was never seen. Warm is the same request again, as on an agent's turns."""
+    """Cold is with no text remembered. Warm is the same request again, as on an agent's turns."""
     body = msgspec.json.encode({"model": wire.model, **wire.request(conversation, stream=False)})
     dialect = next(each for each in DIALECTS if each.path == wire.path)
     cold_ms: list[float] = []
     warm_ms: list[float] = []
-    while sum(cold_ms) < 400:
+    while sum(cold_ms) < 100:
         redactor.forget()
         for times_ms in (cold_ms, warm_ms):
             start = time.process_time()

@@ -59,12 +59,16 @@ class Redactor:
             text_ends.append(len(texts))
             key_ends.append(len(keys))
         distinct_keys = list(set(keys))
+        text_count = len(texts)
+        texts += distinct_keys
         found = self._scanner.mask(texts)
-        suspects = {bisect_right(text_ends, index) for index in found}
-        # By identity, since hashing a long text takes as long as searching it.
-        changes = {id(texts[index]): change for index, change in found.items()}
-        key_changes = {distinct_keys[n]: c for n, c in self._scanner.mask(distinct_keys).items()}
         labels = self._scanner.labels_among(distinct_keys)
+        if not (found or labels):
+            return {}
+        suspects = {bisect_right(text_ends, n) for n in found if n < text_count}
+        # By identity, since hashing a long text takes as long as searching it.
+        changes = {id(texts[n]): change for n, change in found.items() if n < text_count}
+        key_changes = {texts[n]: change for n, change in found.items() if n >= text_count}
         if telling := labels.union(key_changes):
             suspects.update(bisect_right(key_ends, n) for n, k in enumerate(keys) if k in telling)
         names: list[str] = []

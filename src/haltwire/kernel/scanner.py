@@ -6,9 +6,10 @@ lines meet the patterns one by one.
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from hashlib import sha256
 from itertools import accumulate
+from typing import Any
 
 from haltwire.kernel.credentials import NAMES, SECRETS, is_secret_value, names_a_secret
 from haltwire.kernel.legibility import QUOTED_ASSIGNMENTS, legible
@@ -22,7 +23,6 @@ _SCOUT_MEMORY_BYTES = 24 << 20
 """Taken as needed. With too little, RE2 drops its states and builds them again."""
 _SHORTEST_REMEMBERED_BYTES = 512
 """A shorter text is searched about as fast as it is looked up, and its digest could be guessed."""
-_LABEL = re.compile(rf"(?:{NAMES}|{LABELS})\Z", re.IGNORECASE)
 
 Masked = tuple[str, list[str]]
 """A text, and the detector behind each placeholder that it gained."""
@@ -47,13 +47,15 @@ class Scanner:
         hints = [shape.hint or shape.pattern for _, shape in by_line]
         hints += (shape.hint for _, shape in by_text if shape.hint)
         self._scout = compiled("|".join([DISGUISE, *hints]), _SCOUT_MEMORY_BYTES)
+        self._telling_key = compiled(rf"(?im)(?:{NAMES}|{LABELS})$")
         self.memo = Memo()
         self._labels = {name: _label(name) for name in (*BUILT_IN, *dict(chosen))}
         self._any_label = re.compile(b"|".join(map(re.escape, self._labels.values())))
 
-    def labels_among(self, keys: Iterable[str]) -> set[str]:
+    def labels_among(self, keys: Sequence[str]) -> set[str]:
         """The keys that say what their value is, such as `password` and `phone`."""
-        return {key for key in keys if _LABEL.search(key[-32:])}
+        endings = _encoded([key[-32:].rpartition("\n")[2] for key in keys])
+        return {keys[index] for index, _ in _first_matches(self._telling_key, endings)}
 
     def mask_labelled(self, label: str, value: object) -> Masked | None:
         """For a whole value that its key gives away."""
@@ -70,45 +72,36 @@ class Scanner:
 
     def mask(self, texts: Sequence[str]) -> dict[int, Masked]:
         """The texts that change, by index. Each is judged alone, though read in one pass."""
-        encoded = [text.encode("utf-8", "surrogatepass") for text in texts]
+        encoded = _encoded(texts)
+        starts = dict(_first_matches(self._scout, encoded))
         results: dict[int, Masked] = {}
-        unknown = {}
-        for index, data in enumerate(encoded):
-            if len(data) >= _SHORTEST_REMEMBERED_BYTES:
-                digest = sha256(data).digest()
-                if (rounds := self.memo.get(digest)) is None:
-                    unknown[index] = digest
-                else:
-                    encoded[index] = b""
-                    if rounds:
-                        results[index] = self._replayed(data, rounds)
-        suspects = self._suspect_lines(encoded)
-        found: dict[int, Rounds] = {}
-        for index in range(len(encoded)) if b"" in self._cues else suspects:
-            names: list[str] = []
-            data, found[index] = self._searched(encoded[index], suspects.get(index, ()), names)
+        for index in range(len(encoded)) if b"" in self._cues else starts:
+            data, names = self._masked(encoded[index], starts.get(index))
             if names:
                 results[index] = data.decode("utf-8", "surrogatepass"), names
-        for index, digest in unknown.items():
-            self.memo.put(digest, found.get(index, []))
         return results
 
-    def _suspect_lines(self, texts: list[bytes]) -> dict[int, list[Span]]:
-        joined = b"\n".join(texts)
-        offsets = [0, *accumulate([len(text) + 1 for text in texts])]
-        lines: dict[int, list[Span]] = {}
-        end = 0
-        while match := self._scout.search(joined, end):
-            start, end = _line_at(joined, match.span()[0])
-            index = bisect_right(offsets, start) - 1
-            lines.setdefault(index, []).append((start - offsets[index], end - offsets[index]))
-        return lines
-
-    def _replayed(self, data: bytes, rounds: Rounds) -> Masked:
+    def _masked(self, data: bytes, first_match: int | None) -> tuple[bytes, list[str]]:
+        """Only a suspect text is looked up, since its digest costs as much as the first pass."""
         names: list[str] = []
-        for findings in rounds:
-            data, _ = self._replaced(data, findings, names)
-        return data.decode("utf-8", "surrogatepass"), names
+        digest = sha256(data).digest() if len(data) >= _SHORTEST_REMEMBERED_BYTES else None
+        if digest and (rounds := self.memo.get(digest)) is not None:
+            for findings in rounds:
+                data, _ = self._replaced(data, findings, names)
+            return data, names
+        data, rounds = self._searched(data, self._suspect_lines(data, first_match), names)
+        if digest:
+            self.memo.put(digest, rounds)
+        return data, names
+
+    def _suspect_lines(self, data: bytes, position: int | None) -> list[Span]:
+        """The line at this position, and each later one that the scout stops at."""
+        lines = []
+        while position is not None:
+            lines.append(line := _line_at(data, position))
+            match = line[1] < len(data) and self._scout.search(data, line[1])
+            position = match.span()[0] if match else None
+        return lines
 
     def _searched(
         self, data: bytes, lines: Sequence[Span], names: list[str]
@@ -127,7 +120,8 @@ class Scanner:
             data, places = self._replaced(data, findings, names)
             if len(rounds) > _MAX_ROUNDS:
                 break
-            lines = _lines_at(data, places)
+            is_clean = len(places) > 1 and not self._scout.search(data)
+            lines = [] if is_clean else _lines_at(data, places)
         return data, rounds
 
     def _findings(self, data: bytes, lines: Iterable[Span], spans_lines: bool) -> list[Finding]:
@@ -159,6 +153,22 @@ class Scanner:
                 done = end
         result += data[done:]
         return bytes(result), places
+
+
+def _encoded(texts: Iterable[str]) -> list[bytes]:
+    return [text.encode("utf-8", "surrogatepass") for text in texts]
+
+
+def _first_matches(regex: Any, texts: list[bytes]) -> Iterator[tuple[int, int]]:
+    """The index of each text that has a match, and where its first begins."""
+    joined, offsets, position = b"\n".join(texts), [0], 0
+    while position < len(joined) and (match := regex.search(joined, position)):
+        if not position:
+            offsets += accumulate([len(text) + 1 for text in texts])
+        start = match.span()[0]
+        index = bisect_right(offsets, start) - 1
+        yield index, start - offsets[index]
+        position = offsets[index + 1]
 
 
 def _line_at(data: bytes, position: int) -> Span:

@@ -17,6 +17,7 @@ from haltwire.server.errors import error_response
 log = logging.getLogger(__name__)
 
 IS_CONTROL = web.RequestKey("is_control", bool)
+RUN_HEADERS = ("X-Haltwire-Run-Id", "X-RiskKernel-Run-Id")
 SIGNED = "signed"
 """The name of the route that trusts only a signature, so that a tunnel may reach it by any name."""
 
@@ -60,11 +61,8 @@ def client_name(request: web.Request) -> str:
 
 
 def named_run(request: web.Request) -> str:
-    return (
-        request.headers.get("X-Haltwire-Run-Id")
-        or request.headers.get("X-RiskKernel-Run-Id")
-        or request.match_info.get("run", "")
-    )
+    named = filter(None, map(request.headers.get, RUN_HEADERS))
+    return next(named, request.match_info.get("run", ""))
 
 
 def speaks_anthropic(request: web.Request) -> bool:

@@ -7,6 +7,7 @@ from haltwire.kernel.events import Charge
 from haltwire.kernel.money import NANOS_PER_DOLLAR
 from haltwire.runtime.flight import Flight
 from haltwire.runtime.providers.routes import relayed_headers, translated_headers
+from haltwire.server.guard import RUN_HEADERS
 
 
 def opening_headers(flight: Flight, reply: ClientResponse) -> CIMultiDict[str]:
@@ -15,7 +16,8 @@ def opening_headers(flight: Flight, reply: ClientResponse) -> CIMultiDict[str]:
         headers = translated_headers(reply, is_stream=flight.is_streaming)
     else:
         headers = relayed_headers(reply)
-    headers["X-Haltwire-Run-Id"] = headers["X-RiskKernel-Run-Id"] = hold.run_id
+    for name in RUN_HEADERS:
+        headers[name] = hold.run_id
     headers["X-RiskKernel-Step"] = str(hold.step)
     if hold.output_limit:
         headers["X-Haltwire-Output-Limit"] = str(hold.output_limit)

@@ -21,6 +21,7 @@ from haltwire.server.free import count_tokens, list_models
 from haltwire.server.guard import named_run
 from haltwire.server.relay import Relay
 from haltwire.server.replaying import from_hold, from_tape
+from haltwire.server.streams import is_connected
 
 MAX_BODY_BYTES = 64 * MIB
 MAX_BODIES_BYTES = 1024 * MIB
@@ -126,7 +127,7 @@ class Proxy:
 
 
 def _is_gone(request: web.Request) -> bool:
-    return request.transport is None
+    return not is_connected(request)
 
 
 async def _refuse_websocket(request: web.Request) -> web.Response:

@@ -124,6 +124,8 @@ class Relay:
         flight = self._flight
         if flight.is_gone():
             raise Interrupted(Outcome.DISCONNECTED)
+        if self._guard:
+            await self._guard.recorded()
         body = flight.body()
         flight.route = await self._governor.providers.signed(flight.route, flight.call.path, body)
         self._outcome, flight.sent_s = Outcome.FAILED, time.monotonic()

@@ -15,6 +15,7 @@ from haltwire.runtime.guarding.held import Transcript
 from haltwire.runtime.recording.cue import Cue
 from haltwire.runtime.recording.replies import Reel
 from haltwire.server.gated import REPLAYED, Gated, replay
+from haltwire.server.guard import RUN_HEADERS
 from haltwire.server.streams import is_connected
 
 
@@ -27,8 +28,7 @@ async def from_tape(
     if (transcript := await cue.claim(Transcript, visitor, call.format, call.model)) is None:
         return None
     transcript.headers += [
-        ("X-Haltwire-Run-Id", cue.run_id),
-        ("X-RiskKernel-Run-Id", cue.run_id),
+        *((name, cue.run_id) for name in RUN_HEADERS),
         ("X-RiskKernel-Cost-Usd", "0.000000"),
         ("X-RiskKernel-Tokens", "0"),
     ]
@@ -37,6 +37,7 @@ async def from_tape(
         if guard:
             guard.expect_replay()
             await guard.screened()
+            await guard.recorded()
         if guard and guard.gate_type:
             # The program will run the reply's tool calls again, so they are judged again.
             held = await guard.held_reply()

@@ -40,9 +40,10 @@ def masked(part: Members, redactor: Redactor, counts: Counter[str], *, whole: bo
     part = dict(part)
     chosen = {k: v for k, v in part.items() if k in _TEXTUAL or (whole and k != "_meta")}
     if chosen:
-        text, found = redact_mcp_result(json.encode(chosen), redactor)
-        counts += found
-        part = {k: v for k, v in part.items() if k not in chosen} | members(text)
+        text, found = redact_mcp_result(given := json.encode(chosen), redactor)
+        if text is not given:
+            counts += found
+            part = {k: v for k, v in part.items() if k not in chosen} | members(text)
     if not whole and (inner := members(part.get("result"))):
         part["result"] = raw_of(masked(inner, redactor, counts, whole=True))
     if tasks := items(part.get("tasks")):

@@ -1,6 +1,6 @@
 """Policy's part in one model call, which is no more than the rules in force need."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
 
 from haltwire.dialects.call import Call
 from haltwire.dialects.gates import GATES, Block, Decision, ToolCall
@@ -24,6 +24,7 @@ class Guard:
         self._judges_results = any(bundle.judges_results for bundle in rules.bundles)
         self._is_stored = call.keeps_replies and bool(call.is_stored or call.conversation)
         self._continued: stored.Kept = []
+        self._recording: Awaitable[object] | None = None
         self.enforces = self._gating.enforces
         """If not, the reply's calls are only noted, and no byte of it may change."""
         self.may_hold = any(bundle.asks_about_calls for bundle in rules.bundles)
@@ -45,13 +46,19 @@ class Guard:
         return transcript
 
     async def screened(self) -> Call:
-        """The request as it may leave."""
+        """The request as it may leave, once it is `recorded`."""
         call = self._call
         if self._judges_calls or self._judges_results:
             self._continued = await stored.recall(self._case, call.conversation or call.continues)
         screening = Screening(self._case, self._rules, type(call), call.model, self._asker)
         body = await screening.of(call.body, self._continued)
+        self._recording = screening.recording
         return call if body is call.body else type(call)(body)
+
+    async def recorded(self) -> None:
+        """Raises `Refused` or `Stale` if what was masked could not be put on record."""
+        if self._recording:
+            await self._recording
 
     async def decide(self, calls: Sequence[ToolCall], transcript: Transcript) -> list[Decision]:
         """A reply that had been held keeps its rulings. Raises `Refused` if the wait ends."""

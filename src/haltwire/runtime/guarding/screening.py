@@ -15,6 +15,7 @@ from haltwire.dialects.gates.results import Returned
 from haltwire.dialects.gates.retries import fingerprint
 from haltwire.dialects.redacting import prompt_text, redact_request
 from haltwire.dialects.responses import Responses
+from haltwire.kernel.checking import Checked
 from haltwire.kernel.errors import Refused
 from haltwire.kernel.redaction import Redactor, redactor_for
 from haltwire.kernel.registry import InForce
@@ -46,6 +47,8 @@ class Screening:
         self._dialect = dialect
         self._model = model
         self._asker = asker
+        self.recording: asyncio.Future[Checked] | None = None
+        """The commit of what was masked. The body must not leave before this is awaited."""
 
     async def of(self, body: bytes, continued: stored.Kept) -> bytes:
         """The body that may leave, which is the same object if nothing had to change."""
@@ -79,8 +82,20 @@ class Screening:
             if why_not := (await self._object({identity: (action, verdict)}, masked))[identity]:
                 raise Refused("blocked_by_policy", f"haltwire did not send this request. {why_not}")
         elif self._asker:
-            await self._case.record(action, verdict, "", masked)
+            await self._start_recording(action, verdict, masked)
         return screened
+
+    async def _start_recording(
+        self, action: Action, verdict: Verdict, masked: Counter[str]
+    ) -> None:
+        """Left in the queue, the record shares the commit of the hold that is asked for next."""
+        if not masked:
+            await self._case.record(action, verdict, "")
+            return
+        self.recording = asyncio.ensure_future(self._case.record(action, verdict, "", masked))
+        # Whatever refuses the record refuses the hold too, and then nobody awaits this.
+        self.recording.add_done_callback(lambda done: done.cancelled() or done.exception())
+        await asyncio.sleep(0)  # So that it is queued first.
 
     async def _with_results_judged(self, body: bytes, known_calls: Sequence[ToolCall]) -> bytes:
         """Every result is judged on every turn, so what was kept from the model stays kept."""

@@ -15,6 +15,7 @@ from haltwire.kernel.callers import Caller, Role
 from haltwire.kernel.commands import Command
 from haltwire.runtime.access import Visitor
 from haltwire.runtime.governor import Governor
+from haltwire.server.streams import is_connected
 from haltwire.store.connection import Connection
 
 Handler = TypeVar("Handler", bound=Callable[..., Any])
@@ -44,7 +45,7 @@ class Visit:
         return self.governor.store.clock()
 
     def is_gone(self) -> bool:
-        return self.request.transport is None
+        return not is_connected(self.request)
 
     async def submit(self, command: Command[Result]) -> Result:
         return await self.governor.store.submit(command)

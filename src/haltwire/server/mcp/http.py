@@ -13,6 +13,7 @@ from haltwire.runtime.mcp.links import MAX_REQUEST_BYTES
 from haltwire.runtime.mcp.visit import Visit
 from haltwire.server.bodies import MIB, Bodies
 from haltwire.server.guard import IS_CONTROL, named_run
+from haltwire.server.streams import is_connected
 
 STREAM = "text/event-stream"
 MAX_BODIES_BYTES = 256 * MIB
@@ -56,7 +57,7 @@ class _Client:
         self._stream: web.StreamResponse | None = None
 
     def is_gone(self) -> bool:
-        return self._request.transport is None
+        return not is_connected(self._request)
 
     def is_underway(self) -> None:
         pass

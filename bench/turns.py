@@ -1,0 +1,53 @@
+"""For benchmarks that send one request at a time, and take turns between two ways of sending it."""
+
+import asyncio
+import multiprocessing
+import socket
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+
+import aiohttp
+from aiohttp import web
+
+from haltwire.server.listeners import listen, url_of
+from haltwire.testing import Daemon
+
+PAUSE_S = 0.003
+"""An agent does not call again at once, and meanwhile the daemon finishes its records."""
+
+
+class Cost(NamedTuple):
+    elapsed_ms: float
+    cpu_ms: float
+    """The daemon's, in all of its threads."""
+
+
+def mock_server(app: Callable[[], web.Application]) -> str:
+    """The address of a process that serves this until the benchmark ends."""
+    (listener,) = listen("127.0.0.1", 0)
+    Process = multiprocessing.get_context("spawn").Process
+    Process(target=_serve, args=(app, listener), daemon=True).start()
+    return url_of(listener)
+
+
+async def timed(
+    http: aiohttp.ClientSession, daemon: Daemon, url: str, body: bytes, expected: bytes
+) -> Cost:
+    cpu_s, start_s = _cpu_s(daemon.process.pid), time.perf_counter()
+    async with http.post(url, data=body, headers={"Content-Type": "application/json"}) as reply:
+        answer = await reply.read()
+    elapsed_s = time.perf_counter() - start_s
+    if expected not in answer[:300]:
+        raise RuntimeError(f"The request did not get its answer: {answer[:300]!r}")
+    await asyncio.sleep(PAUSE_S)
+    return Cost(elapsed_s * 1000, (_cpu_s(daemon.process.pid) - cpu_s) * 1000)
+
+
+def _cpu_s(pid: int) -> float:
+    """From Linux's clock for that process. What psutil reads moves in steps of 10 ms."""
+    return time.clock_gettime(~pid << 3 | 2)
+
+
+def _serve(app: Callable[[], web.Application], listener: socket.socket) -> None:
+    web.run_app(app(), sock=listener, access_log=None, print=None)
