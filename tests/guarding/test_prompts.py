@@ -1,6 +1,8 @@
 """Rules over a request as a whole, and redaction of all that it holds."""
 
 import asyncio
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -113,6 +115,20 @@ async def test_redaction_is_the_same_on_each_turn_and_its_counts_are_on_record(
         {"email": 1, "card": 1},
         {"email": 2001, "card": 1},
     ]
+
+
+async def test_a_masked_request_is_not_sent_unless_that_is_on_record(haltwire, provider, data_dir):
+    await govern(haltwire, redact=["email"])
+    with closing(sqlite3.connect(data_dir / "haltwire.db", timeout=30)) as db:
+        db.execute(
+            "CREATE TRIGGER no_verdicts BEFORE INSERT ON events WHEN new.kind = 'verdict' "
+            "BEGIN SELECT raise(ABORT, 'no room'); END"
+        )
+
+    masked = await haltwire.call(CHAT, "run", prompt="ann@example.com")
+    clean = await haltwire.call(CHAT, "run", prompt="ann")
+
+    assert (masked.status, clean.status, len(provider.calls)) == (500, 200, 1)
 
 
 async def test_embeddings_are_redacted_and_judged(haltwire, provider):

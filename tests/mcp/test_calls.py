@@ -11,6 +11,7 @@ from haltwire.kernel.configuring import SetStop
 from tests.mcp.peers import STATELESS, Agent, messages_in, on_one_database, said, text
 from tests.support.client import until
 
+LOOK = {"name": "look", "stage": "result", "then": "approve"}
 BRIEF = {"HALTWIRE_MCP_APPROVAL_TIMEOUT": "1"}
 
 
@@ -201,14 +202,47 @@ async def test_a_cancelled_call_never_runs_and_a_late_yes_serves_its_retry(gatew
 
 
 @on_one_database
-async def test_a_client_is_not_told_to_repeat_a_call_that_has_run(gateway):
-    look = {"name": "look", "stage": "result", "then": "approve"}
-    agent = await gateway({"rules": [look]}, BRIEF)
+async def test_a_result_that_outlasts_the_wait_goes_once_to_the_identical_call(gateway, upstream):
+    agent = await gateway({"rules": [LOOK]}, BRIEF)
+    for _ in range(2):
+        assert "does not run the tool again" in said(await agent.call("read"))
+    await agent.decide()
 
-    words = said(await agent.call("read"))
+    assert said(await (await gateway({"rules": [LOOK]}, BRIEF)).call("read")) == "done"
+    assert len(upstream.calls) == 1
 
-    assert "would run it again" in words
-    assert "Send the same request" not in words
+    assert said(await agent.call("read")) != "done"
+    assert len(upstream.calls) == 2
+
+
+@on_one_database
+async def test_a_kept_result_that_is_denied_never_arrives(gateway, upstream):
+    agent = await gateway({"rules": [LOOK]}, BRIEF)
+    await agent.call("read")
+    await agent.decide("deny")
+
+    assert "A person denied it" in said(await agent.call("read"))
+    assert len(upstream.calls) == 1
+
+    await agent.call("read")
+    assert len(upstream.calls) == 2
+
+
+@on_one_database
+async def test_a_result_is_kept_for_a_client_that_cancels_and_for_no_other_call(gateway, upstream):
+    agent = await gateway({"rules": [{**LOOK, "when": "!has(args.other)"}]})
+    waiting = asyncio.create_task(agent.post("tools/call", id=9, name="read"))
+    await until(agent.haltwire.governor.approvals.has_waiters.is_set)
+    await agent.post("notifications/cancelled", requestId=9)
+    await waiting
+
+    assert said(await agent.call("read", {"other": 1})) == "done"
+    again = agent.start("read")
+    await until(agent.haltwire.governor.approvals.has_waiters.is_set)
+    await agent.decide()
+
+    assert said(await again) == "done"
+    assert len(upstream.calls) == 2
 
 
 @on_one_database

@@ -120,13 +120,18 @@ def resolved_among(db: Connection, approval_ids: Collection[str]) -> list[str]:
 
 def due_lapses(db: Connection, now_us: int) -> list[Lapse]:
     """The commands that deny each pending approval which has expired or outlived its run."""
-    sql = "SELECT id, run_id, expires_us FROM approvals WHERE state = ?"
-    pending = db.execute(sql, [State.PENDING.value])
-    families = queries.families(db, {run_id for _, run_id, _ in pending})
+    sql = "SELECT run_id, min(expires_us) FROM approvals WHERE state = ? GROUP BY run_id"
+    earliest = db.execute(sql, [State.PENDING.value])
+    families = queries.families(db, [run_id for run_id, _ in earliest])
     return [
         Lapse(run_id, id)
-        for id, run_id, expires_us in pending
-        if run_id in families and why_lapsed(expires_us, families[run_id], now_us)
+        for run_id, first_us in earliest
+        if run_id in families and why_lapsed(first_us, families[run_id], now_us)
+        for id, expires_us in db.execute(
+            "SELECT id, expires_us FROM approvals WHERE run_id = ? AND state = ?",
+            [run_id, State.PENDING.value],
+        )
+        if why_lapsed(expires_us, families[run_id], now_us)
     ]
 
 

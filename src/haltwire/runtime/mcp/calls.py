@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from xxhash import xxh3_128_hexdigest
 
 from haltwire.dialects.mcp import contents
-from haltwire.dialects.mcp.messages import Members, is_true, raw_of, scalar
+from haltwire.dialects.mcp.messages import Members, Message, is_true, raw_of, scalar
 from haltwire.dialects.mcp.streams import from_header, to_header
 from haltwire.dialects.redacting import mcp_result_text, redact_json
 from haltwire.kernel.checking import Checked
@@ -23,7 +23,7 @@ from haltwire.kernel.redaction import Detector, redactor_for
 from haltwire.kernel.registry import InForce
 from haltwire.kernel.verdicts import Action, Effect, Stage, Verdict
 from haltwire.runtime.actions import Arguments
-from haltwire.runtime.mcp import wording
+from haltwire.runtime.mcp import held
 from haltwire.runtime.mcp.links import Sending
 from haltwire.runtime.mcp.visit import Visit
 from haltwire.runtime.referee import Case, off_loop
@@ -157,10 +157,8 @@ class Call:
             return shown, await case.record(action, verdict, identity, counts)
 
         shown, checked = await visit.ask(judge)
-        try:
-            await visit.clear(checked)
-        except Refused as refused:
-            raise wording.too_late_to_retry(refused) from None
+        kept = Message("2.0", error=shown) if is_error else Message("2.0", result=shown)
+        await held.clear(visit, about.digest, checked, kept)
         return shown
 
     def end(self, outcome: str) -> None:

@@ -10,8 +10,8 @@ from haltwire.dialects.mcp.streams import Event, from_header
 from haltwire.kernel.errors import Refused
 from haltwire.kernel.events import Outcome
 from haltwire.runtime.flight import Interrupted
-from haltwire.runtime.mcp import wording
-from haltwire.runtime.mcp.calls import Call
+from haltwire.runtime.mcp import held, wording
+from haltwire.runtime.mcp.calls import Call, arguments_of, continues
 from haltwire.runtime.mcp.links import Reply, Sending, Unreachable, no_such_session
 from haltwire.runtime.mcp.screening import screened
 from haltwire.runtime.mcp.visit import Visit
@@ -82,20 +82,34 @@ class Exchange:
         with watch.over(live):
             if message.method == CALL:
                 visit.server.link.check(sending)
-                self._take = take = await ToolTake.of(visit)
-                if take and (recorded := await take.replay()):
+                if earlier := await self._held_answer() or await self._recorded_answer():
                     await self._client.begin(200, "application/json", "")
-                    await self._client.send(Event.of(recorded))
+                    await self._client.send(Event.of(earlier))
                     return
                 self._call, sending = await Call.admit(visit, sending)
-                if take:
-                    await take.begin(self._call.side_effect)
+                if self._take:
+                    await self._take.begin(self._call.side_effect)
                 live.is_gone = self._hangs_up_on_call
             elif message.method in ("tasks/result", "tasks/get"):
                 name = visit.name_for("task", message.param("taskId"))
                 self._call = await Call.recall(visit, name)
             self._sending = sending
             await self._relay(sending)
+
+    async def _held_answer(self) -> Message | None:
+        visit, params = self._visit, self._visit.message.params or {}
+        if not await held.is_possible(visit) or "task" in params or continues(params):
+            return None
+        _, arguments = await arguments_of(params)
+        digest = arguments.digest(visit.server.name, str(visit.message.param("name")))
+        if (kept := await held.find(visit, digest)) is None:
+            return None
+        self._was_sent = True
+        return await held.take(visit, kept)
+
+    async def _recorded_answer(self) -> Message | None:
+        self._take = await ToolTake.of(self._visit)
+        return await self._take.replay() if self._take else None
 
     async def _address(self, body: bytes) -> Sending:
         visit, given, seals = self._visit, self._client.headers, self._gateway.seals

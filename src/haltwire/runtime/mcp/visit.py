@@ -56,7 +56,7 @@ class Visit:
         """Put something to the referee, and again if keys or policies have just changed."""
         while True:
             try:
-                return await question(self._case())
+                return await question(self.case())
             except Stale:
                 await self.identify()
 
@@ -78,7 +78,7 @@ class Visit:
         if checked.approval and checked.approval.state == State.PENDING:
             why_not = await self._wait(checked)
         else:
-            why_not = await self._case().clear(checked, self.client.is_gone)
+            why_not = await self.case().clear(checked, self.client.is_gone)
         if why_not:
             raise Denied(why_not, by_approver=checked.approval is not None)
 
@@ -97,7 +97,7 @@ class Visit:
     def request_name(self, request_id: object) -> str:
         return self.name_for("request", (self.session or self.run_id, request_id))
 
-    def _case(self) -> Case:
+    def case(self) -> Case:
         return self.gateway.governor.referee.case(self.visitor, self.run_id, Door.MCP)
 
     async def _wait(self, checked: Checked) -> str:
@@ -111,12 +111,10 @@ class Visit:
         beating = asyncio.create_task(self._beat(approval_id))
         try:
             async with live.interruptible():
-                await self._case().await_decision(approval_id, self.client.is_gone, give_up)
+                await self.case().await_decision(approval_id, self.client.is_gone, give_up)
             await self._heed_cancel_elsewhere()
             await self.identify()  # The wait may have outlasted its key, or the rules.
-            return await self._case().clear(
-                checked, self.client.is_gone, give_up - time.monotonic()
-            )
+            return await self.case().clear(checked, self.client.is_gone, give_up - time.monotonic())
         except (Interrupted, Refused):
             await self.store.submit(StopWaiting(self.run_id, approval_id))
             raise

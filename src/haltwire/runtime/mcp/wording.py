@@ -26,18 +26,12 @@ def interrupted(run_id: str, outcome: Outcome) -> Refused:
     return refusals.interrupted(run_id, outcome, waiting=False)
 
 
-def too_late_to_retry(refused: Refused) -> Refused:
-    """For the end of a wait over a result, where the usual advice would repeat the tool's work."""
-    if refused.code not in ("approval_pending", "shutting_down"):
-        return refused
-    problem = "The tool has run, but nobody approved its result in time."
-    return Refused(refused.code, f"{problem} Another call would run it again.")
-
-
 def refusal(server: Server, asked: Message, refused: Refused, *, was_sent: bool) -> Message:
     """`asked` is the request to answer."""
     code, text = _CODES.get(refused.code, messages.BLOCKED), refused.message
     is_call = asked.method == CALL
+    if was_sent and refused.code == "approval_pending":
+        text += " That gets this result, and does not run the tool again."
     if not server.name:
         if is_call and code != messages.INTERNAL_ERROR:
             text = f"{text.removesuffix('.')}: {asked.param('name')}"

@@ -15,6 +15,10 @@ from haltwire.store.tables import APPROVALS, DELIVERIES, NOTICES
 
 log = logging.getLogger(__name__)
 
+LISTED = 2000
+"""Listing reads every notice that is kept, so one list has to last for many sends."""
+LIST_LASTS_S = 1
+
 
 class Courier:
     """It has a task only while there is work, and one of its own, so no channel delays another."""
@@ -41,9 +45,7 @@ class Courier:
     async def _work(self, signals: int) -> None:
         try:
             while not self.closing and (ids := await self._due_ids()):
-                for ended in await asyncio.gather(*map(self._deliver, ids), return_exceptions=True):
-                    if ended:
-                        raise ended
+                await self._deliver_some(ids)
             self._signals = signals
         except StoreDown:
             self._signals = -1  # The store has logged it, and the next look starts again.
@@ -52,12 +54,22 @@ class Courier:
 
     async def _due_ids(self) -> list[str]:
         channel = self._channel
-        found = await self._store.read(
-            outbox.undelivered, channel.id, channel.topics, channel.at_once
-        )
+        found = await self._store.read(outbox.undelivered, channel.id, channel.topics, LISTED)
         dues = {id: max(due_us, self._paused_until_us) for id, due_us in found}
         self._due_us = min(dues.values(), default=math.inf)
         return [id for id, due_us in dues.items() if due_us <= self._store.clock()]
+
+    async def _deliver_some(self, ids: list[str]) -> None:
+        """Until the list is so old that a newer notice may belong ahead of the rest."""
+        clock, at_once = self._store.clock, self._channel.at_once
+        stale_us = clock() + LIST_LASTS_S * MICROS_PER_SECOND
+        for start in range(0, len(ids), at_once):
+            sends = map(self._deliver, ids[start : start + at_once])
+            for ended in await asyncio.gather(*sends, return_exceptions=True):
+                if ended:
+                    raise ended
+            if self.closing or not self._paused_until_us <= clock() < stale_us:
+                return
 
     async def _deliver(self, notice_id: str) -> None:
         store, channel = self._store, self._channel
