@@ -16,7 +16,7 @@ from msgspec import json
 
 from bench.formats import CHAT
 from bench.texts import TEXTS, sessions
-from bench.turns import Cost, mock_server, timed
+from bench.turns import Cost, Server, spawn, timed
 from haltwire.kernel.scanner import BUILT_IN
 from haltwire.testing import Daemon, ScriptedProvider
 
@@ -39,16 +39,15 @@ def _mock() -> web.Application:
 
 
 async def _added(
-    http: aiohttp.ClientSession, plain: Daemon, redacting: Daemon, body: bytes
+    http: aiohttp.ClientSession, plain: Server, redacting: Server, body: bytes
 ) -> Cost:
     without, with_it = [
-        await timed(http, daemon, daemon.url + CHAT.path, body, b"Done.")
-        for daemon in (plain, redacting)
+        await timed(http, daemon, CHAT.path, body, b"Done.") for daemon in (plain, redacting)
     ]
     return Cost(with_it.elapsed_ms - without.elapsed_ms, with_it.cpu_ms - without.cpu_ms)
 
 
-async def _measure(plain: Daemon, redacting: Daemon, size_bytes: int, count: int) -> None:
+async def _measure(plain: Server, redacting: Server, size_bytes: int, count: int) -> None:
     print(f"{'Added ms, median':<33}  new text: elapsed    CPU   sent again: elapsed    CPU")
     async with aiohttp.ClientSession() as http:
         for name, lines in TEXTS.items():
@@ -72,12 +71,13 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, ScriptedProvider() as provider:
         file, bundle = Path(folder, "haltwire.yaml"), {"name": "default", "redact": [*BUILT_IN]}
         file.write_bytes(json.encode({"schemaVersion": 1, "policies": [bundle]}))
-        settings = {"HALTWIRE_OPENAI_BASE_URL": mock_server(_mock)}
+        settings = {"HALTWIRE_OPENAI_BASE_URL": spawn(_mock).url}
         with (
             Daemon(provider, settings) as plain,
             Daemon(provider, settings | {"HALTWIRE_POLICY_FILE": str(file)}) as redacting,
         ):
-            asyncio.run(_measure(plain, redacting, options.kilobytes * 1000, options.requests))
+            without, with_it = (Server(each.url, each.process.pid) for each in (plain, redacting))
+            asyncio.run(_measure(without, with_it, options.kilobytes * 1000, options.requests))
 
 
 if __name__ == "__main__":

@@ -8,40 +8,47 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import aiohttp
+import uvloop
 from aiohttp import web
 
 from haltwire.server.listeners import listen, url_of
-from haltwire.testing import Daemon
 
 PAUSE_S = 0.003
 """An agent does not call again at once, and meanwhile the daemon finishes its records."""
 
 
+class Server(NamedTuple):
+    url: str
+    pid: int
+
+
 class Cost(NamedTuple):
     elapsed_ms: float
     cpu_ms: float
-    """The daemon's, in all of its threads."""
+    """The server's, in all of its threads."""
 
 
-def mock_server(app: Callable[[], web.Application]) -> str:
-    """The address of a process that serves this until the benchmark ends."""
+def spawn(app: Callable[[], web.Application]) -> Server:
+    """A process that serves this until the benchmark ends."""
     (listener,) = listen("127.0.0.1", 0)
     Process = multiprocessing.get_context("spawn").Process
-    Process(target=_serve, args=(app, listener), daemon=True).start()
-    return url_of(listener)
+    (process := Process(target=_serve, args=(app, listener), daemon=True)).start()
+    assert process.pid
+    return Server(url_of(listener), process.pid)
 
 
 async def timed(
-    http: aiohttp.ClientSession, daemon: Daemon, url: str, body: bytes, expected: bytes
+    http: aiohttp.ClientSession, server: Server, path: str, body: bytes, expected: bytes
 ) -> Cost:
-    cpu_s, start_s = _cpu_s(daemon.process.pid), time.perf_counter()
+    url = server.url + path
+    cpu_s, start_s = _cpu_s(server.pid), time.perf_counter()
     async with http.post(url, data=body, headers={"Content-Type": "application/json"}) as reply:
         answer = await reply.read()
     elapsed_s = time.perf_counter() - start_s
     if expected not in answer[:300]:
         raise RuntimeError(f"The request did not get its answer: {answer[:300]!r}")
     await asyncio.sleep(PAUSE_S)
-    return Cost(elapsed_s * 1000, (_cpu_s(daemon.process.pid) - cpu_s) * 1000)
+    return Cost(elapsed_s * 1000, (_cpu_s(server.pid) - cpu_s) * 1000)
 
 
 def _cpu_s(pid: int) -> float:
@@ -50,4 +57,4 @@ def _cpu_s(pid: int) -> float:
 
 
 def _serve(app: Callable[[], web.Application], listener: socket.socket) -> None:
-    web.run_app(app(), sock=listener, access_log=None, print=None)
+    web.run_app(app(), sock=listener, access_log=None, print=None, loop=uvloop.new_event_loop())
