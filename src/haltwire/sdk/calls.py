@@ -1,13 +1,13 @@
 """A model call under a run's cap: a hold before it leaves, and a settle however it ends."""
 
 import asyncio
-from collections.abc import AsyncGenerator, AsyncIterable, Awaitable
+from collections.abc import AsyncGenerator, AsyncIterable, Awaitable, Sequence
 from contextlib import suppress
 from types import TracebackType
 from typing import Literal, Self, TypeVar
 from urllib.parse import unquote
 
-from haltwire.sdk.errors import HaltwireError, Unreachable, causes_of, refusal_in
+from haltwire.sdk.errors import ApiError, HaltwireError, Unreachable, causes_of, refusal_in
 from haltwire.sdk.holds import Holder
 from haltwire.sdk.portal import Pending
 from haltwire.sdk.session import Session
@@ -16,6 +16,11 @@ from haltwire.wire import gate as wire
 Result = TypeVar("Result")
 
 _NEVER_CONNECTED = ("ConnectError", "ConnectTimeout", "ClientConnectorError")
+_NO_BOUND = (
+    "The provider would run the tool {!r} at a cost that nothing bounds, so the call was not sent. "
+    "Give the model's client `run.openai_options()` or `run.anthropic_options()`: the proxy can "
+    "hold for such tools."
+)
 
 
 class ModelCall:
@@ -25,7 +30,9 @@ class ModelCall:
     the latch and gives the proxy's refusals their types.
     """
 
-    def __init__(self, session: Session, hold: wire.Hold, base_url: str | None) -> None:
+    def __init__(
+        self, session: Session, hold: wire.Hold, base_url: str | None, hosted: Sequence[str] = ()
+    ) -> None:
         self.texts = [part.text for part in hold.parts]
         """One for each part, masked or withheld as policy says."""
         self.is_edited = False
@@ -37,6 +44,7 @@ class ModelCall:
         self._session = session
         self._hold = hold
         self._base_url = base_url
+        self._hosted = hosted
         self._holder: Holder | None = None
         self._streamed_bytes: int | None = None
         self._is_begun = False
@@ -127,6 +135,8 @@ class ModelCall:
             link = await session.link()
             if self._is_under(session.proxy()[0]):
                 return self
+            if self._hosted and not self._is_under(link.url):
+                raise ApiError(_NO_BOUND.format(self._hosted[0]), "bad_request", 400)
             self._holder = holder = Holder(link, session.path("/calls"), self._hold, self._stopped)
             held = await holder.held()
         except BaseException as error:

@@ -47,9 +47,14 @@ class Gate:
         call = tool_call(tool, arguments, side_effect, defaults)
         return self._session.portal.start(permit_for(self._session, call, timeout))
 
-    def model_call(self, hold: Hold, base_url: str | None = None) -> ModelCall:
-        """`base_url` is where the model's client sends it, if that is known."""
-        return ModelCall(self._session, hold, base_url)
+    def model_call(
+        self, hold: Hold, base_url: str | None = None, hosted: Sequence[str] = ()
+    ) -> ModelCall:
+        """`base_url` is where the model's client sends it, if that is known.
+
+        `hosted` names the tools that the provider would run. Only the proxy can bound those.
+        """
+        return ModelCall(self._session, hold, base_url, hosted)
 
     def raise_if_halted(self) -> None:
         """From the latch alone, for a framework that has swallowed the first halt."""
