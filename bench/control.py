@@ -28,7 +28,7 @@ from bench.targets.haltwire import Haltwire
 from bench.workloads import SMALL
 from haltwire.store.connection import Connect
 
-_TOKENS = {"agent": "made-up-agent-token", "operator": "made-up-operator-token"}
+TOKENS = {"agent": "made-up-agent-token", "operator": "made-up-operator-token"}
 _PAGES = ("", "status=running", "status=halted", "status=cancelled", "status=failed")
 _FILTERS = ("name=job-7", "name=no-such-job", "key=key-3", "until={middle}")
 _LABELS = ("provider", "model", "day", "name", "key", "team", "metadata.customer")
@@ -36,12 +36,23 @@ _ROUNDS = 5
 _BESIDE_S = 3
 
 
-async def measure(connect: Connect, ledger: Mapping[str, str]) -> None:
+def ledger_variables() -> dict[str, str]:
+    named = {"HALTWIRE_DATABASE_URL": os.environ.get("HALTWIRE_DATABASE_URL", "")}
+    if folder := os.environ.get("HALTWIRE_DATA_DIR"):
+        named["HALTWIRE_DATA_DIR"] = str(Path(folder).absolute())
+    return named
+
+
+def with_tokens(ledger: Mapping[str, str]) -> Haltwire:
     tokens = {
-        "HALTWIRE_API_TOKEN": _TOKENS["agent"],
-        "HALTWIRE_OPERATOR_TOKEN": _TOKENS["operator"],
+        "HALTWIRE_API_TOKEN": TOKENS["agent"],
+        "HALTWIRE_OPERATOR_TOKEN": TOKENS["operator"],
     }
-    target, now = Haltwire(env={**ledger, **tokens}), datetime.now(UTC)
+    return Haltwire(env={**ledger, **tokens})
+
+
+async def measure(connect: Connect, ledger: Mapping[str, str]) -> None:
+    target, now = with_tokens(ledger), datetime.now(UTC)
     # Part-days at both ends, which have to be read from events.
     since, middle, until = (
         f"{now - timedelta(days):%Y-%m-%d}T12:00:00Z" for days in (DAYS - 1, DAYS / 2, 1)
@@ -52,18 +63,18 @@ async def measure(connect: Connect, ledger: Mapping[str, str]) -> None:
         async with mock_upstream() as upstream:
             async with serving(launch := target.launch(home, upstream), home) as server:
                 port, cpu_s = server.port, server.cpu_seconds
-                await _beside(port, "signing the backlog", partial(_backlog, connect, server))
-                for role in _TOKENS:
+                await _beside(port, "signing the backlog", partial(sign_backlog, connect, server))
+                for role in TOKENS:
                     for path in pages:
-                        await _time(f"{role} {path}", partial(_get, port, role, path), cpu_s)
+                        await time_action(f"{role} {path}", partial(_get, port, role, path), cpu_s)
                 for path in summaries:
-                    await _time(
+                    await time_action(
                         path.partition("&")[0], partial(_get, port, "operator", path), cpu_s
                     )
                 await _beside(port, "nothing", partial(asyncio.sleep, _BESIDE_S))
                 await _beside(port, "pages of runs", partial(_keep_getting, port, pages))
                 await _beside(port, "summaries", partial(_keep_getting, port, summaries))
-        await _time(
+        await time_action(
             "runs list", partial(_command, launch.env, home, "runs", "list"), _commands_cpu_s
         )
         started, cpu_before_s = time.perf_counter(), _commands_cpu_s()
@@ -77,7 +88,7 @@ def _commands_cpu_s() -> float:
     return times.children_user + times.children_system
 
 
-async def _time(
+async def time_action(
     what: str, action: Callable[[], Awaitable[object]], cpu_s: Callable[[], float]
 ) -> None:
     times_s, cpu_before_s = [], cpu_s()
@@ -92,7 +103,7 @@ async def _time(
 async def _beside(port: int, what: str, load: Callable[[], Awaitable[None]]) -> None:
     """The latency of one small call after another, for as long as the load lasts."""
     calls, latencies_s = Calls(SMALL, port), list[float]()
-    head, loading = calls.head({"X-Haltwire-Key": _TOKENS["agent"]}), asyncio.ensure_future(load())
+    head, loading = calls.head({"X-Haltwire-Key": TOKENS["agent"]}), asyncio.ensure_future(load())
     with Client(port) as client:
         while not loading.done():
             started = time.perf_counter()
@@ -104,7 +115,7 @@ async def _beside(port: int, what: str, load: Callable[[], Awaitable[None]]) -> 
     print(f"{p50:8.1f} ms  a proxied call beside {what}; 99th percentile {p99:.1f} ms")
 
 
-async def _backlog(connect: Connect, server: Server) -> None:
+async def sign_backlog(connect: Connect, server: Server) -> None:
     started, before_us = time.perf_counter(), time.time_ns() // 1000
     sql = "SELECT 1 FROM runs WHERE unsealed_us > 0 AND unsealed_us < ? LIMIT 1"
     with closing(connect()) as db:
@@ -116,7 +127,7 @@ async def _backlog(connect: Connect, server: Server) -> None:
 
 async def _get(port: int, role: str, path: str) -> None:
     with Client(port) as client:
-        headers = {"X-Haltwire-Key": _TOKENS[role]}
+        headers = {"X-Haltwire-Key": TOKENS[role]}
         reply = await client.send(request_head("GET", port, path, headers, 0))
     if not reply.first_line.startswith(b"HTTP/1.1 200"):
         raise Failure(f"{path} gave {describe(reply)}")
@@ -136,8 +147,4 @@ async def _command(env: Mapping[str, str], home: Path, *words: str) -> str:
 
 
 if __name__ == "__main__":
-    database = require_throwaway_ledger()
-    named = {"HALTWIRE_DATABASE_URL": os.environ.get("HALTWIRE_DATABASE_URL", "")}
-    if folder := os.environ.get("HALTWIRE_DATA_DIR"):
-        named["HALTWIRE_DATA_DIR"] = str(Path(folder).absolute())
-    uvloop.run(measure(database, named))
+    uvloop.run(measure(require_throwaway_ledger(), ledger_variables()))

@@ -20,6 +20,7 @@ from haltwire.store.connection import StoreDown
 COMMANDS: Mapping[str, str] = {
     "run": "run:run",
     "serve": "serve:serve",
+    "console": "console:console",
     "demo": "demo:demo",
     "init": "init:init",
     "import": "importing:import_data",

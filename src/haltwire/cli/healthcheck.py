@@ -29,34 +29,34 @@ def healthcheck(
 
 def no_daemon(current: Settings, problem: str) -> str:
     return (
-        f"No healthy daemon is on {_host(current)}, port {current.port}: {problem}. Start one with "
-        "`haltwire serve`, or check HALTWIRE_HOST and HALTWIRE_PORT."
+        f"No healthy daemon is on {host_of(current)}, port {current.port}: {problem}. Start one "
+        "with `haltwire serve`, or check HALTWIRE_HOST and HALTWIRE_PORT."
     )
 
 
-def probe(current: Settings, path: str) -> str:
+def probe(current: Settings, path: str, method: str = "GET") -> str:
     """What is wrong, if anything."""
-    host = _host(current)
+    host, port = host_of(current), current.port
     problems: SimpleQueue[str] = SimpleQueue()
     # A socket's timeout bounds each read, and neither the name look-up nor the whole.
-    Thread(target=lambda: problems.put(_get(host, current.port, path)), daemon=True).start()
+    Thread(target=lambda: problems.put(_ask(host, port, method, path)), daemon=True).start()
     try:
         return problems.get(timeout=TIMEOUT_S)
     except Empty:
         return f"no answer within {TIMEOUT_S} s"
 
 
-def _host(current: Settings) -> str:
+def host_of(current: Settings) -> str:
     return _FOR_WILDCARD.get(current.host, current.host)
 
 
-def _get(host: str, port: int, path: str) -> str:
+def _ask(host: str, port: int, method: str, path: str) -> str:
     """`http.client` uses no proxy and follows no redirect."""
     from http.client import HTTPConnection, HTTPException
 
     try:
         with closing(HTTPConnection(host, port)) as connection:
-            connection.request("GET", path)
+            connection.request(method, path)
             status = connection.getresponse().status
     except OSError as error:
         return error.strerror or str(error)

@@ -14,7 +14,7 @@ from haltwire.runtime.environment import Environment
 from haltwire.runtime.settings import is_loopback
 from haltwire.wire.approvals import Approval, Decision
 from haltwire.wire.gate import Refusal
-from haltwire.wire.keys import KEY_SETTINGS
+from haltwire.wire.keys import KEY_SETTINGS, ConsoleLink
 from haltwire.wire.runs import Run
 
 Shape = TypeVar("Shape")
@@ -56,6 +56,10 @@ class Remote:
             raise self._unreachable(f"its answer, with status {status}, is another's") from None
         advice = f" {self._advice}" if status in (401, 403) else ""
         raise Refused(refusal.code, refusal.message + advice)
+
+    def console_link(self) -> str:
+        link = self.request(ConsoleLink, "/v1/console/links", {})
+        return f"{self.url}/{link.path.lstrip('/')}"  # Whatever it answers, the host stays.
 
     def _unreachable(self, cause: str) -> SetupError:
         return SetupError(

@@ -3,7 +3,8 @@
 import asyncio
 import itertools
 import random
-from contextlib import closing, suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from typing import Any
 
 import aiohttp
@@ -36,7 +37,9 @@ ATTEMPTS = (
 FAILURE = "FAILED test_checkout.py::test_total - assert 41 == 42\n" * 8
 
 
-def run_demo(dollars: float) -> None:
+@contextmanager
+def run_demo(dollars: float) -> Iterator[tuple[Daemon, ScriptedProvider]]:
+    """Tell the story, and keep its daemon until the block ends."""
     screen, cap = console(), format_usd(usd(dollars))
     screen.print(
         f"{SUBAGENTS} parallel subagents are told to fix a test that cannot pass, on a {cap} cap.\n"
@@ -58,10 +61,12 @@ def run_demo(dollars: float) -> None:
             if (run := queries.run(db, run_id)) is None:
                 raise SetupError("The demo's temporary ledger has gone. Run it again.")
             print_receipt(make_receipt(db, run, wall_clock()))
-    bill = usd(provider.bill)
-    screen.print(f"The provider's own bill: {format_usd(bill)}, for {len(provider.calls)} calls.")
-    if not bill == run.spent_nanos <= run.limit_nanos:
-        raise SetupError("The bill should equal the ledger and be within the cap. That is a bug.")
+        bill, calls = usd(provider.bill), len(provider.calls)
+        screen.print(f"The provider's own bill: {format_usd(bill)}, for {calls} calls.")
+        if not bill == run.spent_nanos <= run.limit_nanos:
+            problem = "The bill should equal the ledger and be within the cap."
+            raise SetupError(f"{problem} That is a bug.")
+        yield daemon, provider
 
 
 async def _agent(base_url: str, screen: Console) -> str:

@@ -31,7 +31,7 @@ def report_run(db: Connection, caller: Caller, run_id: str, now_us: int) -> wire
 
 
 def list_runs(
-    db: Connection, caller: Caller, search: wire.RunSearch, now_us: int
+    db: Connection, caller: Caller, search: wire.RunSearch, now_us: int, text: str = ""
 ) -> list[wire.Run]:
     wanted = listings.RunFilter(
         status=Status(search.status) if search.status else None,
@@ -40,6 +40,7 @@ def list_runs(
         parent_id=search.parent_id,
         since_us=read_moment(search.since, "since"),
         until_us=read_moment(search.until, "until"),
+        text=text,
     )
     after = queries.run(db, search.after) if search.after else None
     if search.after and not (after and caller.owns(after)):

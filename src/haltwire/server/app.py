@@ -14,6 +14,7 @@ from haltwire.runtime.settings import Settings, is_loopback
 from haltwire.runtime.upkeep import drain, running_governor
 from haltwire.server import direct
 from haltwire.server.api.door import Api
+from haltwire.server.console import Mount
 from haltwire.server.guard import guard
 from haltwire.server.listeners import BACKLOG
 from haltwire.server.mcp.http import McpRoutes
@@ -45,6 +46,7 @@ async def serving(
         Api(governor).add_routes(app.router)
         OpenBoxRoutes(governor).add_routes(app.router)
         SlackButtons(governor).mount(app)
+        Mount(governor).add_to(app)
         runner = web.AppRunner(
             app, access_log=None, shutdown_timeout=1, read_bufsize=READ_BUFFER_BYTES
         )

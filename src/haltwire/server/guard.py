@@ -86,7 +86,10 @@ def _check_site(request: web.Request, on_loopback: bool) -> None:
             "localhost or 127.0.0.1.",
         )
     origin = request.headers.get("Origin")
-    if origin is not None and origin.partition("://")[2].lower() != host.lower():
+    if origin is None or origin.partition("://")[2].lower() == host.lower():
+        return
+    # Where a reverse proxy has changed Host, the browser still knows, and no page can set this.
+    if request.headers.get("Sec-Fetch-Site") != "same-origin":
         problem = "haltwire takes no requests from web pages: this one has a foreign Origin."
         raise Refused("forbidden", problem)
 

@@ -1,5 +1,6 @@
 """Pages of runs, approvals and facts. Each is narrowed in SQL to what its caller may see."""
 
+import re
 from collections.abc import Collection
 from typing import Self
 
@@ -30,6 +31,13 @@ _MAY_HAVE_STATUS = {
 _INDEXED_NAME = "substr(name, 1, 64)"
 """A whole name can be longer than PostgreSQL will index."""
 _NEWEST = "ORDER BY created_us DESC, id DESC LIMIT ?"
+_SEARCHED = "lower(id || ' ' || name || ' ' || key || ' ' || metadata_json)"
+AT_OR_BELOW = (
+    "(WITH RECURSIVE below (id) AS (SELECT CAST(? AS TEXT) UNION ALL "
+    "SELECT runs.id FROM runs JOIN below ON parent_id = below.id AND parent_id <> '') "
+    "SELECT id FROM below)"
+)
+"""The id of one run, which is its parameter, and of each run below it."""
 
 
 class RunFilter(Struct, frozen=True, kw_only=True):
@@ -39,6 +47,8 @@ class RunFilter(Struct, frozen=True, kw_only=True):
     parent_id: str = ""
     since_us: int | None = None
     until_us: int | None = None
+    text: str = ""
+    """Part of the id, name, key or metadata. No index helps, so it may read every run."""
 
 
 class _Where:
@@ -56,12 +66,7 @@ class _Where:
     def visible_to(self, caller: Caller, run_column: str, key_column: str = "key") -> Self:
         if caller.role is Role.AGENT:
             self.also(f"{key_column} = ?", caller.key)
-        return self.also(
-            f"{run_column} IN (WITH RECURSIVE below (id) AS (SELECT CAST(? AS TEXT) UNION ALL "
-            "SELECT runs.id FROM runs JOIN below ON parent_id = below.id AND parent_id <> '') "
-            "SELECT id FROM below)",
-            caller.scope,
-        )
+        return self.also(f"{run_column} IN {AT_OR_BELOW}", caller.scope)
 
     def newest(self, after: Run | Approval | None, limit: int) -> tuple[str, list[object]]:
         if after:
@@ -85,6 +90,7 @@ def runs(
         .also("parent_id = ? AND parent_id <> ''", wanted.parent_id)
         .also("created_us >= ?", wanted.since_us)
         .also("created_us < ?", wanted.until_us)
+        .also(f"{_SEARCHED} LIKE lower(?) ESCAPE '!'", wanted.text and _anywhere(wanted.text))
     )
     conditions, values = where.newest(after, limit)
     pages = [
@@ -93,6 +99,10 @@ def runs(
     ]
     among = f"WHERE id IN ({' UNION ALL '.join(pages)}) {_NEWEST}"
     return RUNS.select(db, among, *(values * len(pages)), limit)
+
+
+def _anywhere(text: str) -> str:
+    return f"%{re.sub('[!%_]', lambda special: '!' + special[0], text)}%"
 
 
 def approvals(
@@ -110,6 +120,16 @@ def approvals(
     where.also("substr(id, 1, ?) = ?", len(id_prefix), id_prefix)
     conditions, values = where.also("run_id = ?", run_id).newest(after, limit)
     return APPROVALS.select(db, f"WHERE {conditions}", *values)
+
+
+def longest_waiting(db: Connection, limit: int) -> list[Approval]:
+    clauses = "WHERE state = ? ORDER BY created_us, id LIMIT ?"
+    return APPROVALS.select(db, clauses, State.PENDING.value, limit)
+
+
+def count_pending(db: Connection) -> int:
+    sql = "SELECT count(*) FROM approvals WHERE state = ?"
+    return int(db.execute(sql, [State.PENDING.value])[0][0])
 
 
 def resolved_among(db: Connection, approval_ids: Collection[str]) -> list[str]:

@@ -22,6 +22,10 @@ def run(db: Connection, run_id: str) -> Run | None:
     return RUNS.get(db, run_id)
 
 
+def run_names(db: Connection, run_ids: Collection[str]) -> dict[str, str]:
+    return {run.id: run.name for run in RUNS.load(db, run_ids)}
+
+
 def families(db: Connection, run_ids: Collection[str]) -> dict[str, list[Run]]:
     return families_of(db, RUNS.load(db, run_ids))
 
@@ -56,11 +60,13 @@ def run_ids_starting(db: Connection, prefix: str, limit: int) -> list[str]:
     return [run_id for (run_id,) in db.execute(sql, [len(prefix), prefix, limit])]
 
 
-def event_page(db: Connection, run: Run, after: int, kinds: Sequence[Kind] = ()) -> list[Event]:
+def event_page(
+    db: Connection, run: Run, after: int, kinds: Sequence[Kind] = (), limit: int = PAGE
+) -> list[Event]:
     """The next events of a run, and none later than `run` itself: the two always agree."""
     of_kinds = f"AND kind IN {marks(len(kinds))}" if kinds else ""
     clauses = f"WHERE run_id = ? AND seq > ? AND seq <= ? {of_kinds} ORDER BY seq LIMIT ?"
-    return EVENTS.select(db, clauses, run.id, after, run.chain_length, *map(str, kinds), PAGE)
+    return EVENTS.select(db, clauses, run.id, after, run.chain_length, *map(str, kinds), limit)
 
 
 def events(db: Connection, run: Run, kinds: Sequence[Kind] = ()) -> Iterator[Event]:

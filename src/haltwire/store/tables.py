@@ -24,6 +24,7 @@ from haltwire.kernel.nonces import Nonce
 from haltwire.kernel.notices import Delivery, Notice
 from haltwire.kernel.once import OnceStep
 from haltwire.kernel.parking import Parked
+from haltwire.kernel.passes import Pass
 from haltwire.kernel.registry import Key, RunToken, StoredPolicy, Team
 from haltwire.kernel.sealing import Seal
 from haltwire.kernel.sightings import Sighting
@@ -139,6 +140,7 @@ NONCES = Table("nonces", Nonce)
 NOTICES = Table("notices", Notice)
 ONCE_STEPS = Table("once_steps", OnceStep)
 PARKED = Table("parked_calls", Parked)
+PASSES = Table("passes", Pass)
 POLICIES = Table("policies", StoredPolicy)
 RUN_TOKENS = Table("run_tokens", RunToken)
 SEALS = Table("seals", Seal)
@@ -165,6 +167,7 @@ _RECORD_TABLES: list[Table[Any]] = [
     NOTICES,
     ONCE_STEPS,
     PARKED,
+    PASSES,
     POLICIES,
     RECORDED,
     RUN_TOKENS,

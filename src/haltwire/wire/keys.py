@@ -64,6 +64,12 @@ class TeamStanding(Struct, rename="camel"):
     spent_this_month: float
 
 
+class ConsoleLink(Struct, rename="camel"):
+    path: str
+    """To be opened at the daemon's address, once."""
+    expires_at: datetime
+
+
 class GlobalStop(Struct):
     stopped: bool
     since: datetime | UnsetType = UNSET

@@ -3,6 +3,7 @@
 from haltwire.server.api import (
     approvals,
     audit,
+    console,
     gate,
     keys,
     memory,
@@ -23,6 +24,7 @@ ROUTES: tuple[Route, ...] = (
     *approvals.routes,
     *policies.routes,
     *keys.routes,
+    *console.routes,
     *memory.routes,
     *audit.routes,
 )
