@@ -234,6 +234,26 @@ async def test_an_error_is_retried_and_a_429_pauses_the_channel(
     assert len(receiver.posts) == 4
 
 
+async def test_a_429_pauses_a_backlog_midway(with_slack, receiver, clock, caplog, sent):
+    receiver.answering.clear()
+    haltwire = await with_slack()
+    for _ in range(4):
+        await ask(haltwire)
+        await receiver.post(1)
+    fine = web.json_response({"ok": True, "channel": "C1", "ts": "1.1"})
+    receiver.replies = [fine, web.Response(status=429, headers={"Retry-After": "600"})]
+    receiver.answering.set()
+    await until(lambda: "it answered 429" in caplog.text)
+    await ask(haltwire)
+    await sent(haltwire, "log")
+    assert len(receiver.posts) == 2
+
+    clock.advance(600)
+    await sent(haltwire, "slack")
+
+    assert len(receiver.posts) == 6
+
+
 async def test_a_budget_warning_is_posted(with_slack, receiver, provider):
     haltwire = await with_slack({"HALTWIRE_MONTHLY_DOLLARS": "0.012"})
     provider.script = Reply(input_tokens=10, output_tokens=1000)

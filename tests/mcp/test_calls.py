@@ -215,10 +215,13 @@ async def test_a_result_that_outlasts_the_wait_goes_once_to_the_identical_call(g
     assert len(upstream.calls) == 2
 
 
-@on_one_database
-async def test_a_kept_result_that_is_denied_never_arrives(gateway, upstream):
+async def test_a_result_kept_at_shutdown_and_then_denied_never_arrives(gateway, upstream):
+    agent = await gateway({"rules": [LOOK]})
+    waiting = agent.start("read")
+    await until(agent.approvals)
+    await agent.haltwire.stop()
+    assert "shutting down" in said(await waiting)
     agent = await gateway({"rules": [LOOK]}, BRIEF)
-    await agent.call("read")
     await agent.decide("deny")
 
     assert "A person denied it" in said(await agent.call("read"))
