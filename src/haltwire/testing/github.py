@@ -18,7 +18,7 @@ from base64 import b64decode, urlsafe_b64decode
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from subprocess import PIPE
+from subprocess import DEVNULL, PIPE
 from typing import Self
 
 from aiohttp import web
@@ -216,6 +216,6 @@ def _failure(kind: type[web.HTTPError], message: str) -> web.HTTPError:
 async def _git(*arguments: str, stdin: bytes = b"", **variables: str) -> bytes:
     environment = {"PATH": os.environ["PATH"], **variables}
     git = await asyncio.create_subprocess_exec(
-        "git", *arguments, stdin=PIPE, stdout=PIPE, env=environment
+        "git", *arguments, stdin=PIPE if stdin else DEVNULL, stdout=PIPE, env=environment
     )
-    return (await git.communicate(stdin))[0]
+    return (await git.communicate(stdin or None))[0]

@@ -7,6 +7,7 @@ import socket
 import sys
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from haltwire.slack.workspace.egress import AddressRule, Proxy, is_public
@@ -78,14 +79,18 @@ class Bubblewrap:
             argv = [self._program, *_ISOLATION, *(["--share-net"] if job.hosts else [])]
             argv += ["--hostname", "sandbox", "--clearenv", "--args", str(arguments.fileno())]
             argv += [*_system(job.limits), *_folders(job), *_limited(job.argv, job.limits)]
+            # `--die-with-parent` only takes hold once the sandbox has been built.
+            tethered = job.access is not Access.READ
+            launch = Launch(argv, {}, inherited_fds=[arguments.fileno()], tethered=tethered)
             if not job.hosts:
-                yield Launch(argv, {}, inherited_fds=[arguments.fileno()])
+                yield launch
                 return
             ours, theirs = socket.socketpair()
             with ours, theirs:
                 async with Proxy(job.hosts, self._reachable).serving(ours):
                     argv = [*self._empty_network(theirs.fileno()), *argv]
-                    yield Launch(argv, {}, inherited_fds=[arguments.fileno(), theirs.fileno()])
+                    fds = [arguments.fileno(), theirs.fileno()]
+                    yield replace(launch, argv=argv, inherited_fds=fds)
 
     def _empty_network(self, channel_fd: int) -> list[str]:
         """An outer layer: a network with only a loopback, on which the proxy gets a socket."""
@@ -129,9 +134,10 @@ def _limited(argv: Sequence[str], limits: Limits) -> list[str]:
 
 
 def _check_mounts(job: Job) -> None:
+    home = Path(os.path.expanduser("~")).resolve()
     for mount in (*_SYSTEM, *job.mounts):
         shown = os.path.realpath(mount)
-        if job.tree.is_relative_to(shown) or Path.home().resolve().is_relative_to(shown):
+        if job.tree.is_relative_to(shown) or home.is_relative_to(shown):
             raise WorkspaceError(
                 f"Commands cannot run, because they could read {mount}, which holds haltwire's "
                 "data or its user's home folder. An operator must move the data, or mount less."

@@ -1,6 +1,7 @@
 """A clone together with what is remembered of it: writes, hashes, checkpoints and pushes."""
 
 import asyncio
+import os
 from collections.abc import Callable
 from pathlib import PurePosixPath
 from typing import TypeVar
@@ -43,17 +44,35 @@ class Checkout:
 
         await finish(store)
 
-    async def begin(self) -> None:
-        """Take the first checkpoint. Saving it makes this the workspace's clone."""
+    async def take_first_checkpoint(self) -> None:
+        """Not saved yet, since saving is what makes this the workspace's clone."""
         first = Checkpoint(1, "the fresh clone", await self.tree_hash(), await self.clone.head())
-        await self.remember(replace(self.state, first_hash=first.tree_hash, checkpoints=(first,)))
+        self.state = replace(self.state, first_hash=first.tree_hash, checkpoints=(first,))
 
     async def prepare_write(self, path: str, growth_bytes: int) -> PurePosixPath:
         target = await asyncio.to_thread(files.writable, self.clone.tree, path)
         await self.runner.reserve(growth_bytes)
         if str(target) not in self.state.written:
-            await self.remember(replace(self.state, written=(*self.state.written, str(target))))
+            written = {**self.state.written, str(target): await self._keep_if_ignored(target)}
+            await self.remember(replace(self.state, written=written))
         return target
+
+    async def _keep_if_ignored(self, target: PurePosixPath) -> str | None:
+        """No checkpoint so far holds an ignored file, so a rollback would delete it."""
+        path = self.clone.tree / target
+        if not await asyncio.to_thread(os.path.isfile, path):
+            return None
+        ignored = ("ls-files", "--others", "--ignored", "--exclude-standard")
+        if not await self.clone.git(*ignored, "--", f":(literal){target}"):
+            return None
+        blob = await self.clone.snapshots("hash-object", "-w", "--no-filters", "--", str(target))
+        executable = await asyncio.to_thread(os.access, path, os.X_OK)
+        return f"{100755 if executable else 100644} {blob.decode().strip()}"
+
+    async def base_and_tree(self) -> tuple[str, str]:
+        """The two ends of the diff."""
+        base = self.state.origin.base_commit
+        return base, await trees.visible_tree(self.clone, base)
 
     async def tree_hash(self) -> str:
         return await trees.snapshot(self.clone, self.state.written)
@@ -88,20 +107,34 @@ class Checkout:
         target = earlier.get(number or present.parent or 0)
         if target is None:
             raise WorkspaceError("There is no earlier checkpoint, so nothing was rolled back.")
-        await self.clone.snapshots("read-tree", "--reset", "-u", target.tree_hash)
+        target = replace(target, tree_hash=await self._restore_files(target.tree_hash))
         # The branch goes back too, or a pull request would still carry the undone commits.
         branch, commit = target.head.branch, target.head.commit
-        steps = [("update-ref", "--no-deref", "HEAD", commit)]
+        steps: list[tuple[str, ...]] = [("update-ref", "--no-deref", "HEAD", commit)]
         if branch:
             ref = f"refs/heads/{branch}"
             steps = [("update-ref", ref, commit), ("symbolic-ref", "HEAD", ref)]
         for step in (*steps, ("read-tree", "--reset", commit)):
             await self.clone.git(*step, access=Access.GIT)
-        await self.remember(replace(self.state, position=target.number))
+        kept = tuple(target if c.number == target.number else c for c in self.state.checkpoints)
+        await self.remember(replace(self.state, checkpoints=kept, position=target.number))
         return target
 
+    async def _restore_files(self, tree_hash: str) -> str:
+        """Returns the hash afterwards, which also counts ignored files written since."""
+        git = self.clone.snapshots
+        await git("read-tree", "--reset", "-u", tree_hash)
+        restored = set(map(os.fsdecode, trees.names_in(await git("ls-files", "-z"))))
+        for path, original in self.state.written.items():
+            if original and path not in restored:
+                await git(
+                    "update-index", "--add", "--replace", "--cacheinfo", *original.split(), path
+                )
+                await git("checkout-index", "--force", "--", path)
+        return await self.tree_hash()
+
     async def is_unpushed(self) -> bool:
-        return await delivery.is_unpushed(self.clone, self.state.pushed)
+        return await delivery.is_unpushed(self.clone, self.state.origin, self.state.pushed)
 
     async def deliver(
         self,
@@ -118,8 +151,7 @@ class Checkout:
         if not host:
             content = await diffs.patch(self.clone.core, origin.base_commit, proposal.commit)
             return Patch(f"{branch.replace('/', '-')}.patch", content)
-        authorization = await host.authorization(address, write=True)
-        await delivery.push(self.clone, repository, proposal, authorization)
+        await delivery.push(self.clone, repository, proposal, host)
         await self.remember(replace(self.state, pushed=(*self.state.pushed, proposal.commit)))
         base = origin.base_branch
         return await host.propose(address, branch=branch, base=base, title=title, body=body)

@@ -17,7 +17,7 @@ from msgspec import Struct
 
 from haltwire.slack.workspace import usages
 from haltwire.slack.workspace.errors import WorkspaceError
-from haltwire.slack.workspace.options import Arguments, Unlisted, Usage
+from haltwire.slack.workspace.options import Arguments, Unlisted, Usage, has_shell_syntax
 from haltwire.slack.workspace.paths import NOT_TEXT, resolve
 from haltwire.slack.workspace.repositories import Repository
 
@@ -27,9 +27,7 @@ NO_SHELL = (
     "at a time, and use `directory` in place of `cd`."
 )
 
-ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=", re.ASCII)
-_QUOTED = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*+\"""", re.DOTALL)
-_OPERATOR = re.compile(r"[|&;<>`$\n]")
+_ASSIGNMENT = re.compile(r"[^=]*=")  # As `env` sees it.
 _GIT_OPTIONS_WITH_VALUES = ("-c", "-C", "--git-dir", "--work-tree", "--namespace", "--config-env")
 
 
@@ -90,7 +88,7 @@ def classify(
         kind, reason = Kind.PREAPPROVED, "An operator has approved it for this repository."
     if not sandboxed:
         kind, reason = Kind.ASK, "There is no sandbox: it can reach this machine and its network."
-    note = NO_SHELL if _OPERATOR.search(_QUOTED.sub("", text.strip())) else ""
+    note = NO_SHELL if has_shell_syntax(text) else ""
     return Command(text, tuple(argv), start, kind, reason, sandboxed, note)
 
 
@@ -111,7 +109,7 @@ def _split(text: str) -> list[str]:
 
 
 def _without_assignments(argv: Sequence[str]) -> list[str]:
-    return list(dropwhile(ASSIGNMENT.match, argv))
+    return list(dropwhile(_ASSIGNMENT.match, argv))
 
 
 def _check_not_refused(argv: Sequence[str], deny: Sequence[str]) -> None:

@@ -12,6 +12,7 @@ import asyncio
 import os
 import re
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 from haltwire.slack.workspace.errors import WorkspaceError
@@ -23,6 +24,7 @@ from haltwire.slack.workspace.git import (
     output_of,
     reaching,
 )
+from haltwire.slack.workspace.hosts import CodeHost
 from haltwire.slack.workspace.limits import Limits
 from haltwire.slack.workspace.processes import Launch
 from haltwire.slack.workspace.repositories import Repository
@@ -43,16 +45,15 @@ class Clone:
         self.snapshots = Git(folder / "snapshots.git", self.tree)
 
     async def create(
-        self, repository: Repository, ref: str | None, authorization: str | None
+        self, repository: Repository, ref: str | None, host: CodeHost | None
     ) -> tuple[Origin, tuple[str, ...]]:
         """Also returns the commits that came with it as branches and tags."""
         argv = [git_program(), "clone", "--quiet", "--no-local", f"--depth={DEPTH}", "--template="]
         argv += ["--no-recurse-submodules", "--config=core.symlinks=false"]
         argv += [f"--branch={ref}"] if ref else []
-        remote = await asyncio.to_thread(locate, repository)
+        remote, environment = await reach(repository, host, write=False)
         await asyncio.to_thread(self.folder.parent.mkdir, 0o700, parents=True, exist_ok=True)
         await asyncio.to_thread(self.home.mkdir, parents=True)
-        environment = reaching(remote, authorization)
         await output_of(
             Launch([*argv, "--", remote, "tree"], environment, self.folder, tethered=True),
             "clone",
@@ -65,8 +66,6 @@ class Clone:
         except WorkspaceError:
             raise WorkspaceError("The repository has no commit on that branch yet.") from None
         tips = await self.core("rev-list", "--no-walk", "--all")
-        # From the commit, so that the index knows links and submodules but trusts no file yet.
-        await self.snapshots("read-tree", head.commit)
         branch = head.branch or ref or head.commit
         origin = Origin(repository.url, repository.address.name, branch, head.commit)
         return origin, tuple(tips.decode().split())
@@ -82,7 +81,7 @@ class Clone:
             snapshots / "info/attributes": "* -text -ident -filter -working-tree-encoding",
             snapshots / "objects/info/alternates": "../../core.git/objects",
             snapshots / "HEAD": "ref: refs/heads/none",
-            snapshots / "config": (core / "config").read_text(),
+            snapshots / "config": (core / "config").read_text() + "[core]\nsymlinks = true",
         }.items():
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(f"{text}\n")
@@ -91,7 +90,7 @@ class Clone:
         self, *arguments: str, access: Access = Access.READ, stdin: bytes | None = None
     ) -> bytes:
         """Run git on the agent's own repository."""
-        # Without a working sandbox no command runs, so nothing can tamper with the repository.
+        # Diffs must work where commands cannot. No sandboxed command can have written the config.
         sandbox = Unsandboxed() if await self.sandbox.probe() else self.sandbox
         program = shutil.which("git", path=SYSTEM_PATH) or git_program()
         environment = hardened() | NO_PROGRAMS
@@ -106,7 +105,8 @@ class Clone:
         """Remove the locks that a killed git leaves. Only call it while nothing is running."""
         for folder in (self.tree / ".git", self.core.folder, self.snapshots.folder):
             for name in ("index.lock", "HEAD.lock"):
-                (folder / name).unlink(missing_ok=True)
+                with suppress(OSError):
+                    (folder / name).unlink()
 
 
 def _parse_head(output: bytes) -> Head:
@@ -120,8 +120,16 @@ def check_ref(ref: str | None) -> str | None:
     return ref
 
 
-def locate(repository: Repository) -> str:
-    """The remote, made absolute if it is a folder."""
+async def reach(
+    repository: Repository, host: CodeHost | None, *, write: bool
+) -> tuple[str, dict[str, str]]:
+    """The remote to give git, and the environment that lets git in."""
+    remote = await asyncio.to_thread(_locate, repository)
+    secret = await host.authorization(repository.address, remote, write=write) if host else None
+    return remote, reaching(remote, secret)
+
+
+def _locate(repository: Repository) -> str:
     folder = os.path.expanduser(repository.remote or "")
     return os.path.abspath(folder) if os.path.isdir(folder) else repository.source
 

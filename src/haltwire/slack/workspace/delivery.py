@@ -1,14 +1,13 @@
 """How work leaves a clone: one named commit, to an `agent/` branch, and never by force."""
 
-import asyncio
 import re
 from collections.abc import Iterable
 from dataclasses import replace
 
 from haltwire.slack.workspace import diffs
-from haltwire.slack.workspace.clone import Clone, locate
+from haltwire.slack.workspace.clone import Clone, reach
 from haltwire.slack.workspace.errors import WorkspaceError
-from haltwire.slack.workspace.git import reaching
+from haltwire.slack.workspace.hosts import CodeHost
 from haltwire.slack.workspace.repositories import Repository
 from haltwire.slack.workspace.results import Origin, Proposal
 from haltwire.slack.workspace.trees import visible_tree
@@ -27,7 +26,7 @@ async def propose(clone: Clone, origin: Origin) -> Proposal:
     files = await diffs.changes(clone.core, origin.base_commit, head.commit)
     if not files:
         raise WorkspaceError(f"{branch} has no committed changes. Commit the work first.")
-    return Proposal(origin, branch, head.commit, files, await _is_uncommitted(clone))
+    return Proposal(origin, branch, head.commit, files, await _is_uncommitted(clone, origin))
 
 
 def check(origin: Origin, branch: str, commit: str) -> str:
@@ -41,11 +40,9 @@ def check(origin: Origin, branch: str, commit: str) -> str:
     return branch
 
 
-async def push(
-    clone: Clone, repository: Repository, proposal: Proposal, authorization: str
-) -> None:
-    remote = await asyncio.to_thread(locate, repository)
-    git = replace(clone.core, environment=reaching(remote, authorization))
+async def push(clone: Clone, repository: Repository, proposal: Proposal, host: CodeHost) -> None:
+    remote, environment = await reach(repository, host, write=True)
+    git = replace(clone.core, environment=environment)
     refspec = f"{proposal.commit}:refs/heads/{proposal.branch}"
     try:
         await git(
@@ -60,13 +57,13 @@ async def push(
         ) from None
 
 
-async def is_unpushed(clone: Clone, pushed: Iterable[str]) -> bool:
+async def is_unpushed(clone: Clone, origin: Origin, pushed: Iterable[str]) -> bool:
     """Counts every branch and the stash, not only what is checked out."""
     safe = "".join(f"^{commit}\n" for commit in pushed).encode()
     ahead = await clone.git("rev-list", "-1", "--all", "--stdin", stdin=safe)
-    return bool(ahead) or await _is_uncommitted(clone)
+    return bool(ahead) or await _is_uncommitted(clone, origin)
 
 
-async def _is_uncommitted(clone: Clone) -> bool:
+async def _is_uncommitted(clone: Clone, origin: Origin) -> bool:
     committed = await clone.git("rev-parse", "--verify", "HEAD^{tree}")
-    return committed.decode().strip() != await visible_tree(clone)
+    return committed.decode().strip() != await visible_tree(clone, origin.base_commit)

@@ -69,10 +69,9 @@ def pinned(git_dir: Path, tree: Path) -> dict[str, str]:
 def reaching(remote: str, authorization: str | None) -> dict[str, str]:
     """The environment for a clone or a push. The credential goes to that remote alone."""
     header = {f"http.{remote}.extraHeader": f"Authorization: {authorization}"}
-    over_http = remote.lower().startswith(("https://", "http://"))
     return {
         **{name: os.environ[name] for name in _FOR_REACHING_A_REMOTE if name in os.environ},
-        **hardened(header if authorization and over_http else None),
+        **hardened(header if authorization else None),
         "GIT_ALLOW_PROTOCOL": "https:http:ssh:file",
         "GIT_SSH_COMMAND": "ssh -o BatchMode=yes",
     }

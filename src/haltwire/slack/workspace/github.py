@@ -6,6 +6,8 @@ import time
 from base64 import b64encode, urlsafe_b64encode
 from collections.abc import Mapping
 from typing import TypeVar
+from urllib.parse import urlsplit
+from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
 import msgspec
@@ -71,11 +73,19 @@ class GitHub:
         self._host = host.lower()
         usual = "https://api.github.com" if self._host == "github.com" else f"https://{host}/api/v3"
         self._api_url = (api_url or usual).rstrip("/")
+        # Not aiohttp's `trust_env`, which would also put a login from .netrc in the token's place.
+        scheme, place = _origin(self._api_url)
+        self._proxy = (
+            getproxies().get(scheme) if scheme == "https" and not proxy_bypass(place) else None
+        )
 
     def serves(self, address: Address) -> bool:
         return address.host == self._host
 
-    async def authorization(self, address: Address, *, write: bool) -> str:
+    async def authorization(self, address: Address, remote: str, *, write: bool) -> str | None:
+        ours = (f"https://{self._host}", self._api_url)
+        if _origin(remote) not in map(_origin, ours):
+            return None
         token = await self._token(address, {"contents": "write" if write else "read"})
         return "Basic " + b64encode(f"x-access-token:{token}".encode()).decode()
 
@@ -120,7 +130,9 @@ class GitHub:
         timeout, url = aiohttp.ClientTimeout(total=_TIMEOUT_S), self._api_url + path
         try:
             async with (
-                aiohttp.ClientSession(headers=headers, timeout=timeout, trust_env=True) as session,
+                aiohttp.ClientSession(
+                    headers=headers, timeout=timeout, proxy=self._proxy
+                ) as session,
                 session.request(
                     method, url, params=query, json=body, allow_redirects=False
                 ) as reply,
@@ -143,6 +155,11 @@ def _explain(status: int, request: str, content: bytes) -> str:
     return (
         f"GitHub answered {status} to {request}: {content[:500].decode(errors='replace')}{remedy}"
     )
+
+
+def _origin(url: str) -> tuple[str, str]:
+    parts = urlsplit(url.lower())
+    return parts.scheme, parts.netloc.rpartition("@")[2].removesuffix(":443")
 
 
 def _unpadded(data: bytes) -> bytes:

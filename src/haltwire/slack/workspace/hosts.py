@@ -10,10 +10,13 @@ class CodeHost(Protocol):
     """Its methods raise `WorkspaceError`."""
 
     def serves(self, address: Address) -> bool:
-        """If not, the repository is never sent this host's credentials."""
+        """If not, work on the repository is delivered as a patch."""
 
-    async def authorization(self, address: Address, *, write: bool) -> str:
-        """The `Authorization` header for git, as narrow and short-lived as the host can make it."""
+    async def authorization(self, address: Address, remote: str, *, write: bool) -> str | None:
+        """The `Authorization` header for git, as narrow and short-lived as the host can make it.
+
+        None if `remote` is not this host over HTTP: a mirror is not shown the credential.
+        """
 
     async def propose(
         self, address: Address, *, branch: str, base: str, title: str, body: str

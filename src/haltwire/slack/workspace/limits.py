@@ -7,7 +7,7 @@ MIB = 2**20
 
 class Limits(Struct, frozen=True, kw_only=True):
     memory_bytes: int = 4096 * MIB
-    """For each process of a command."""
+    """For all the processes of a command together."""
     processes: int = 512
     """Threads count too."""
     file_bytes: int = 1024 * MIB

@@ -5,6 +5,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 _ENTRY = re.compile(r"(.+?)(=PATH|=|\[=\]|)")
+_QUOTED = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*+\"""", re.DOTALL)
+_OPERATOR = re.compile(r"[|&;<>`$\n]")
+
+
+def has_shell_syntax(command: str) -> bool:
+    """Whether its writer expects a shell: there is an operator outside quotes."""
+    return bool(_OPERATOR.search(_QUOTED.sub("", command.strip())))
 
 
 class Unlisted(Exception):

@@ -132,8 +132,8 @@ async def _started(
         if isinstance(error := starting.exception(), OSError):
             raise WorkspaceError(f"{launch.argv[0]} could not be started: {error.strerror}.")
         transport, _ = starting.result()
-        if stdin is not None:
-            pipe = cast(asyncio.WriteTransport, transport.get_pipe_transport(0))
+        pipe = cast(asyncio.WriteTransport, transport.get_pipe_transport(0))
+        if stdin is not None and not pipe.is_closing():
             pipe.write(stdin)
             pipe.close()
         yield transport
@@ -167,4 +167,5 @@ async def _tether(group: int) -> AsyncIterator[None]:
     try:
         yield
     finally:
-        await shell.communicate(b"\n")
+        cast(asyncio.StreamWriter, shell.stdin).close()
+        await shell.wait()

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from haltwire.slack.workspace.errors import WorkspaceError
+from haltwire.slack.workspace.options import has_shell_syntax
 
 _HOST = r"(?P<host>[a-z0-9][a-z0-9.-]*)"
 _USER = r"(?:\w[\w.-]*@)"
@@ -86,6 +87,11 @@ class Repository(Struct, frozen=True, kw_only=True, rename="camel", forbid_unkno
         for name, value in self.variables.items():
             if not name.isidentifier() or "\0" in value:
                 raise ValueError(f"{name!r} cannot be set as an environment variable.")
+        for host in self.setup_hosts:
+            if not re.fullmatch(r"[\w*.-]+(:\d+)?", host):
+                raise ValueError(f"{host!r} must be a host name alone, such as `example.com`.")
+        if has_shell_syntax(self.setup or ""):
+            raise ValueError("`setup` is not run by a shell. Write it as `sh -c '...'`.")
         for command in (*self.preapproved, *self.deny, *filter(None, [self.setup])):
             try:
                 words = shlex.split(command)

@@ -4,7 +4,7 @@ import shlex
 import shutil
 from collections.abc import Sequence
 
-from haltwire.slack.workspace.classifier import ASSIGNMENT, Command, Kind
+from haltwire.slack.workspace.classifier import Command, Kind
 from haltwire.slack.workspace.clone import Clone
 from haltwire.slack.workspace.errors import WorkspaceError
 from haltwire.slack.workspace.git import NO_PROGRAMS, hardened
@@ -69,7 +69,8 @@ class Runner:
 
     def _approved(self, command: Command, repository: Repository, hosts: Sequence[str] = ()) -> Job:
         return Job(
-            ["/usr/bin/env", *command.argv] if ASSIGNMENT.match(command.argv[0]) else command.argv,
+            # `env` takes any leading NAME=value, and reports a missing program as a shell would.
+            ["/usr/bin/env", "--", *command.argv],
             repository.variables | hardened(),
             self._clone.tree,
             Access.GIT if command.is_git else Access.TREE,
@@ -88,7 +89,7 @@ class Runner:
         if writes:
             used_bytes, self._used_bytes = await self._used(), None
         watches: list[Watch] = [
-            lambda pid: watch_processes(pid, limits.processes),
+            lambda pid: watch_processes(pid, limits),
             lambda _: watch_size(self._folders, limits.quota_bytes, used_bytes),
         ]
         async with self._clone.sandbox.prepare(job) as launch:

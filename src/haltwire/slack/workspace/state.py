@@ -16,8 +16,8 @@ class State(msgspec.Struct, frozen=True):
     origin: Origin
     first_hash: str = ""
     """The tree's hash before the model had touched it."""
-    written: tuple[str, ...] = ()
-    """The files that the model has written or edited."""
+    written: dict[str, str | None] = {}
+    """The files that the model has written. For an ignored one, the mode and blob it had before."""
     pushed: tuple[str, ...] = ()
     """Commits that the remote is known to have."""
     checkpoints: tuple[Checkpoint, ...] = ()

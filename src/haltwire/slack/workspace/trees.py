@@ -14,8 +14,10 @@ from haltwire.slack.workspace.git import Git
 from haltwire.slack.workspace.paths import is_gits
 
 
-async def visible_tree(clone: Clone) -> str:
+async def visible_tree(clone: Clone, base_commit: str) -> str:
     """What `git add -A` would stage: tracked files, and new ones that are not ignored."""
+    # Only the base knows which plain files stand for links, and which folders for submodules.
+    await clone.core("read-tree", "--reset", base_commit)
     return await _write_tree(clone, clone.core, ())
 
 

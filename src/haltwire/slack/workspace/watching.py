@@ -8,7 +8,7 @@ from pathlib import Path
 
 import psutil
 
-from haltwire.slack.workspace.limits import MIB
+from haltwire.slack.workspace.limits import MIB, Limits
 from haltwire.slack.workspace.processes import Ends, Launch, execute
 
 _INTERVAL_S = 1.0
@@ -37,11 +37,23 @@ async def watch_size(folders: Sequence[Path], quota_bytes: int, used_bytes: int 
         pause_s = max(_INTERVAL_S, 4 * (loop.time() - began))
 
 
-async def watch_processes(pid: int, most: int) -> str:
-    """The kernel exempts root from the limit on processes, whatever uid the sandbox shows."""
+async def watch_processes(pid: int, limits: Limits) -> str:
+    """An rlimit counts memory for each process alone, and does not count root's processes."""
     while True:
         await asyncio.sleep(_INTERVAL_S)
-        with suppress(psutil.Error):
-            children = await asyncio.to_thread(psutil.Process(pid).children, recursive=True)
-            if len(children) > most:
-                return f"Stopped for running more than {most:,} processes."
+        resident = await asyncio.to_thread(_resident_bytes, pid)
+        if len(resident) > limits.processes:
+            return f"Stopped for running more than {limits.processes:,} processes."
+        if sum(resident) > limits.memory_bytes:
+            return f"Stopped for using more than {limits.memory_bytes // MIB:,} MiB of memory."
+
+
+def _resident_bytes(pid: int) -> list[int]:
+    """Of a process and of each of its descendants."""
+    sizes = []
+    with suppress(psutil.Error):
+        root = psutil.Process(pid)
+        for process in (root, *root.children(recursive=True)):
+            with suppress(psutil.Error):
+                sizes.append(process.memory_info().rss)
+    return sizes

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Self
 
-from haltwire.slack.workspace import delivery, diffs, files, trees
+from haltwire.slack.workspace import delivery, diffs, files
 from haltwire.slack.workspace.checkout import Checkout, finish
 from haltwire.slack.workspace.classifier import Command, classify
 from haltwire.slack.workspace.clone import Clone, check_ref, remove
@@ -78,22 +78,21 @@ class Workspace:
         """Clone and set up. An earlier clone is replaced only once that has succeeded."""
         repository = find_repository(url, self.repositories)
         ref = check_ref(ref or repository.branch)
-        host = self._host_of(repository)
-        authorization = await host.authorization(repository.address, write=False) if host else None
         async with self._lock:
             old = self._current
             generation = old.state.generation + 1 if old else 1
             clone = self._clone_at(generation)
             await finish(lambda: remove(clone.folder))  # What a kill left behind.
             try:
-                origin, tips = await clone.create(repository, ref, authorization)
+                origin, tips = await clone.create(repository, ref, self._host_of(repository))
                 new = Checkout(clone, State(generation, origin, pushed=tips))
                 setup = await new.runner.set_up(repository)
+                await new.take_first_checkpoint()
             except BaseException:
                 await finish(lambda: remove(clone.folder))
                 raise
-            await new.begin()
             self._current = new
+            await new.remember(new.state)
             # Unpushed work stays on disk for as long as the workspace does.
             with suppress(WorkspaceError):
                 if old and not await old.is_unpushed():
@@ -150,13 +149,13 @@ class Workspace:
     async def diff(self) -> Diff:
         """From the base commit to the working tree. The agent's index is left alone."""
         async with self._turn() as current:
-            base, tree = current.state.origin.base_commit, await trees.visible_tree(current.clone)
+            base, tree = await current.base_and_tree()
             return await diffs.diff(current.clone.core, base, tree, self._limits.diff_bytes)
 
     async def patch(self) -> bytes:
         """The same changes in full, binary files too, for `git apply`."""
         async with self._turn() as current:
-            base, tree = current.state.origin.base_commit, await trees.visible_tree(current.clone)
+            base, tree = await current.base_and_tree()
             return await diffs.patch(current.clone.core, base, tree)
 
     async def tree_hash(self) -> str:
