@@ -1,5 +1,7 @@
 from base64 import b64encode
+from contextlib import suppress
 
+import psutil
 import pytest
 from msgspec.structs import replace
 
@@ -99,6 +101,25 @@ async def test_an_app_gets_a_narrow_token_for_each_step_and_none_is_left_behind(
     for token in github.grants:
         assert token.encode() not in on_disk
         assert b64encode(f"x-access-token:{token}".encode()) not in on_disk
+
+
+async def test_the_token_is_in_no_command_line(cloned, remote, tmp_path):
+    seen = []
+
+    class Watching(GitHubDouble):
+        def path_of(self, name):  # Asked on each request, while git waits for the answer.
+            for child in psutil.Process().children(recursive=True):
+                with suppress(psutil.Error):
+                    seen.extend(child.cmdline())
+            return super().path_of(name)
+
+    async with Watching(tmp_path / "github") as github:
+        host = GitHub(github.token, api_url=github.url)
+        workspace = await cloned(host=host, remote=await github.add_repository(NAME, remote))
+        await workspace.deliver(await work_on(workspace, "agent/fix"), "Fix", "")
+
+    assert {"clone", "push"} <= set(seen)
+    assert [word for word in seen if github.token in word or "Authorization" in word] == []
 
 
 async def test_a_mirror_is_not_shown_the_token(hosted, github, remote, tmp_path):
