@@ -51,7 +51,7 @@ class Guard:
         if self._judges_calls or self._judges_results:
             self._continued = await stored.recall(self._case, call.conversation or call.continues)
         screening = Screening(self._case, self._rules, type(call), call.model, self._asker)
-        body = await screening.of(call.body, self._continued)
+        body = await screening.ahead_of_record(call.body, self._continued)
         self._recording = screening.recording
         return call if body is call.body else type(call)(body)
 

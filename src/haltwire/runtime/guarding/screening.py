@@ -52,6 +52,13 @@ class Screening:
 
     async def of(self, body: bytes, continued: stored.Kept) -> bytes:
         """The body that may leave, which is the same object if nothing had to change."""
+        screened = await self.ahead_of_record(body, continued)
+        if self.recording:
+            await self.recording
+        return screened
+
+    async def ahead_of_record(self, body: bytes, continued: stored.Kept) -> bytes:
+        """The same, for a caller that awaits `recording` itself."""
         bundles, count = self._rules.bundles, 0
         if self._asker and any(bundle.repeat_limit for bundle in bundles):
             count = await off_loop(len(body), repeats, self._dialect, body)
