@@ -86,7 +86,7 @@ class Chaos:
 @pytest.mark.timeout(900)  # A hundred restarts, on cores that other tests share.
 async def test_a_cap_holds_through_100_kills_of_three_daemons(ledger, provider, session):
     provider.prices = {"test-chat": PRICE, "test-msg": PRICE}
-    provider.script = Reply(output_tokens=LIMIT, delay_s=0.5)
+    provider.script = Reply(output_tokens=LIMIT, delay_s=0.2)  # Many calls end between two kills.
     with ExitStack() as stack:
         daemons = [
             stack.enter_context(RespawningDaemon(provider, ledger | SETTINGS)) for _ in range(3)

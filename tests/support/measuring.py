@@ -8,12 +8,15 @@ from coverage import Coverage
 HEAVY_PACKAGES = (
     "anthropic",
     "botocore.session",
+    "claude_agent_sdk",
     "genai_prices",
     "mcp",
     "openai",
+    "playwright.sync_api",
     "psycopg",
     "pydantic_ai",
     "schemathesis",
+    "slack_bolt.async_app",
 )
 """Those that take long to import, and that the tests' modules import as they are collected."""
 
