@@ -39,6 +39,7 @@ COMMANDS: Mapping[str, str] = {
     "policy": "policy:app",
     "prices": "prices:app",
     "memory": "memory:app",
+    "slack": "slack:app",
 }
 """Each is a module here, and a function or a group of commands in it."""
 

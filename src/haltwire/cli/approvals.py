@@ -9,8 +9,8 @@ from haltwire.cli.ledger import Reason
 from haltwire.cli.options import checked
 from haltwire.cli.terminal import AsJson, print_json, print_table
 from haltwire.kernel.errors import Refused
+from haltwire.kernel.spelling import exact, exact_json
 from haltwire.runtime.notify.wording import particulars, standing
-from haltwire.runtime.spelling import exact, exact_json
 from haltwire.wire.approvals import Approval, ApprovalSearch, Decision
 
 app = typer.Typer(help="See and decide tool calls that wait for a person.", no_args_is_help=True)

@@ -1,6 +1,7 @@
 """`haltwire doctor`."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from haltwire.cli.context import settings
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def doctor(as_json: AsJson = False) -> None:
-    """Check the settings, the files, the ledger and the daemon."""
+    """Check the settings, the files, the ledger, the daemon and any Slack app."""
     findings = list(_findings())
     if as_json:
         print_json(findings)
@@ -40,3 +41,24 @@ def _findings() -> Iterator["Finding"]:
         yield Finding("daemon", "fail", f"It is up, and takes no calls: {problem}. See its log.")
     else:
         yield Finding("daemon", "ok", f"Ready on port {current.port}.")
+    yield from _slack_findings(current.data_dir)
+
+
+def _slack_findings(data_dir: Path) -> Iterator["Finding"]:
+    import asyncio
+
+    from haltwire.cli.slack.context import FOLDER, require_slack_extra, slack_variables
+    from haltwire.runtime.checkup import Finding
+
+    variables = slack_variables()
+    if variables.keys().isdisjoint(["SLACK_BOT_TOKEN", "SLACK_APP_TOKEN", "SLACK_SIGNING_SECRET"]):
+        return
+    try:
+        require_slack_extra()
+    except SetupError as error:
+        yield Finding("slack", "warn", str(error))  # The variables may be another program's.
+        return
+    from haltwire.slack.transport.checkup import examine
+
+    for status, message in asyncio.run(examine(variables, data_dir / FOLDER)):
+        yield Finding("slack", status, message)

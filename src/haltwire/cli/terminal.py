@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from msgspec import json
 
-from haltwire.runtime.spelling import plain as plain
+from haltwire.kernel.spelling import plain as plain
 
 if TYPE_CHECKING:
     from rich.console import Console

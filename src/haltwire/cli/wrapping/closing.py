@@ -11,9 +11,9 @@ from haltwire.cli.resuming import extension_for
 from haltwire.cli.wrapping.screen import Screen, write
 from haltwire.kernel.accounts import Halt
 from haltwire.kernel.events import Outcome
+from haltwire.kernel.spelling import plain
 from haltwire.kernel.standing import WHY_STOPPED
 from haltwire.runtime.environment import PREFIXES
-from haltwire.runtime.spelling import plain
 from haltwire.wire.receipts import Receipt, Setback
 
 HALTED = 112

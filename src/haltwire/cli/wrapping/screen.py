@@ -9,8 +9,8 @@ from contextlib import suppress
 from io import FileIO
 from typing import Any
 
+from haltwire.kernel.spelling import plain
 from haltwire.runtime.recent import Recent
-from haltwire.runtime.spelling import plain
 
 STDERR = 2
 MAX_WAITING_LINES = 100

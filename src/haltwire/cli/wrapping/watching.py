@@ -14,8 +14,8 @@ from haltwire.cli.wrapping.service import Service
 from haltwire.kernel.accounts import Halt
 from haltwire.kernel.errors import Refused, SetupError
 from haltwire.kernel.events import Outcome
+from haltwire.kernel.spelling import exact
 from haltwire.kernel.standing import Status
-from haltwire.runtime.spelling import exact
 from haltwire.wire.runs import Recording, Run
 
 LOOK_S = 0.25

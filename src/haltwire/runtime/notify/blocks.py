@@ -1,7 +1,7 @@
 """Slack messages. An agent's text goes only in rich text elements, where nothing is markup."""
 
+from haltwire.kernel.spelling import exact_json
 from haltwire.runtime.notify.wording import particulars, standing
-from haltwire.runtime.spelling import exact_json
 from haltwire.wire.approvals import Approval
 
 APPROVE, DENY = "riskkernel_approve", "riskkernel_deny"

@@ -1,6 +1,6 @@
 """An approval in words, the same in a terminal and in Slack."""
 
-from haltwire.runtime.spelling import exact
+from haltwire.kernel.spelling import exact
 from haltwire.wire.approvals import Approval
 
 

@@ -11,9 +11,7 @@ from typing import Any
 Json = dict[str, Any]
 
 _ANGLED = re.compile(r"<([^<>|]*)(?:\|([^<>]*))?>")
-_NOTIFYING = re.compile(
-    r"<(?:!(channel|here|everyone|group)|!subteam\^(\w+)|@(\w+))(?:\|[^<>]*)?>|!\[\]\(@(\w+)\)"
-)
+_NOTIFYING = re.compile(r"<(?:!(channel|here|everyone|group)|!subteam\^(\w+)|@(\w+))[|>]")
 _BARE = re.compile(r"(?<![^\W_])@(channel|here|everyone)(?![^\W_])", re.IGNORECASE)
 _CODE = re.compile(
     r"^(?P<fence>(?P<mark>[`~])(?P=mark){2,})[^`\n]*\n.*?(?:^ {0,3}(?P=fence)(?P=mark)* *$|\Z)"
@@ -36,6 +34,7 @@ class Reading:
 
     def markdown(self, text: str) -> None:
         self._note_mentions(text, expands_names=True)
+        self.mentions += re.findall(r"!\[\]\(@(\w+)\)", text)
         prose = re.sub(r"\\[\\\[\]()]", "_", _CODE.sub(" ", text))
         for label, url, angled_url, angled_label in _LINK.findall(prose):
             self.links.append((label or angled_label, url or angled_url))

@@ -1,0 +1,8 @@
+"""`haltwire slack`: the coding agent."""
+
+import typer
+
+from haltwire.cli.slack.manifest import manifest
+
+app = typer.Typer(help="Run the coding agent in Slack.", no_args_is_help=True)
+app.command()(manifest)

@@ -1,0 +1,61 @@
+"""Block Kit that shows text as it is."""
+
+from typing import Any
+
+from haltwire.kernel.spelling import exact
+from haltwire.slack.text import sizes
+from haltwire.slack.text.escaping import shorten
+
+Json = dict[str, Any]
+
+
+class CommandTooLong(ValueError):
+    def __init__(self, length: int) -> None:
+        super().__init__(
+            f"The command has {length:,} characters, and a person can be shown at most "
+            f"{sizes.COMMAND:,}. Write it to a file, and run that."
+        )
+
+
+def plain_text(text: str, limit: int = sizes.SECTION) -> Json:
+    """Slack refuses an empty one, so that is given a space."""
+    return {"type": "plain_text", "text": shorten(text, limit) or " ", "emoji": False}
+
+
+def mrkdwn(markup: str) -> Json:
+    """For our own markup, in which whatever came from elsewhere has been through `escape`."""
+    return {"type": "mrkdwn", "text": markup, "verbatim": True}
+
+
+def command_blocks(command: str) -> list[Json]:
+    """All of it, or `CommandTooLong`."""
+    if len(command) > sizes.COMMAND:
+        raise CommandTooLong(len(command))
+    return preformatted(command)
+
+
+def preformatted(text: str) -> list[Json]:
+    """`visible(text)` in as many blocks as it takes. Slack reads no markup in rich text."""
+    pieces = [""]
+    for shown in map(_shown, text):
+        if len(pieces[-1]) + len(shown) > sizes.SECTION:
+            pieces.append("")
+        pieces[-1] += shown
+    return [_rich(piece) for piece in pieces if piece]
+
+
+def visible(text: str) -> str:
+    r"""With `⟦\u202e⟧` for each character that acts or hides. No two texts give one result."""
+    return "".join(map(_shown, text))
+
+
+def _shown(character: str) -> str:
+    spelled = r"\u27e6" if character == "⟦" else exact(character)
+    if spelled == character:
+        return character
+    return f"⟦{spelled}⟧" + "\n" * (character == "\n")
+
+
+def _rich(text: str) -> Json:
+    code = {"type": "rich_text_preformatted", "elements": [{"type": "text", "text": text}]}
+    return {"type": "rich_text", "elements": [code]}

@@ -1,0 +1,1 @@
+CREATE TABLE installs (id TEXT PRIMARY KEY, sealed TEXT NOT NULL);
