@@ -10,8 +10,8 @@ from markupsafe import Markup
 
 from haltwire.kernel.configuring import BUILT_IN_KEYS
 from haltwire.kernel.errors import Refused
+from haltwire.kernel.spelling import exact
 from haltwire.kernel.standing import WHY_STOPPED
-from haltwire.runtime.spelling import exact
 from haltwire.server.console import ROOT, charts, timeline, wording
 from haltwire.server.console.browser import HEADERS
 

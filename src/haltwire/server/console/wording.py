@@ -9,9 +9,9 @@ from msgspec import Raw, json
 
 from haltwire.kernel.accounts import Budget, Halt
 from haltwire.kernel.money import NANOS_PER_DOLLAR, format_usd, usd
+from haltwire.kernel.spelling import exact
 from haltwire.kernel.standing import Status
 from haltwire.runtime.notify.wording import standing
-from haltwire.runtime.spelling import exact
 from haltwire.runtime.views import moment, read_budget
 from haltwire.wire.runs import Run
 

@@ -23,7 +23,6 @@ def make_app(api: Api, installs: Installs, register: Register) -> AsyncApp:
         context.client.proxy = app.client.proxy
         if (install := installs.find(context.team_id, context.enterprise_id)) is None:
             return None
-        installs.note_team(install, context.team_id)
         return AuthorizeResult(
             enterprise_id=context.enterprise_id,
             team_id=context.team_id,
@@ -36,17 +35,19 @@ def make_app(api: Api, installs: Installs, register: Register) -> AsyncApp:
         body: dict[str, Any], context: AsyncBoltContext, next_: Callable[[], Awaitable[None]]
     ) -> BoltResponse | None:
         event = body.get("event", {})
+        install = installs.find(context.team_id, context.enterprise_id)
         if body.get("type") == "app_rate_limited":
             log.warning("Slack is dropping events of %s: over 30,000 an hour.", context.team_id)
             return BoltResponse(status=200)
         if event.get("type") in ("app_uninstalled", "tokens_revoked"):
-            install = installs.find(context.team_id, context.enterprise_id)
             is_ours = event["type"] == "app_uninstalled" or event.get("tokens", {}).get("bot")
             # A retry can arrive after the app has been installed again.
             if not is_ours or (install and body["event_time"] < install.installed_at):
                 return BoltResponse(status=200)
             if install is None or install.id == (context.team_id or context.enterprise_id):
                 installs.remove(context.team_id or context.enterprise_id or "")
+        elif install:
+            installs.note_team(install, context.team_id or body.get("team_id"))
         await next_()
         return None
 
@@ -54,7 +55,7 @@ def make_app(api: Api, installs: Installs, register: Register) -> AsyncApp:
         await ack()
 
     app = AsyncApp(
-        name="haltwire",
+        name=api.logger.name,  # Bolt sets the level of the logger that has the app's name.
         client=api.client(),
         authorize=authorize,
         logger=api.logger,

@@ -113,7 +113,7 @@ class Installs:
 
     def note_team(self, install: Install, team_id: str | None) -> None:
         """So that an organisation's token can later be found by the workspace's id alone."""
-        if team_id and team_id != install.id and team_id not in install.teams:
+        if team_id and install.id == install.enterprise_id and team_id not in install.teams:
             self.add(structs.replace(install, teams=frozenset([team_id])))
 
     def remove(self, install_id: str) -> None:

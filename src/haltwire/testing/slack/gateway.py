@@ -118,8 +118,8 @@ class Gateway:
             "bot_user_id": workspace.bot_user_id,
             "app_id": APP_ID,
             "team": {"id": workspace.id, "name": workspace.name},
-            "enterprise": None,
-            "is_enterprise_install": False,
+            "enterprise": workspace.enterprise_id and {"id": workspace.enterprise_id},
+            "is_enterprise_install": workspace.enterprise_id is not None,
             "authed_user": {"id": "UINSTALLER"},
         }
 

@@ -14,6 +14,13 @@ class Workspace:
     bot_token: str
     scopes: set[str]
     is_installed: bool = True
+    enterprise_id: str | None = None
+    """If set, the app is installed for this whole organisation."""
+
+    def installation(self) -> Json:
+        is_whole = self.enterprise_id is not None
+        owner = {"team_id": None if is_whole else self.id, "enterprise_id": self.enterprise_id}
+        return {**owner, "user_id": self.bot_user_id, "is_enterprise_install": is_whole}
 
 
 @dataclass(eq=False)

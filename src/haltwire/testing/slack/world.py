@@ -192,7 +192,6 @@ class World:
         feed = feeds.get(event.get("channel_type", ""), event["type"])
         if not (workspace.is_installed and self.is_subscribed(feed)):
             return []
-        bot = {"team_id": workspace.id, "user_id": workspace.bot_user_id, "is_bot": True}
         payload = {
             "type": "event_callback",
             "token": "made-up-verification-token",
@@ -201,7 +200,7 @@ class World:
             "event_id": self.new_id("Ev"),
             "event_time": int(self.clock.now()),
             "is_ext_shared_channel": is_shared,
-            "authorizations": [{**bot, "enterprise_id": None, "is_enterprise_install": False}],
+            "authorizations": [workspace.installation() | {"is_bot": True}],
             "event": event,
         }
         return self.courier.send(Delivery("events_api", payload))

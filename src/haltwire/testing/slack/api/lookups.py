@@ -9,9 +9,8 @@ from haltwire.testing.slack.things import Channel, Message
 
 
 def whoami(ask: Asking) -> Json:
-    team = {"team_id": ask.workspace.id, "team": ask.workspace.name, "url": f"{ask.world.url}/"}
-    bot = {"user_id": ask.bot.id, "user": ask.bot.name, "bot_id": ask.workspace.bot_id}
-    return {**team, **bot, "is_enterprise_install": False}
+    names = {"team": ask.workspace.name, "user": ask.bot.name, "url": f"{ask.world.url}/"}
+    return {**ask.workspace.installation(), **names, "bot_id": ask.workspace.bot_id}
 
 
 def channel_info(ask: Asking) -> Json:
