@@ -9,10 +9,10 @@ from haltwire.kernel.errors import Refused
 from haltwire.kernel.pricing import Usage
 from haltwire.runtime.access import AGENTS
 from haltwire.runtime.metering import MAX_COUNT, Report, meter
+from tests.support.otlp import on_sqlite
 from tests.support.wires import CHAT
 
 CENT = Usage(output=1000)
-on_sqlite = pytest.mark.parametrize("ledger", ["sqlite"], indirect=True)
 
 
 async def report(client, run, id, usage=CENT, model=CHAT.model, **more):

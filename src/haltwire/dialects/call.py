@@ -33,6 +33,18 @@ class _Named(Struct):
     model: str | None = None
 
 
+class _Sampling(Struct):
+    temperature: float | None = None
+
+
+def temperature_of(body: bytes) -> float | None:
+    """It has no bearing on money, so a `Call` does not read it."""
+    try:
+        return json.decode(body, type=_Sampling).temperature
+    except UNREADABLE:
+        return None
+
+
 def model_of(body: bytes) -> str:
     """For a request that is only to be counted, and so may lack what a `Call` needs."""
     try:
@@ -52,6 +64,8 @@ class Call(ABC):
     format: ClassVar[str]
     """Whose format this is: "openai", "anthropic" or "bedrock"."""
     conversation_field: ClassVar[str]
+    operation: ClassVar[str] = "chat"
+    """As OpenTelemetry's conventions name it."""
     limit_fields: ClassVar[tuple[str, ...]] = ()
     count_path: ClassVar[str] = ""
     count_fields: ClassVar[tuple[str, ...]] = ()

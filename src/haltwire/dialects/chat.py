@@ -113,7 +113,7 @@ class _Meter(Meter):
                     + len(delta.reasoning_content or delta.reasoning)
                 )
             if choice.finish_reason:
-                self.answered = True
+                self.answered, self.finish_reason = True, choice.finish_reason
                 self.at_limit |= choice.finish_reason == "length"
         if reply.error:
             self.failed = self.ended = True

@@ -101,6 +101,7 @@ class ConverseMeter(Meter):
         if delta := facts.delta:
             self.output_bytes += len(delta.text or delta.tool_use or delta.reasoning_content)
         if facts.stop_reason:
+            self.finish_reason = facts.stop_reason
             self.answered, self.at_limit = True, facts.stop_reason == "max_tokens"
         if facts.usage:
             self._report(facts.usage.units())

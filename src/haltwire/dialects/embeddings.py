@@ -14,6 +14,7 @@ _REQUEST = json.Decoder(Request)
 class Embeddings(OpenAICall):
     path = "/v1/embeddings"
     conversation_field = "input"
+    operation = "embeddings"
     batched = True
     copies = 0
 

@@ -104,7 +104,7 @@ class MessagesMeter(Meter):
         if delta := event.delta:
             self.output_bytes += len(delta.text or delta.partial_json or delta.thinking)
             if delta.stop_reason:
-                self.answered = True
+                self.answered, self.finish_reason = True, delta.stop_reason
                 self.at_limit = delta.stop_reason == "max_tokens"
         elif event.message:
             self.began = True
@@ -121,6 +121,7 @@ class MessagesMeter(Meter):
     def _take(self, message: _Message) -> None:
         self.model = message.model or ""
         self.response_id = str(message.id or "")
+        self.finish_reason = message.stop_reason or ""
         self.at_limit = message.stop_reason == "max_tokens"
         if message.usage:
             self._count(message.usage)

@@ -24,6 +24,8 @@ class Meter(ABC):
     variant: str | None = None
     """The tier, speed and region that served the call; None if the reply does not say."""
     response_id = ""
+    finish_reason = ""
+    """In the provider's own word."""
     at_limit = False
     began = False
     """The model has started work, so an error from now on is no mere refusal."""

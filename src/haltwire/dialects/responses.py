@@ -183,6 +183,7 @@ class _Meter(Meter):
         if response.service_tier not in (None, "auto"):
             self.variant = variant_of(response.service_tier)
         if details := response.incomplete_details:
+            self.finish_reason = details.reason or ""
             self.at_limit = details.reason == "max_output_tokens"
         if response.usage:
             items = [item.type for item in response.output or ()]

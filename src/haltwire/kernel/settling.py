@@ -13,6 +13,16 @@ from haltwire.kernel.periods import is_due_a_warning, period_ids
 from haltwire.kernel.pricing import Usage
 
 
+class Exchange(Struct, frozen=True, gc=False):
+    """What a call's span says that the ledger does not."""
+
+    operation: str = "chat"
+    asked_limit: int | None = None
+    temperature: float | None = None
+    response_model: str = ""
+    finish_reason: str = ""
+
+
 class Settle(Struct, gc=False):
     """Replace a hold by what the call cost, even if that is more. Gives the run's halt reason."""
 
@@ -23,6 +33,7 @@ class Settle(Struct, gc=False):
     marks: tuple[str, ...] | None = ()
     """What a report of this call could be known by, besides its response id. None saves the
     writing of any, where no report can come."""
+    exchange: Exchange | None = None
 
     def rows(self) -> Rows:
         return self.held

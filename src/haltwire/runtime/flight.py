@@ -5,13 +5,13 @@ import time
 from collections.abc import Callable, Sequence
 from types import TracebackType
 
-from haltwire.dialects.call import Call
+from haltwire.dialects.call import Call, temperature_of
 from haltwire.dialects.translation import Translation
 from haltwire.kernel.accounts import UNLIMITED, Hold
 from haltwire.kernel.commands import Rows
 from haltwire.kernel.events import Charge, Outcome
 from haltwire.kernel.holding import Granted
-from haltwire.kernel.settling import Settle, whole_hold
+from haltwire.kernel.settling import Exchange, Settle, whole_hold
 from haltwire.runtime.providers import Route
 from haltwire.runtime.quote import Quote
 
@@ -29,6 +29,9 @@ class Flight:
     ancestor_ids: Sequence[str] = ()
     charge: Charge
     sent_s = 0.0
+    waited_s = 0.0
+    """For money."""
+    is_traced = False
     deadline_us = UNLIMITED
     stop: Outcome | None = None
     settlement: "asyncio.Future[str] | None" = None
@@ -53,6 +56,7 @@ class Flight:
         is_gone: Callable[[], bool],
         translation: Translation | None = None,
     ) -> None:
+        self.arrived_s = time.monotonic()
         self.call = call
         self.run_id = run_id
         self.route = route
@@ -93,7 +97,13 @@ class Flight:
         return unreported and not self._is_free(outcome)
 
     def settle_command(self) -> Settle:
-        return Settle(self.rows, self.charge, self.quote.bookmark, self.marks)
+        exchange = self._exchange() if self.is_traced else None
+        return Settle(self.rows, self.charge, self.quote.bookmark, self.marks, exchange)
+
+    def _exchange(self) -> Exchange:
+        asked, meter = self.asked, self.meter
+        said = meter.model[:512], meter.finish_reason[:64]
+        return Exchange(asked.operation, asked.limit, temperature_of(asked.body), *said)
 
     def _is_free(self, outcome: Outcome) -> bool:
         refused_in_stream = self.meter.failed and not (self.meter.began or self.meter.usage)

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import secrets
+import time
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -37,6 +38,7 @@ from haltwire.runtime.referee import Referee
 from haltwire.runtime.reports import find_run
 from haltwire.runtime.runs import is_run_id, run_for
 from haltwire.runtime.settings import Settings
+from haltwire.runtime.telemetry.tally import BUDGET_WAIT, OVERHEAD, REFUSALS, Tally
 from haltwire.runtime.telemetry.traces import marks_of
 from haltwire.store import queries
 from haltwire.store.connection import StoreDown
@@ -69,6 +71,8 @@ class Governor:
         self.guarded = 0
         """Calls under a policy, which can wait for a person before or after their flight."""
         self.closing = False
+        self.tally = Tally(store)
+        self.is_traced = False
         self.expects_reports = settings.takes_spans
         """Whether a proxied call leaves the marks by which a report of it is known."""
         self._history = History()
@@ -122,13 +126,18 @@ class Governor:
 
     async def _take_off(self, flight: Flight, visitor: Visitor) -> Flight:
         self.check_capacity()
+        flight.is_traced = self.is_traced
         self.flights.add(flight)
         try:
             flight.take(await self._place_hold(flight, visitor))
         except BaseException as error:
             self.flights.remove(flight)
             if isinstance(error, Interrupted):
-                raise refusals.interrupted(flight.run_id, error.outcome, waiting=True) from None
+                refused = refusals.interrupted(flight.run_id, error.outcome, waiting=True)
+                self.tally.count(REFUSALS, refused.code)
+                raise refused from None
+            if isinstance(error, Refused):
+                self.tally.count(REFUSALS, error.code)
             raise
         return flight
 
@@ -178,7 +187,12 @@ class Governor:
                     flight.quote.tighten_from_history(Bookmark())
                     if flight.quote.slack and not self.closing:
                         await self._count(flight)
-            return await self.settle(flight, outcome)
+            ended_s = time.monotonic()
+            halt_reason = await self.settle(flight, outcome)
+            if flight.sent_s:
+                before_s = flight.sent_s - flight.arrived_s - flight.waited_s
+                self.tally.observe(OVERHEAD, before_s + time.monotonic() - ended_s)
+            return halt_reason
         except Exception as error:
             if not isinstance(error, StoreDown):
                 log.exception("A call could not be settled, and is charged its whole hold.")
@@ -254,6 +268,8 @@ class Governor:
         finally:
             if place:
                 self.lines.leave(place)
+                flight.waited_s = time.monotonic() - place.since_s
+                self.tally.observe(BUDGET_WAIT, flight.waited_s)
 
     def _admit_command(self, flight: Flight, visitor: Visitor) -> Admit:
         call, day = flight.call, day_id(utc_day(self.store.clock()), visitor.caller.key)

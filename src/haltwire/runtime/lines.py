@@ -1,6 +1,7 @@
 """Calls that wait for money: one line for each account, in order of arrival."""
 
 import asyncio
+import time
 from bisect import insort
 from collections.abc import Container
 
@@ -10,6 +11,7 @@ class Place:
 
     def __init__(self, ticket: int) -> None:
         self.ticket = ticket
+        self.since_s = time.monotonic()
         self.account_id = ""
         self.turn = asyncio.Event()
 

@@ -19,6 +19,7 @@ from haltwire.wire.policies import Policy
 
 log = logging.getLogger(__name__)
 
+API_KEY_NAME = "api"
 LOCAL = Key("local", "", Role.AGENT.value)
 """Whoever calls from this machine with no key, for as long as there is no key to call with."""
 
@@ -60,7 +61,7 @@ def read_roster(
 def built_in_keys(settings: Settings) -> list[Key]:
     keys = [Key("operator", digest_of(operator_token(settings)), Role.OPERATOR.value)]
     if settings.api_token:
-        keys.append(Key("api", digest_of(settings.api_token), Role.AGENT.value))
+        keys.append(Key(API_KEY_NAME, digest_of(settings.api_token), Role.AGENT.value))
     return keys
 
 

@@ -17,6 +17,7 @@ from haltwire.runtime import values
 from haltwire.runtime.environment import Environment
 from haltwire.runtime.notify.settings import Channels, load_channels
 from haltwire.runtime.provider_settings import HOMES, Provider, built_in
+from haltwire.runtime.telemetry.settings import Export, load_export
 from haltwire.wire.fields import MAX_COUNT, MAX_DOLLARS, MAX_TOKENS
 
 DEFAULT_BUDGET = Budget(nanos=usd(5), loops=100, seconds=3600)
@@ -66,6 +67,8 @@ class Settings:
     max_calls: int
     mcp: Mcp
     takes_spans: bool
+    export: Export | None
+    metrics_token: str = field(repr=False)
     api_token: str = field(repr=False)
     operator_token: str = field(repr=False)
     is_private: bool = False
@@ -112,6 +115,8 @@ def load_settings(env: Environment) -> Settings:
         max_calls=env.get("MAX_CALLS", _whole(1), 4096),
         mcp=_mcp(env),
         takes_spans=env.get("OTEL_INGRESS_ENABLED", _switch, False),
+        export=load_export(env),
+        metrics_token=env.get("METRICS_TOKEN", values.secret, ""),
         api_token=env.get("API_TOKEN", values.secret, ""),
         operator_token=env.get("OPERATOR_TOKEN", values.secret, ""),
     )

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 
 from haltwire.kernel.accounts import MICROS_PER_SECOND
 from haltwire.kernel.commands import RenewLease
@@ -21,6 +21,8 @@ from haltwire.runtime.prices.book import PriceBook
 from haltwire.runtime.providers import Providers
 from haltwire.runtime.settings import Settings
 from haltwire.runtime.startup import prepare_ledger
+from haltwire.runtime.telemetry.exporting import exporting
+from haltwire.runtime.telemetry.tally import FLUSH_S
 from haltwire.store import queries
 from haltwire.store.connection import Connect, StoreDown
 from haltwire.store.store import Store
@@ -49,6 +51,7 @@ async def running_governor(
         providers = Providers(settings)
         stack.push_async_callback(providers.close)
         governor = Governor(settings, store, prices, providers)
+        governor.is_traced = await stack.enter_async_context(exporting(settings, store))
         upkeep = Upkeep(governor)
         stack.push_async_callback(upkeep.stop)
         yield governor
@@ -100,6 +103,7 @@ class Upkeep:
                 (self._discard_expired, 60 * CHORE_S, None),
                 (self._sealer.seal_due, CHORE_S, None),
                 (governor.policy_watch.look, CHORE_S / 2, None),
+                (governor.tally.flush, FLUSH_S, None),
                 (self._tidy, CHORE_S, None),
             )
         ]
@@ -110,6 +114,8 @@ class Upkeep:
         await asyncio.wait(self._tasks)
         await self._notifier.close()
         await self._sealer.close()
+        with suppress(StoreDown):
+            await self._governor.tally.flush()
 
     async def _repeat(
         self,

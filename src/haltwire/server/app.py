@@ -18,7 +18,9 @@ from haltwire.server.console import Mount
 from haltwire.server.guard import guard
 from haltwire.server.listeners import BACKLOG
 from haltwire.server.mcp.http import McpRoutes
+from haltwire.server.metrics import Scrapes
 from haltwire.server.openbox.routes import OpenBoxRoutes
+from haltwire.server.otlp import Otlp
 from haltwire.server.proxy import Proxy
 from haltwire.server.slack import SlackButtons
 from haltwire.store.connection import Connect
@@ -45,6 +47,8 @@ async def serving(
         McpRoutes(gateway).add_routes(app.router)
         Api(governor).add_routes(app.router)
         OpenBoxRoutes(governor).add_routes(app.router)
+        Scrapes(governor).add_routes(app.router)
+        Otlp(governor).mount(app)
         SlackButtons(governor).mount(app)
         Mount(governor).add_to(app)
         runner = web.AppRunner(

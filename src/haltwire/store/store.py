@@ -7,11 +7,13 @@ from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from contextvars import Context, copy_context
 from queue import Empty, SimpleQueue
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from haltwire.kernel.commands import Command
 from haltwire.kernel.errors import Refused
+from haltwire.store.commits import Commit, Watcher
 from haltwire.store.connection import Connect, Connection, StoreDown
 from haltwire.store.transaction import Clock, Writer
 
@@ -19,7 +21,7 @@ log = logging.getLogger(__name__)
 
 Result = TypeVar("Result")
 Arguments = ParamSpec("Arguments")
-Job = tuple[Command[Any], "asyncio.Future[Any]"]
+Job = tuple[Command[Any], "asyncio.Future[Any]", Context]
 
 MAX_BATCH = 256
 STALL_S = 8
@@ -38,6 +40,8 @@ class Store:
     def __init__(self, connect: Connect, clock: Clock) -> None:
         self.clock = clock
         self.connect = connect
+        self.watchers: list[Watcher] = []
+        """Each hears of a commit before its commands are answered."""
         self._loop = asyncio.get_running_loop()
         self._queue: deque[Job] = deque()
         self._newest: asyncio.Future[Any] | None = None
@@ -63,7 +67,7 @@ class Store:
         if self._is_stalled:
             future.set_exception(_stalled())
             return future
-        self._queue.append((command, future))
+        self._queue.append((command, future, copy_context()))
         if not self._writing:
             self._writing = True
             self._loop.call_soon(self._dispatch)
@@ -114,22 +118,25 @@ class Store:
         self._batch = [self._queue.popleft() for _ in range(min(len(self._queue), MAX_BATCH))]
         self._writing = bool(self._batch)
         if self._batch:
-            self._batches.put([command for command, _ in self._batch])
+            self._batches.put([command for command, _, _ in self._batch])
 
     def _write(self) -> None:
-        writer = Writer(self.connect, self.clock)
+        commits: list[Commit] = []
+        writer = Writer(self.connect, self.clock, commits.append)
         while commands := self._batches.get():
-            self._loop.call_soon_threadsafe(self._answer, writer.run(commands))
+            self._loop.call_soon_threadsafe(self._answer, writer.run(commands), commits[:])
+            commits.clear()
         writer.close()
 
-    def _answer(self, results: list[Any]) -> None:
+    def _answer(self, results: list[Any], commits: list[Commit]) -> None:
         self._checks_without_answer = 0
+        self._tell_watchers(commits)
         if isinstance(results[-1], StoreDown):
             self._fail_waiting(results[-1])
         elif self.fault:
             self.fault = ""
             log.warning("The ledger is back.")
-        for (_, future), result in zip(self._batch, results, strict=True):
+        for (_, future, _), result in zip(self._batch, results, strict=True):
             if future.done():
                 continue
             if isinstance(result, Exception):
@@ -138,12 +145,21 @@ class Store:
                 future.set_result(result)
         self._loop.call_soon(self._dispatch)
 
+    def _tell_watchers(self, commits: list[Commit]) -> None:
+        contexts = {id(command): context for command, _, context in self._batch}
+        for commit in commits:
+            for watcher in self.watchers:
+                try:
+                    watcher(commit, contexts)
+                except Exception:
+                    log.exception("A commit could not be counted or exported.")
+
     def _fail_waiting(self, down: StoreDown) -> None:
         """Spare everyone a wait for the same fault."""
         if not self.fault:
             log.error("%s", down)
         self.fault = down.cause
-        for _, future in (*self._batch, *self._queue):
+        for _, future, _ in (*self._batch, *self._queue):
             if not future.done():
                 future.set_exception(StoreDown(down.cause))
         self._queue.clear()

@@ -16,6 +16,7 @@ from haltwire.kernel.activities import Activity
 from haltwire.kernel.approvals import Approval, Asking
 from haltwire.kernel.commands import Lease
 from haltwire.kernel.conduct import Conduct
+from haltwire.kernel.counting import Counts
 from haltwire.kernel.events import Event, Spend
 from haltwire.kernel.gating import HeldReply, KeptCalls
 from haltwire.kernel.importing import Progress
@@ -129,6 +130,7 @@ APPROVALS = Table("approvals", Approval, fixed=("run_id", "call_json", "created_
 ASKINGS = Table("askings", Asking)
 CHECKPOINTS = Table("checkpoints", Checkpoint, fixed=None)
 CONDUCT = Table("conduct", Conduct)
+COUNT_ROWS = Table("counts", Counts)
 DELIVERIES = Table("deliveries", Delivery)
 FACTS = Table("facts", Fact)
 HELD_REPLIES = Table("held_replies", HeldReply)
@@ -156,6 +158,7 @@ _RECORD_TABLES: list[Table[Any]] = [
     ASKINGS,
     CHECKPOINTS,
     CONDUCT,
+    COUNT_ROWS,
     DELIVERIES,
     FACTS,
     HELD_REPLIES,

@@ -3,13 +3,14 @@
 import logging
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from haltwire.kernel.books import Books
 from haltwire.kernel.commands import Command
 from haltwire.kernel.errors import Refused, Stale
 from haltwire.kernel.events import Event
 from haltwire.kernel.registry import Control
+from haltwire.store.commits import Commit
 from haltwire.store.connection import Connect, Connection, StoreDown
 from haltwire.store.tables import EVENTS, HOLDS, PERIODS, RECORDS, RUNS, SPEND
 
@@ -20,21 +21,18 @@ Clock = Callable[[], int]
 """Microseconds since 1970."""
 
 
-class _Unanswered(NamedTuple):
-    """A batch that was sent to be committed, and an event by which to tell whether it was."""
-
-    results: list[Any]
-    witness: Event
-
-
 class Writer:
     """Owns the one connection that a process writes through, and replaces it after a fault."""
 
-    def __init__(self, connect: Connect, clock: Clock) -> None:
+    def __init__(
+        self, connect: Connect, clock: Clock, on_commit: Callable[[Commit], None] = lambda _: None
+    ) -> None:
+        self._on_commit = on_commit
         self._connect = connect
         self._clock = clock
         self._db: Connection | None = None
-        self._unanswered: _Unanswered | None = None
+        self._unanswered: Commit | None = None
+        """A batch that was sent to be committed. Its last event tells whether it was."""
 
     def run(self, commands: Sequence[Command[Any]]) -> list[Any]:
         """Each command's result, or its refusal, or the fault that kept it from being committed."""
@@ -71,18 +69,19 @@ class Writer:
         db = self._db = self._db or self._connect()
         try:
             books = self._load(db, commands)
-            if (earlier := self._unanswered) and _was_written(db, earlier.witness):
+            if (earlier := self._unanswered) and _was_written(db, earlier.events[-1]):
                 db.execute("ROLLBACK")
-                return earlier.results
-            control = books.control
-            results = [_apply(command, books) for command in commands]
-            _write(db, books, control)
-            self._unanswered = _Unanswered(results, books.events[-1]) if books.events else None
-            db.commit()
+                commit = earlier
+            else:
+                control, commit = books.control, _apply_all(commands, books)
+                _write(db, books, control)
+                self._unanswered = commit if books.events else None
+                db.commit()
         except Exception:
             self.close()
             raise
-        return results
+        self._on_commit(commit)
+        return commit.results
 
     def _load(self, db: Connection, commands: Sequence[Command[Any]]) -> Books:
         run_ids: set[str] = set()
@@ -116,6 +115,15 @@ class Writer:
             {period.id: period for period in PERIODS.unpack(period_rows)},
             {hold.id: hold for hold in HOLDS.unpack(hold_rows)},
         )
+
+
+def _apply_all(commands: Sequence[Command[Any]], books: Books) -> Commit:
+    results, counts, holds, events = [], [], books.holds.copy(), books.events
+    for command in commands:
+        results.append(_apply(command, books))
+        counts.append(len(events))
+    runs, records = books.runs, books.changed_records
+    return Commit(books.now_us, commands, results, events, counts, runs, records, holds)
 
 
 def _apply(command: Command[Any], books: Books) -> object:

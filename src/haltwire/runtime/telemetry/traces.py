@@ -1,7 +1,13 @@
 """A caller's place in a trace, as the W3C `traceparent` header gives it."""
 
 import re
+from contextvars import ContextVar
 from typing import NamedTuple
+
+OTLP = "otlp"
+"""The `source` of a charge that a span reported."""
+TRACEPARENT = ContextVar[str]("traceparent")
+"""That of the request being served, while spans are exported."""
 
 _TRACEPARENT = re.compile(r"(?!ff)[0-9a-f]{2}-([0-9a-f]{32})-([0-9a-f]{16})-([0-9a-f]{2})(-.*)?")
 
@@ -23,6 +29,11 @@ def parent_of(traceparent: str) -> Parent | None:
 def span_mark(trace_id: str, span_id: str) -> str:
     """Says that a call made within this span is paid for."""
     return f"span:{trace_id}:{span_id}"
+
+
+def nested_mark(trace_id: str, span_id: str) -> str:
+    """Says that a span below this one has reported a call."""
+    return f"nested:{trace_id}:{span_id}"
 
 
 def trace_mark(trace_id: str) -> str:
