@@ -15,7 +15,7 @@ from haltwire.testing.slack import Slack
 
 @pytest.fixture
 async def slack():
-    async with Slack() as slack:
+    async with Slack(ack_timeout_s=30) as slack:
         yield slack
 
 

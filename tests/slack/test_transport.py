@@ -124,7 +124,20 @@ async def test_the_socket_is_opened_again_when_slack_asks_and_when_it_is_cut(sla
     await slack.delivered()
 
     assert [event["text"] for event in app.heard] == ["one", "two"]
-    assert len(slack.calls_to("apps.connections.open")) == 3
+    assert len(slack.calls_to("apps.connections.open")) >= 3
+
+
+async def test_a_socket_address_that_has_expired_is_given_up_for_another(slack, serve):
+    await serve("socket")
+    slow = slack.faults.stall("apps.connections.open", applied=True)
+    await slack.faults.disconnect()
+    await slow.reached()
+
+    slack.clock.advance(31)
+    slow.release()
+
+    await slack.connected()
+    assert len(slack.calls_to("apps.connections.open")) >= 3
 
 
 async def test_health_fails_while_the_socket_is_down_or_the_app_has_trouble(slack, serve):

@@ -57,7 +57,7 @@ def make_app(api: Api, installs: Installs, register: Register) -> AsyncApp:
     app = AsyncApp(
         name=api.logger.name,  # Bolt sets the level of the logger that has the app's name.
         client=api.client(),
-        authorize=authorize,
+        authorize=authorize,  # type: ignore[arg-type]  # Bolt takes None, though untyped for it.
         logger=api.logger,
         request_verification_enabled=False,  # The HTTP door does it, before a body is parsed.
         user_facing_authorize_error_message="This app does not serve this workspace.",

@@ -23,6 +23,13 @@ class _Handler(AsyncSocketModeHandler):
         self.client.proxy = app.client.proxy
         self._is_closing = False
         self._in_hand: set[asyncio.Task[None]] = set()
+        self._forgetting = asyncio.create_task(self._forget_addresses())
+
+    async def _forget_addresses(self) -> None:
+        """They expire, yet after a failed attempt the SDK asks for no other while it has one."""
+        while True:
+            await asyncio.sleep(PING_S / 2)
+            self.client.wss_uri = None
 
     async def handle(self, client: SocketModeClient, req: SocketModeRequest) -> None:  # type: ignore[override]
         if self._is_closing:
@@ -34,6 +41,7 @@ class _Handler(AsyncSocketModeHandler):
 
     async def finish(self) -> None:
         self._is_closing = True
+        self._forgetting.cancel()
         if self._in_hand:
             await asyncio.wait(self._in_hand, timeout=ACK_S)
         for task in self._in_hand:

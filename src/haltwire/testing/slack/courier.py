@@ -114,6 +114,8 @@ class Courier:
             await self.arrival([delivery])
 
     async def serve_socket(self, request: web.Request) -> web.StreamResponse:
+        if float(request.query.get("until", 0)) < self._clock.now():
+            raise web.HTTPGone
         if len(self.sockets) >= _MOST_SOCKETS:
             raise web.HTTPTooManyRequests
         socket = _Socket(web.WebSocketResponse(), request.transport)

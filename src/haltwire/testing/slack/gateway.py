@@ -60,7 +60,7 @@ class Gateway:
         credential = _credential(request) or arguments.get("token", "")
         arguments.pop("token", None)
         workspace = self._workspace_of(credential)
-        call = Call(request.match_info["method"], arguments, workspace and workspace.id)
+        call = Call(request.match_info["method"], arguments, workspace.id if workspace else None)
         self._world.calls.append(call)
         fault = self._over_limit(call) or self._faults.take(call)
         await _hang(fault.stall, is_applied=False)
@@ -92,7 +92,8 @@ class Gateway:
         if call.method == "apps.connections.open":
             require(call.team_id is None, "not_allowed_token_type")
             require(credential == APP_TOKEN, "invalid_auth")
-            return {"url": self._world.url.replace("http", "ws", 1) + "/socket"}
+            address, expiry = self._world.url.replace("http", "ws", 1), self._world.clock.now() + 30
+            return {"url": f"{address}/socket?until={expiry}"}
         if call.method == "oauth.v2.access":
             return self._exchange(ask, credential)
         require(call.method in _METHODS, "unknown_method")

@@ -189,7 +189,7 @@ class World:
 
     def emit(self, workspace: Workspace, event: Json, is_shared: bool = False) -> list[Delivery]:
         feeds = {"im": "message.im", "group": "message.groups", "channel": "message.channels"}
-        feed = feeds.get(event.get("channel_type", ""), event["type"])
+        feed = feeds[event["channel_type"]] if "channel_type" in event else event["type"]
         if not (workspace.is_installed and self.is_subscribed(feed)):
             return []
         payload = {
