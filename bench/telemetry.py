@@ -31,7 +31,7 @@ async def measure(ledger: Mapping[str, str]) -> None:
             async with serving(target.launch(home, upstream), home) as server:
                 with Client(server.port) as client:
                     first, *later = [await _scrape(client, server.port) for _ in range(_SCRAPES)]
-                    print(f"{first * 1000:8.1f} ms  the first scrape of a day")
+                    print(f"{first * 1000:8.1f} ms  the first scrape after a start")
                     print(f"{median(later) * 1000:8.1f} ms  any other")
                     each_s = median([await _report(client) for _ in range(_BATCHES)]) / _SPANS
                     print(f"{each_s * 1e6:8.0f} µs  to charge a span, in batches of {_SPANS}")

@@ -20,6 +20,17 @@ def real_time(clock):
     clock.move_to(datetime.now(UTC))
 
 
+async def test_the_metrics_take_in_an_import_of_days_that_are_over(old, bring, haltwire):
+    old.add("runs")
+    old.add("cost_ledger", dollars=0.2, created_at=ago(days=2))
+    before = (await haltwire.get("/metrics")).body
+
+    bring()
+
+    assert b"riskkernel_spend_dollars_total 0.0\n" in before
+    assert b"riskkernel_spend_dollars_total 0.2\n" in (await haltwire.get("/metrics")).body
+
+
 async def test_a_run_arrives_with_its_record_and_the_ledgers_totals(
     old, bring, haltwire, cli, ledger
 ):

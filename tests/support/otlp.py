@@ -5,15 +5,12 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
 import grpc
-import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestServer
 from opentelemetry.proto.collector.trace.v1 import trace_service_pb2 as service
 from opentelemetry.proto.collector.trace.v1 import trace_service_pb2_grpc as rpc
 
 from tests.support.client import until
-
-on_sqlite = pytest.mark.parametrize("ledger", ["sqlite"], indirect=True)
 
 
 def plain(value):

@@ -6,10 +6,14 @@ import pytest
 
 from haltwire.runtime.environment import Environment
 from haltwire.runtime.telemetry.settings import load_export
+from haltwire.sdk.gate import Hold, Said, Used, gate_of
 from haltwire.testing import RawReply, Reply
-from tests.support.client import until
+from tests.faults.checks import on_sqlite
+from tests.openbox.agent import Agent
+from tests.support.client import Client, until
 from tests.support.control import ask, open_run, outcomes
-from tests.support.otlp import collecting, on_sqlite
+from tests.support.otlp import collecting
+from tests.support.sdk import client  # noqa: F401
 from tests.support.wires import CHAT, MESSAGES
 
 TRACE, SPAN = "ab" * 16, "cd" * 8
@@ -23,7 +27,7 @@ async def collector():
 
 
 @pytest.fixture
-async def traced(collector, start):
+async def haltwire(collector, start):
     return await start(**collector.variables, HALTWIRE_OTEL_INGRESS_ENABLED="true")
 
 
@@ -69,15 +73,15 @@ async def test_a_call_has_the_conventions_names_and_the_pinned_ones(start, provi
 
 @on_sqlite
 async def test_calls_and_tools_nest_under_their_run_whichever_process_served(
-    traced, start, collector, provider
+    haltwire, start, collector, provider
 ):
     other, provider.script = await start(**collector.variables), Reply("SECRET reply")
-    parent = await open_run(traced, name="outer")
-    child = await open_run(traced, name="inner", parentId=parent)
+    parent = await open_run(haltwire, name="outer")
+    child = await open_run(haltwire, name="inner", parentId=parent)
 
     await other.call(CHAT, child, prompt="SECRET prompt", stream=True)
-    await traced.post(f"/v1/runs/{child}/approvals", tool="ls", arguments={"path": "SECRET"})
-    await traced.post(f"/v1/runs/{child}/finish", reason="SECRET")
+    await haltwire.post(f"/v1/runs/{child}/approvals", tool="ls", arguments={"path": "SECRET"})
+    await haltwire.post(f"/v1/runs/{child}/finish", reason="SECRET")
     await other.cancel(parent)
 
     spans = {span.name: span for span in await collector.wait_for(4)}
@@ -94,10 +98,10 @@ async def test_calls_and_tools_nest_under_their_run_whichever_process_served(
 
 
 @on_sqlite
-async def test_the_callers_traceparent_is_honoured(traced, collector):
+async def test_the_callers_traceparent_is_honoured(haltwire, collector):
     for traceparent in f"00-{TRACE}-{SPAN}-00", f"00-{TRACE}-{SPAN}-01", "nonsense":
-        await traced.call(CHAT, "run", headers={"traceparent": traceparent})
-    await traced.call(CHAT)
+        await haltwire.call(CHAT, "run", headers={"traceparent": traceparent})
+    await haltwire.call(CHAT)
 
     sampled, malformed, runless = await collector.wait_for(3)
 
@@ -108,14 +112,14 @@ async def test_the_callers_traceparent_is_honoured(traced, collector):
 
 
 @on_sqlite
-async def test_every_refusal_and_failure_is_a_span_in_error(traced, collector, provider):
-    run = await traced.new_run(dollars=0.01, loops=1)
-    await traced.call(CHAT, run, model="mystery")
-    await traced.call(CHAT, run, prompt="long " * 9000)
+async def test_every_refusal_and_failure_is_a_span_in_error(haltwire, collector, provider):
+    run = await haltwire.new_run(dollars=0.01, loops=1)
+    await haltwire.call(CHAT, run, model="mystery")
+    await haltwire.call(CHAT, run, prompt="long " * 9000)
     provider.script = RawReply(b"{}", status=500)
     for _ in range(3):
-        await traced.call(CHAT, run)
-    await traced.post(f"/v1/runs/{run}/approvals", tool="ls")
+        await haltwire.call(CHAT, run)
+    await haltwire.post(f"/v1/runs/{run}/approvals", tool="ls")
 
     spans = await collector.wait_for(7)
 
@@ -134,12 +138,12 @@ async def test_every_refusal_and_failure_is_a_span_in_error(traced, collector, p
 
 @on_sqlite
 @pytest.mark.parametrize(("decision", "status"), [("approve", "approved"), ("deny", "denied")])
-async def test_a_tools_span_covers_the_wait_for_a_person(traced, collector, decision, status):
-    run = await open_run(traced)
-    approval = await ask(traced, run)
-    await traced.operator.post(f"/v1/runs/{run}/approve", decision=decision)
-    await traced.get(f"/v1/approvals/{approval}")
-    await traced.post(f"/v1/runs/{run}/finish")
+async def test_a_tools_span_covers_the_wait_for_a_person(haltwire, collector, decision, status):
+    run = await open_run(haltwire)
+    approval = await ask(haltwire, run)
+    await haltwire.operator.post(f"/v1/runs/{run}/approve", decision=decision)
+    await haltwire.get(f"/v1/approvals/{approval}")
+    await haltwire.post(f"/v1/runs/{run}/finish")
 
     asked, tool, _ = await collector.wait_for(3)
 
@@ -151,17 +155,49 @@ async def test_a_tools_span_covers_the_wait_for_a_person(traced, collector, deci
 
 
 @on_sqlite
-async def test_haltwires_own_spans_cost_nothing_when_they_come_back(traced, collector, provider):
+async def test_calls_that_an_agent_makes_by_itself_are_exported_too(haltwire, client, collector):  # noqa: F811
+    hold = Hold(model=CHAT.model, parts=[Said("hi")])
+    async with client.run(), gate_of().model_call(hold) as call:
+        call.used = Used(input_tokens=1, output_tokens=7)
+    agent = await Agent.new(haltwire)
+    await agent.model("call")
+    await agent.used("call", output=8)
+
+    direct, _, reported = await collector.wait_for(3)
+
+    counts = [span.attributes["gen_ai.usage.output_tokens"] for span in (direct, reported)]
+    assert (direct.name, reported.name, counts) == ("chat test-chat", "chat test-chat", [7, 8])
+
+
+async def test_without_the_extra_json_is_taken_and_the_rest_says_what_to_install(
+    spawn, session, tmp_path, data_dir, closed_port
+):
+    (tmp_path / "opentelemetry.py").write_text("")  # It hides the real package.
+    daemon = spawn(
+        PYTHONPATH=str(tmp_path),
+        HALTWIRE_DATA_DIR=str(data_dir),
+        HALTWIRE_OTEL_INGRESS_ENABLED="true",
+        OTEL_EXPORTER_OTLP_ENDPOINT=f"http://127.0.0.1:{closed_port}",
+    )
+
+    binary = await Client(session, daemon.url).request("POST", "/v1/traces", data=b"")
+
+    assert (await Client(session, daemon.url).post("/v1/traces", resourceSpans=[])).json == {}
+    assert (binary.status, "[otel]" in binary.message, "[otel]" in daemon.log) == (415, True, True)
+
+
+@on_sqlite
+async def test_haltwires_own_spans_cost_nothing_when_they_come_back(haltwire, collector, provider):
     usage = b'{"usage": {"prompt_tokens": 5, "completion_tokens": 5}}'
     provider.script = RawReply(usage, headers={"Content-Type": "application/json"})
-    await traced.call(CHAT, "run")
+    await haltwire.call(CHAT, "run")
     await collector.wait_for(1)
 
     body = collector.requests[0].SerializeToString()
-    answer = await traced.request("POST", "/v1/traces", data=body)
+    answer = await haltwire.request("POST", "/v1/traces", data=body)
 
     assert (answer.status, answer.body) == (200, b"")
-    assert len(await traced.ledger("run")) == 1
+    assert len(await haltwire.ledger("run")) == 1
 
 
 @on_sqlite

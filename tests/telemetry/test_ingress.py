@@ -19,8 +19,8 @@ from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanE
 from opentelemetry.trace import SpanKind
 
 from haltwire.runtime.telemetry.otlp import MAX_SPANS
+from tests.faults.checks import on_sqlite
 from tests.support.control import open_run, run_token, standing
-from tests.support.otlp import on_sqlite
 from tests.support.wires import CHAT
 
 OUTPUT = "gen_ai.usage.output_tokens"

@@ -21,27 +21,25 @@ def standings(db: Connection, now_us: int, *, all_stopped: bool) -> Counter[tupl
 
 def _kinds_of_run(db: Connection, now_us: int) -> list[tuple[Run, int]]:
     """A stand-in for each group of runs that must have one status, and the group's size."""
-    open_rows = db.execute(
-        f"SELECT lineage, limit_seconds > 0 AND created_us + limit_seconds * {MICROS_PER_SECOND} "
-        f"<= ?, pending_approvals > 0, count(*) FROM runs WHERE {IS_OPEN} GROUP BY 1, 2, 3",
-        [now_us],
+    # One statement sees one moment, so the groups add up to the total.
+    rows = db.execute(
+        f"SELECT '', '', lineage, limit_seconds > 0 AND created_us + limit_seconds * "
+        f"{MICROS_PER_SECOND} <= ?, pending_approvals > 0, count(*) FROM runs WHERE {IS_OPEN} "
+        "GROUP BY 3, 4, 5 UNION ALL SELECT halt_reason, '', '', FALSE, FALSE, count(*) FROM runs "
+        "WHERE halt_reason <> '' GROUP BY 1 UNION ALL SELECT '', 'failed', '', FALSE, FALSE, "
+        "count(*) FROM runs WHERE ending = 'failed' AND halt_reason = '' UNION ALL "
+        "SELECT '', 'completed', '', FALSE, FALSE, (SELECT count(*) FROM runs) - count(*) "
+        "FROM runs WHERE id = ?",
+        [now_us, OPERATOR_RECORD],
     )
-    halted_rows = db.execute(
-        "SELECT halt_reason, count(*) FROM runs WHERE halt_reason <> '' GROUP BY 1"
-    )
-    ((total, not_a_run, failed),) = db.execute(
-        "SELECT (SELECT count(*) FROM runs), (SELECT count(*) FROM runs WHERE id = ?), "
-        "(SELECT count(*) FROM runs WHERE ending = 'failed' AND halt_reason = '')",
-        [OPERATOR_RECORD],
-    )
-    alike = [
-        (Run("", lineage=lineage, limit_seconds=int(late), pending_approvals=int(waits)), count)
-        for lineage, late, waits, count in open_rows
-    ]
-    alike += [(Run("", halt_reason=reason), count) for reason, count in halted_rows]
-    alike.append((Run("", ending=Ending.FAILED), failed))
-    completed = total - not_a_run - sum(count for _, count in alike)
-    return [*alike, (Run("", ending=Ending.COMPLETED), completed)]
+    # To count the completed runs would be to read nearly all, so they are what the others leave.
+    others = sum(row[-1] for row in rows if row[1] != Ending.COMPLETED)
+    alike = []
+    for reason, ending, lineage, is_late, waits, count in rows:
+        run = Run("", halt_reason=reason, ending=ending, lineage=lineage)
+        run.limit_seconds, run.pending_approvals = int(is_late), int(waits)
+        alike.append((run, count - others if ending == Ending.COMPLETED else count))
+    return alike
 
 
 def spend_by_model(db: Connection, first_day: int, end_day: int) -> list[Row]:

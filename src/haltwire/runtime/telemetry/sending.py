@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from contextvars import Context
 from secrets import token_hex
 
-from opentelemetry import trace
+import opentelemetry.trace as trace
 from opentelemetry.sdk.resources import SERVICE_NAME, SERVICE_VERSION, Resource
 from opentelemetry.sdk.trace import ReadableSpan, TracerProvider, sampling
 from opentelemetry.sdk.trace.export import BatchSpanProcessor, SpanExporter, SpanExportResult

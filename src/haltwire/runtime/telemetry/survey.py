@@ -1,4 +1,4 @@
-"""Read all that a scrape shows, from the ledger alone and at one moment."""
+"""Read all that a scrape shows, from the ledger alone."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -32,16 +32,21 @@ class Survey(NamedTuple):
     counts: Counter[str]
 
 
+class _Past(NamedTuple):
+    imported_charges: int
+    end_day: int
+    spend: ByModel
+
+
 class Surveyor:
     """It remembers the days that are over, so a scrape costs no more as the ledger grows."""
 
     def __init__(self) -> None:
-        self._past: tuple[tuple[int, int], ByModel] | None = None
+        self._past = _Past(0, 0, {})
 
     def survey(self, db: Connection, now_us: int) -> Survey:
-        db.begin_snapshot()
         is_stopped = queries.control(db).stopped_us > 0
-        survey = Survey(
+        return Survey(
             census.standings(db, now_us, all_stopped=is_stopped),
             self._spend(db, (now_us - LATE_CLOCK_US) // MICROS_PER_DAY),
             *census.open_holds(db),
@@ -49,14 +54,15 @@ class Surveyor:
             is_stopped,
             (COUNT_ROWS.get(db, COUNTS) or Counts()).totals,
         )
-        db.execute("ROLLBACK")
-        return survey
 
     def _spend(self, db: Connection, today: int) -> ByModel:
-        as_of, past = (today, census.imported_charges(db)), self._past
-        if past is None or past[0] != as_of:
-            self._past = past = as_of, _added({}, census.spend_by_model(db, 0, today))
-        return _added(past[1], census.spend_by_model(db, today, UNLIMITED))
+        past, imported = self._past, census.imported_charges(db)
+        if past.imported_charges != imported:
+            past = _Past(imported, 0, {})
+        if past.end_day < today:
+            spend = _added(past.spend, census.spend_by_model(db, past.end_day, today))
+            self._past = past = _Past(imported, today, spend)
+        return _added(past.spend, census.spend_by_model(db, past.end_day, UNLIMITED))
 
 
 def _added(earlier: ByModel, rows: Iterable[Row]) -> ByModel:
