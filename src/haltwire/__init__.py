@@ -6,7 +6,7 @@ Importing it loads nothing else. The SDK arrives with the first of its names tha
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "ApiError",

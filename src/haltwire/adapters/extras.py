@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from haltwire.extras import lacking
+
 
 @contextmanager
 def needs_extra(extra: str) -> Iterator[None]:
@@ -10,7 +12,4 @@ def needs_extra(extra: str) -> Iterator[None]:
     try:
         yield
     except ImportError as error:
-        raise ImportError(
-            f"This adapter needs the `{extra}` extra ({error}). In haltwire's checkout, run: "
-            f"pip install '.[{extra}]'"
-        ) from error
+        raise ImportError(f"{error}. This adapter {lacking(extra)}") from error

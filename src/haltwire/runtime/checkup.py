@@ -18,7 +18,7 @@ from haltwire.runtime.database import LEDGER_FILE, connector
 from haltwire.runtime.policies.loading import configured_file, put_team
 from haltwire.runtime.prices.book import check_price_file_exists
 from haltwire.runtime.prices.file import read_prices
-from haltwire.runtime.provider_settings import HOMES, NEEDS_BOTOCORE
+from haltwire.runtime.provider_settings import HOMES
 from haltwire.runtime.roster import LOCAL, terms_of
 from haltwire.runtime.settings import Settings
 from haltwire.runtime.startup import check_binding, check_tokens_differ
@@ -131,7 +131,7 @@ def _providers(settings: Settings) -> Result:
         return "warn", f"{lacking.name} has no key. Set {lacking.key_name}."
     default = settings.default_provider
     if default == "bedrock" and not find_spec("botocore"):
-        return "fail", NEEDS_BOTOCORE
+        return "fail", f"Bedrock {lacking('bedrock')}"
     # Nothing here can show whether these two are in use.
     usual = [p for name, p in providers.items() if name not in ("ollama", "bedrock")]
     wanted = [providers[default]] if default else usual

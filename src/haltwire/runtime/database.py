@@ -4,6 +4,7 @@ import time
 from contextlib import closing
 from functools import partial
 
+from haltwire.extras import lacking
 from haltwire.kernel.errors import SetupError
 from haltwire.runtime.files import make_private_folder
 from haltwire.runtime.settings import Settings
@@ -40,8 +41,5 @@ def _postgres(settings: Settings) -> Connect:
     try:
         from haltwire.store.postgres import Postgres
     except ImportError:
-        raise SetupError(
-            "HALTWIRE_DATABASE_URL needs the `postgres` extra. In haltwire's checkout, run: "
-            "pip install '.[postgres]'"
-        ) from None
+        raise SetupError(f"HALTWIRE_DATABASE_URL {lacking('postgres')}") from None
     return partial(Postgres, settings.database_url)

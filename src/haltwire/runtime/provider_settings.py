@@ -18,7 +18,6 @@ HOMES = {
 KEY_HEADERS = {"openai": "Authorization", "anthropic": "X-Api-Key"}
 """By format."""
 REGION = re.compile(r"[a-z]+(-[a-z]+)+-\d+")
-NEEDS_BOTOCORE = "Bedrock needs botocore. In haltwire's checkout, run: pip install '.[bedrock]'"
 
 _AWS_KEYS = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")
 

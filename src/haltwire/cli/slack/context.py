@@ -7,6 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import cast
 
+from haltwire.extras import lacking
 from haltwire.kernel.errors import SetupError
 from haltwire.runtime.environment import Environment
 
@@ -24,7 +25,4 @@ def slack_variables() -> Mapping[str, str]:
 
 def require_slack_extra() -> None:
     if not find_spec("slack_bolt"):
-        raise SetupError(
-            "The Slack agent needs the `slack` extra. In haltwire's checkout, run: "
-            "pip install '.[slack]'"
-        )
+        raise SetupError(f"The Slack agent {lacking('slack')}")

@@ -9,8 +9,9 @@ from typing import Any
 from msgspec.structs import replace
 from multidict import CIMultiDict
 
+from haltwire.extras import lacking
 from haltwire.kernel.errors import Refused
-from haltwire.runtime.provider_settings import NEEDS_BOTOCORE, REGION, Aws, Provider
+from haltwire.runtime.provider_settings import REGION, Aws, Provider
 from haltwire.runtime.providers.routes import Route
 
 CREDENTIALS_TIMEOUT_S = 60
@@ -36,7 +37,7 @@ class Signer:
         try:
             return await asyncio.wait_for(asyncio.wrap_future(work), CREDENTIALS_TIMEOUT_S)
         except TimeoutError:
-            raise _lacking(_failed(f"no answer in {CREDENTIALS_TIMEOUT_S} s")) from None
+            raise _refusal(_failed(f"no answer in {CREDENTIALS_TIMEOUT_S} s")) from None
 
     def close(self) -> None:
         self._thread.shutdown(wait=False, cancel_futures=True)
@@ -63,19 +64,19 @@ class Signer:
             except Exception as error:  # Its text can quote a file or a program's output.
                 self._problem = _failed(type(error).__name__)
             self._credentials, self._failed_s = None, time.monotonic()
-        raise _lacking(self._problem)
+        raise _refusal(self._problem)
 
     def _find(self) -> Any:
         try:
             from botocore.credentials import Credentials
             from botocore.session import Session
         except ImportError:
-            raise _lacking(NEEDS_BOTOCORE) from None
+            raise _refusal(f"Bedrock {lacking('bedrock')}") from None
         aws, provider = self._aws, self._provider
         session = Session(profile=aws.profile or None)
         region = (aws.region or session.get_config_variable("region") or "").lower()
         if not REGION.fullmatch(region):
-            raise _lacking(
+            raise _refusal(
                 "haltwire has no AWS region for Bedrock. Set AWS_REGION to one such as us-east-1, "
                 "and start it again."
             )
@@ -84,7 +85,7 @@ class Signer:
             credentials = Credentials(*aws.keys)
         elif not (credentials := provider.is_trusted and session.get_credentials()):
             others = ", or set up an AWS profile or role" if provider.is_trusted else ""
-            raise _lacking(
+            raise _refusal(
                 f"haltwire has no AWS credentials for Bedrock. Set {provider.key_name} "
                 f"{provider.key_place}{others}, and start it again."
             )
@@ -100,5 +101,5 @@ def _failed(cause: str) -> str:
     )
 
 
-def _lacking(problem: str) -> Refused:
+def _refusal(problem: str) -> Refused:
     return Refused("missing_provider_key", problem)

@@ -5,12 +5,11 @@ import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+from haltwire.extras import lacking
 from haltwire.runtime.settings import Settings
 from haltwire.store.store import Store
 
 log = logging.getLogger(__name__)
-
-NEEDS_EXTRA = "needs the `otel` extra. In haltwire's checkout, run: pip install '.[otel]'"
 
 
 @asynccontextmanager
@@ -26,7 +25,7 @@ async def exporting(settings: Settings, store: Store) -> AsyncIterator[bool]:
         except ModuleNotFoundError:
             # Around an agent, the variables may well be meant for the agent alone.
             if not settings.is_private:
-                log.warning("No spans are sent: OTLP export %s", NEEDS_EXTRA)
+                log.warning("No spans are sent: OTLP export %s", lacking("otel"))
         except (ValueError, OSError, ImportError) as error:
             log.error("No spans are sent, since the exporter cannot start: %s.", error)
     try:

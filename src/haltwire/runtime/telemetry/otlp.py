@@ -10,8 +10,8 @@ from msgspec import Raw, Struct, field, json
 
 from haltwire.dialects.call import MAX_OBJECTS
 from haltwire.dialects.decoding import UNREADABLE, decode_reply, unreadable
+from haltwire.extras import lacking
 from haltwire.kernel.errors import Refused
-from haltwire.runtime.telemetry.exporting import NEEDS_EXTRA
 
 MAX_SPANS = 20_000
 _KEPT = (
@@ -127,7 +127,7 @@ class _Protobuf:
         try:
             from opentelemetry.proto.collector.trace.v1 import trace_service_pb2
         except ImportError:
-            problem = f"Send application/json. OTLP in protobuf {NEEDS_EXTRA}"
+            problem = f"Send application/json. OTLP in protobuf {lacking('otel')}"
             raise Refused("unsupported_encoding", problem) from None
         self._types = trace_service_pb2
 
