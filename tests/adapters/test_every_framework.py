@@ -5,25 +5,33 @@ from importlib import import_module
 
 import pytest
 
-from haltwire import Halted, Unreachable
-from haltwire.testing import Reply
+from haltwire import Halted, NoRun, Unreachable, tool
+from haltwire.testing import RawReply, Reply, ToolCall
 from tests.adapters.drivers import FRAMEWORKS, Task
 from tests.support.client import until
-from tests.support.guarding import decide, govern, one_store, pending, rule, shell
+from tests.support.guarding import decide, govern, one_store, pending, rule, tool_calls
 
 pytestmark = one_store
 
 streamed_or_not = pytest.mark.parametrize("stream", [False, True], ids=["plain", "streamed"])
-NO_RM = rule("block", tool="shell", when='args.command.contains("rm")', reason="Keep the files.")
-ASK = rule("approve", tool="shell")
+NO_RM = rule("block", tool="*shell", when='args.command.contains("rm")', reason="Keep the files.")
+ASK = rule("approve", tool="*shell")
 
 
 class Agent:
     """A framework's agent with one tool, whose model's client calls the provider directly."""
 
-    def __init__(self, drive, provider):
-        self._drive = drive
+    def __init__(self, driver, provider):
+        def shell(command: str) -> str:
+            """Run a command."""
+            self.ran.append(command)
+            return self.output
+
+        self._drive = driver.drive
         self._provider = provider
+        self.tool = getattr(driver, "TOOL", "shell")
+        self.shell = shell
+        self.side_effects = {}
         self.ran = []
         self.output = "It worked."
 
@@ -32,20 +40,18 @@ class Agent:
         if proxy:
             options = proxy.anthropic_options()
             address, key = options["base_url"], options["api_key"]
-        return self._drive(Task(address, key, prompt, self._shell, stream))
+        return self._drive(Task(address, key, prompt, self.shell, stream, self.side_effects))
 
-    def _shell(self, command):
-        self.ran.append(command)
-        return self.output
+    def call(self, command):
+        return ToolCall(self.tool, {"command": command})
+
+    def calls_then_done(self, *commands):
+        return [Reply("On it.", tool_call=list(map(self.call, commands))), Reply("Done.")]
 
 
 @pytest.fixture(params=FRAMEWORKS)
 def agent(request, provider):
-    return Agent(import_module(f"tests.adapters.drivers.{request.param}").drive, provider)
-
-
-def calls_then_done(*commands):
-    return [Reply("", tool_call=[shell(command) for command in commands]), Reply("Done.")]
+    return Agent(import_module(f"tests.adapters.drivers.{request.param}"), provider)
 
 
 def in_run(client, agent, stream=False, **terms):
@@ -62,7 +68,7 @@ def in_run(client, agent, stream=False, **terms):
 async def test_each_model_call_is_counted_and_charged_as_the_provider_bills_it(
     client, haltwire, agent, provider, stream
 ):
-    provider.script = calls_then_done("ls")
+    provider.script = agent.calls_then_done("ls")
 
     assert await in_run(client, agent, stream) == "Done."
 
@@ -70,14 +76,14 @@ async def test_each_model_call_is_counted_and_charged_as_the_provider_bills_it(
     assert (usage["loops"], usage["dollars"], usage["heldDollars"]) == (2, provider.bill, 0)
     assert not any(row["estimated"] for row in await haltwire.ledger("job"))
     assert agent.ran == ["ls"]
-    assert [c["tool"] for c in (await haltwire.get("/v1/runs/job/tool-calls")).json] == ["shell"]
+    assert await tool_calls(haltwire, "job", "tool") == [(agent.tool,)]
 
 
 async def test_a_call_that_the_proxy_sees_too_is_charged_counted_and_approved_once(
     client, haltwire, agent, provider
 ):
     await govern(haltwire, ASK)
-    provider.script = calls_then_done("ls")
+    provider.script = agent.calls_then_done("ls")
 
     async with client.run(id="job", loops=2) as run:
         working = asyncio.create_task(agent(proxy=run))
@@ -101,7 +107,7 @@ async def test_an_agent_that_loops_is_halted_within_its_budget(
     client, haltwire, agent, provider, limit, reason
 ):
     provider.script = lambda _: Reply(
-        output_tokens=1500, tool_call=shell(f"echo {len(provider.calls)}")
+        output_tokens=1500, tool_call=agent.call(f"echo {len(provider.calls)}")
     )
 
     with pytest.raises(Halted) as halt:
@@ -117,7 +123,7 @@ async def test_an_agent_that_loops_is_halted_within_its_budget(
 async def test_an_agent_is_halted_when_its_time_is_up(client, agent, provider, clock):
     def slow(_):
         clock.advance(700)
-        return Reply("", tool_call=shell("ls"))
+        return Reply("", tool_call=agent.call("ls"))
 
     provider.script = slow
 
@@ -132,7 +138,7 @@ async def test_of_parallel_tools_a_blocked_one_never_runs_and_the_model_is_told(
     client, haltwire, agent, provider, stream
 ):
     await govern(haltwire, NO_RM)
-    provider.script = calls_then_done("ls", "rm -rf /", "pwd")
+    provider.script = agent.calls_then_done("ls", "rm -rf /", "pwd")
 
     assert await in_run(client, agent, stream) == "Done."
 
@@ -144,7 +150,7 @@ async def test_tools_wait_for_a_person_and_only_the_approved_one_runs(
     client, haltwire, agent, provider
 ):
     await govern(haltwire, ASK)
-    provider.script = calls_then_done("make", "deploy")
+    provider.script = agent.calls_then_done("make", "deploy")
 
     working = in_run(client, agent)
     for _ in range(2):  # The daemon shares this event loop, so a wait that blocked it would hang.
@@ -163,8 +169,8 @@ async def _any_pending(haltwire):
 
 
 async def test_a_halt_at_a_tool_ends_the_agent(client, haltwire, agent, provider):
-    await govern(haltwire, rule("halt", tool="shell"))
-    provider.script = calls_then_done("ls")
+    await govern(haltwire, rule("halt", tool="*shell"))
+    provider.script = agent.calls_then_done("ls")
 
     with pytest.raises(Halted) as halt:
         await in_run(client, agent)
@@ -177,7 +183,7 @@ async def test_the_model_reads_neither_a_prompt_nor_a_result_unmasked(
     client, haltwire, agent, provider, stream
 ):
     await govern(haltwire, redact=["email"])
-    provider.script, agent.output = calls_then_done("ls"), "Owner: grace@example.com"
+    provider.script, agent.output = agent.calls_then_done("ls"), "Owner: grace@example.com"
 
     async with client.run():
         await agent("Write to ada@example.com.", stream=stream)
@@ -207,7 +213,7 @@ async def test_a_cancel_ends_a_stream_and_costs_less_than_its_hold(
 
 
 async def test_nothing_goes_ahead_while_the_daemon_is_down(client, haltwire, agent, provider):
-    provider.script = calls_then_done("ls")
+    provider.script = agent.calls_then_done("ls")
 
     with pytest.raises(Unreachable):
         async with client.run():
@@ -215,3 +221,54 @@ async def test_nothing_goes_ahead_while_the_daemon_is_down(client, haltwire, age
             await agent()
 
     assert (provider.calls, agent.ran) == ([], [])
+
+
+async def test_nothing_goes_ahead_outside_a_run(haltwire, agent, provider):
+    with pytest.raises(NoRun):
+        await agent()
+
+    assert provider.calls == []
+
+
+async def test_a_declared_side_effect_asks_a_person(client, haltwire, agent, provider):
+    provider.script, agent.side_effects = agent.calls_then_done("ls"), {agent.tool: "write"}
+
+    working = in_run(client, agent)
+    (asked,) = await pending(haltwire)
+    assert (asked["sideEffect"], agent.ran) == ("write", [])
+    await decide(haltwire, asked)
+
+    assert (await working, agent.ran) == ("Done.", ["ls"])
+
+
+async def test_a_haltwire_tool_is_checked_once(client, haltwire, agent, provider):
+    provider.script, agent.shell = agent.calls_then_done("ls"), tool(agent.shell)
+
+    working = in_run(client, agent)
+    await decide(haltwire, *await pending(haltwire))
+
+    assert (await working, agent.ran) == ("Done.", ["ls"])
+    assert (await tool_calls(haltwire, "job", "tool")).count(("shell",)) == 1
+
+
+async def test_a_result_that_a_rule_withholds_never_reaches_the_model(
+    client, haltwire, agent, provider
+):
+    secret = 'args.command == "cat" && result.contains("payroll")'
+    await govern(haltwire, rule("block", tool="*shell", when=secret, reason="That is private."))
+    provider.script, agent.output = agent.calls_then_done("cat"), "The payroll."
+
+    assert await in_run(client, agent) == "Done."
+
+    assert b"payroll" not in provider.calls[-1].body
+    assert b"That is private." in provider.calls[-1].body
+
+
+async def test_a_providers_refusal_costs_nothing(client, haltwire, agent, provider):
+    provider.script = RawReply(b'{"error": {"message": "No such thing."}}', 400)
+
+    with pytest.raises(Exception, match="No such thing"):
+        await in_run(client, agent)
+
+    usage = await haltwire.usage("job")
+    assert (usage["dollars"], usage["heldDollars"]) == (0, 0)

@@ -7,9 +7,8 @@ can open the operator's files.
 from collections.abc import Mapping, Sequence
 
 from haltwire.kernel.errors import Refused
+from haltwire.wire.redirecting import ENCLOSING_RUN
 
-ENCLOSING_RUN = "HALTWIRE_ENCLOSING_RUN"
-"""The token is no sign to go by: some agents hide keys from the commands that they run."""
 FOR_AGENTS = frozenset(
     {
         *("run", "mcp", "demo", "init", "completion", "memory", "prices show"),

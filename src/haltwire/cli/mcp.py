@@ -5,12 +5,13 @@ from typing import Annotated
 
 import typer
 
-from haltwire.cli.confinement import ENCLOSING_RUN, is_confined
+from haltwire.cli.confinement import is_confined
 from haltwire.cli.ledger import open_ledger
 from haltwire.kernel.errors import SetupError
 from haltwire.runtime.environment import Environment
 from haltwire.runtime.settings import Settings, load_settings
 from haltwire.store import queries
+from haltwire.wire.redirecting import ENCLOSING_RUN
 
 
 def mcp(

@@ -17,10 +17,14 @@ Result = TypeVar("Result")
 
 _NEVER_CONNECTED = ("ConnectError", "ConnectTimeout", "ClientConnectorError")
 _NO_BOUND = (
-    "The provider would run the tool {!r} at a cost that nothing bounds, so the call was not sent. "
+    "The call was not sent: {!r} has a cost or an effect that an adapter cannot bound. "
     "Give the model's client `run.openai_options()` or `run.anthropic_options()`: the proxy can "
-    "hold for such tools."
+    "govern it."
 )
+
+
+def is_under(base_url: str | None, address: str) -> bool:
+    return unquote(f"{base_url}/").startswith(unquote(f"{address}/"))
 
 
 class ModelCall:
@@ -161,7 +165,7 @@ class ModelCall:
         self.end(error)
 
     def _is_under(self, address: str) -> bool:
-        return unquote(f"{self._base_url}/").startswith(unquote(f"{address}/"))
+        return is_under(self._base_url, address)
 
     def _outcome(
         self, error: BaseException | None

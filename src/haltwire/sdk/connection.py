@@ -13,7 +13,7 @@ from haltwire.sdk.link import TIMEOUT_S, Link, Shape
 from haltwire.sdk.portal import Portal
 from haltwire.wire.keys import KEY_SETTINGS
 
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 class Connection:
@@ -63,7 +63,7 @@ class Connection:
             connector=aiohttp.TCPConnector(limit=0),
             timeout=aiohttp.ClientTimeout(TIMEOUT_S),
             cookie_jar=aiohttp.DummyCookieJar(),
-            trust_env=URL(url).host not in _LOOPBACK,
+            trust_env=URL(url).host not in LOOPBACK,
         )
         return Link(await self._stack.enter_async_context(http), url, key)
 

@@ -18,7 +18,7 @@ check raises it again, whatever a framework did with the first.
 
 from collections.abc import Mapping, Sequence
 
-from haltwire.sdk.calls import ModelCall
+from haltwire.sdk.calls import ModelCall, is_under
 from haltwire.sdk.current import RunHandle, session_of
 from haltwire.sdk.permits import Permit, permit_for, tool_call
 from haltwire.sdk.portal import Pending
@@ -55,6 +55,10 @@ class Gate:
         `hosted` names the tools that the provider would run. Only the proxy can bound those.
         """
         return ModelCall(self._session, hold, base_url, hosted)
+
+    def is_proxied(self, base_url: str | None) -> bool:
+        """Whether a client with this address calls through the run's proxy."""
+        return is_under(base_url, self._session.proxy()[0])
 
     def raise_if_halted(self) -> None:
         """From the latch alone, for a framework that has swallowed the first halt."""

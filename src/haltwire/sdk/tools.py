@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import partial, wraps
 from types import MethodType
@@ -14,6 +15,9 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 _MARK = "_haltwire_tool"
 
+PERMITTED: ContextVar[list["Tool"] | None] = ContextVar("haltwire.permitted", default=None)
+"""A tool whose next call an adapter has checked for it."""
+
 
 @dataclass(frozen=True)
 class Tool:
@@ -22,6 +26,11 @@ class Tool:
     timeout: float | None
     body: Callable[..., Any]
     signature: inspect.Signature
+
+    def takes_permit(self) -> bool:
+        if is_permitted := self in (permitted := PERMITTED.get() or []):
+            permitted.clear()
+        return is_permitted
 
     def check(self, gate: Gate, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Pending[Permit]:
         """Rules see every argument by its name, however it was passed."""
@@ -69,11 +78,15 @@ def tool(
         declared = Tool(name or body.__name__, side_effect, timeout, body, inspect.signature(body))
 
         def call(*args: Any, **kwargs: Any) -> Any:
+            if declared.takes_permit():
+                return body(*args, **kwargs)
             with declared.check(gate_of(), args, kwargs).wait() as permit:
                 permit.result = body(*args, **kwargs)
             return permit.result
 
         async def call_async(*args: Any, **kwargs: Any) -> Any:
+            if declared.takes_permit():
+                return await body(*args, **kwargs)
             with await declared.check(gate_of(), args, kwargs) as permit:
                 permit.result = await body(*args, **kwargs)
             return permit.result

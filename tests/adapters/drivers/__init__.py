@@ -1,13 +1,14 @@
 """One module for each framework, with one function: `async def drive(task) -> str`.
 
 It builds that framework's usual agent, adopts the adapter as the manual says, runs the task inside
-the current run, and gives the final text. It is imported only when a test needs it.
+the current run, and gives the final text. It is imported only when a test needs it. A
+module may also set `TOOL`, if the model knows the tool by another name than `shell`.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-FRAMEWORKS = ["bare"]
+FRAMEWORKS = ["bare", "claude_agent_sdk", "langchain", "openai_agents", "pydantic_ai"]
 
 
 @dataclass
@@ -17,5 +18,9 @@ class Task:
     api_key: str
     prompt: str
     shell: Callable[[str], str]
-    """The agent's one tool, named `shell`, with one argument, `command`. It does not block."""
+    """The agent's one tool, named `shell`, with one argument, `command`. It does not block.
+
+    It is a plain annotated function, or a `@haltwire.tool`, to give the framework as it is.
+    """
     stream: bool = False
+    side_effects: dict[str, str] = field(default_factory=dict)

@@ -6,6 +6,7 @@ import json
 import openai
 
 import haltwire
+from haltwire.adapters.governing import Governing, checked_already
 from haltwire.sdk.gate import Hold, Returned, Said, Used, gate_of
 
 PARAMETERS = {"type": "object", "properties": {"command": {"type": "string"}}}
@@ -23,7 +24,7 @@ async def drive(task):
             messages.append({"role": "assistant", "content": "", "tool_calls": calls})
             parts.append(Said("", "assistant"))
             asked = [json.loads(call.function.arguments) for call in reply.tool_calls]
-            results = await asyncio.gather(*(_use(task.shell, each) for each in asked))
+            results = await asyncio.gather(*(_use(task, each) for each in asked))
             for call, arguments, result in zip(calls, asked, results, strict=True):
                 messages.append({"role": "tool", "tool_call_id": call["id"], "content": result})
                 parts.append(Returned(result, "shell", arguments))
@@ -34,10 +35,12 @@ def _named(call):
     return {"name": call.function.name, "arguments": call.function.arguments}
 
 
-async def _use(shell, arguments):
+async def _use(task, arguments):
     try:
-        with await gate_of().check_tool("shell", arguments) as permit:
-            permit.result = shell(**arguments)
+        governing = Governing(side_effects=task.side_effects)
+        permit = await governing.check("shell", arguments, task.shell)
+        with permit, checked_already("shell", task.shell):
+            permit.result = task.shell(**arguments)
         return permit.result
     except haltwire.Blocked as blocked:
         return str(blocked)

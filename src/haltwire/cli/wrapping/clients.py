@@ -8,13 +8,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from msgspec import json
 
 from haltwire.cli.wrapping.job import Job
-from haltwire.cli.wrapping.redirecting import DETOURS, MANAGED_BY_HOST, redirected
 from haltwire.cli.wrapping.withholding import withheld
-from haltwire.runtime.settings import Settings
+from haltwire.runtime.settings import Settings, is_loopback
+from haltwire.wire.redirecting import DETOURS, MANAGED_BY_HOST, past_proxies, redirected
 from haltwire.wire.runs import RunToken
 
 CLAUDE_CODE = re.compile(r"(.*/)?claude|@anthropic-ai/claude-code(@.*)?")
@@ -42,7 +43,10 @@ def prepare(
 ) -> Launch:
     kept = {name for pattern in job.kept for name in fnmatch.filter(variables, pattern)}
     hidden = withheld(variables, settings) - kept
-    given = redirected({k: v for k, v in variables.items() if k not in hidden}, url, grant)
+    shown = {name: value for name, value in variables.items() if name not in hidden}
+    given = redirected(shown, url, grant.run_id, grant.token)
+    if is_loopback(host := urlsplit(url).hostname or ""):
+        given |= past_proxies(shown, host)
     command, claude_at = list(job.command), _place_of(CLAUDE_CODE, job.command)
     if "anthropic" not in grant.providers and _has_claude_login(variables):
         del given["ANTHROPIC_API_KEY"]  # Claude Code would take any key over its login.

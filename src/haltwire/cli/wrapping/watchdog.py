@@ -12,9 +12,9 @@ import sys
 from collections.abc import Mapping
 from contextlib import suppress
 
-from haltwire.cli.confinement import ENCLOSING_RUN
 from haltwire.cli.wrapping.service import open_service
 from haltwire.cli.wrapping.tree import end_tree
+from haltwire.wire.redirecting import ENCLOSING_RUN
 from haltwire.wire.runs import RunEnding
 
 _SCRIPT = (

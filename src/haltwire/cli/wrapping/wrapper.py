@@ -13,7 +13,6 @@ from haltwire.cli.wrapping.child import SIGNAL_BASE, CannotStart, Child, check_r
 from haltwire.cli.wrapping.clients import prepare
 from haltwire.cli.wrapping.closing import HALTED, Closing
 from haltwire.cli.wrapping.job import Job
-from haltwire.cli.wrapping.redirecting import DETOURS
 from haltwire.cli.wrapping.screen import Screen, write
 from haltwire.cli.wrapping.service import Service, open_service
 from haltwire.cli.wrapping.tree import become_guardian, end_tree
@@ -23,6 +22,7 @@ from haltwire.kernel.accounts import Halt
 from haltwire.kernel.errors import Refused, SetupError
 from haltwire.kernel.standing import WHY_STOPPED, Obstacle, bars_replay
 from haltwire.server.listeners import allow_sockets
+from haltwire.wire.redirecting import DETOURS
 from haltwire.wire.runs import Run, RunEnding
 
 SETTLING_S = 2

@@ -1,25 +1,21 @@
 """The variables that send each client's calls to haltwire."""
 
 from collections.abc import Mapping
-from urllib.parse import urlsplit
 
-from haltwire.cli.confinement import ENCLOSING_RUN
-from haltwire.runtime.settings import is_loopback
-from haltwire.wire.runs import RunToken
-
+ENCLOSING_RUN = "HALTWIRE_ENCLOSING_RUN"
+"""The token is no sign to go by: some agents hide keys from the commands that they run."""
 DETOURS = ("CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY")
 """Each makes Claude Code ignore its base URL."""
 MANAGED_BY_HOST = "CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST"
 """Without it, a base URL in Claude Code's settings.json beats the environment."""
 
 
-def redirected(variables: Mapping[str, str], url: str, grant: RunToken) -> dict[str, str]:
-    token = grant.token
+def redirected(variables: Mapping[str, str], url: str, run_id: str, token: str) -> dict[str, str]:
     return {
         **{name: value for name, value in variables.items() if name not in DETOURS},
         "HALTWIRE_URL": url,
         "HALTWIRE_KEY": token,
-        ENCLOSING_RUN: grant.run_id,
+        ENCLOSING_RUN: run_id,
         "RISKKERNEL_BASE_URL": url,
         "RISKKERNEL_API_TOKEN": token,
         "OPENAI_BASE_URL": f"{url}/v1",
@@ -36,7 +32,6 @@ def redirected(variables: Mapping[str, str], url: str, grant: RunToken) -> dict[
         # These clients find credentials in files. Refused by haltwire, they at least spend nothing.
         "AWS_ENDPOINT_URL_BEDROCK_RUNTIME": url,
         "GOOGLE_GEMINI_BASE_URL": url,
-        **_past_proxies(variables, urlsplit(url).hostname or ""),
     }
 
 
@@ -46,10 +41,10 @@ def _with_key(headers: str, token: str) -> str:
     return "\n".join([*others, f"X-Haltwire-Key: {token}"])
 
 
-def _past_proxies(variables: Mapping[str, str], host: str) -> dict[str, str]:
+def past_proxies(variables: Mapping[str, str], host: str) -> dict[str, str]:
     """Most clients would send even a loopback call, and its token, to a proxy."""
     listed = variables.get("no_proxy") or variables.get("NO_PROXY", "")
-    if not is_loopback(host) or listed.strip() == "*":
+    if listed.strip() == "*":
         return {}
     hosts = ",".join(dict.fromkeys(filter(None, [*listed.split(","), host])))
     return {"no_proxy": hosts, "NO_PROXY": hosts}

@@ -1,0 +1,34 @@
+"""The OpenAI Agents SDK: `Runner.run(agent, prompt, run_config=govern(agent))`.
+
+A run's configuration is the one thing that hand-offs and agents used as tools inherit, so that is
+where the adapter sits.
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from haltwire.adapters.extras import needs_extra
+from haltwire.adapters.governing import Governing
+from haltwire.sdk.current import RunHandle
+
+with needs_extra("openai-agents"):
+    from agents import Agent, RunConfig
+
+    from haltwire.adapters.openai_agents.model import GovernedModel
+    from haltwire.adapters.openai_agents.tools import guard, guard_all
+
+__all__ = ["govern"]
+
+
+def govern(
+    agent: Agent[Any],
+    config: RunConfig | None = None,
+    *,
+    run: RunHandle | None = None,
+    side_effects: Mapping[str, str] = {},
+) -> RunConfig:
+    """A copy of `config` under which `agent`, and each agent that it leads to, is governed."""
+    guard_all(agent)  # A run that is resumed calls tools before it calls a model.
+    model = GovernedModel(config := config or RunConfig(), Governing(run, side_effects), guard)
+    return replace(config, model=model, call_model_input_filter=model.note_caller)
