@@ -1,0 +1,145 @@
+"""What only the OpenAI Agents SDK has."""
+
+from dataclasses import replace
+
+import pytest
+from agents import (
+    Agent,
+    ModelSettings,
+    OpenAIChatCompletionsModel,
+    OpenAIProvider,
+    Runner,
+    RunState,
+    WebSearchTool,
+    function_tool,
+    handoff,
+)
+from openai import AsyncOpenAI
+
+from haltwire import ApiError, HaltwireError
+from haltwire.adapters import openai_agents
+from haltwire.testing import Reply, ToolCall
+from tests.adapters.drivers.openai_agents import UNTRACED
+from tests.support.guarding import govern, one_store, rule, shell
+
+pytestmark = one_store
+
+ASK_HELPER = Reply(tool_call=ToolCall("helper", {"input": "Tidy up."}))
+
+
+@pytest.fixture
+async def openai(provider):
+    async with AsyncOpenAI(base_url=f"{provider.url}/v1", api_key="made-up") as client:
+        yield client
+
+
+@pytest.fixture
+def config(openai):
+    return replace(UNTRACED, model_provider=OpenAIProvider(openai_client=openai))
+
+
+@pytest.fixture
+def ran():
+    return []
+
+
+@pytest.fixture
+async def helper(haltwire, ran):
+    """An agent with a tool that policy blocks."""
+    await govern(haltwire, rule("block", tool="shell", reason="No shell."))
+
+    @function_tool
+    def shell(command: str) -> None:
+        ran.append(command)
+
+    return Agent("helper", model="test-chat", tools=[shell])
+
+
+def run(agent, config, prompt="Go."):
+    return Runner.run(agent, prompt, run_config=openai_agents.govern(agent, config))
+
+
+@pytest.mark.parametrize("way", ["hand-off", "tool"])
+async def test_an_agent_that_another_leads_to_is_governed_too(
+    client, haltwire, provider, config, helper, ran, way
+):
+    first = Agent("first", model="test-chat")
+    if way == "tool":
+        first.tools, leading = [helper.as_tool("helper", "Helps.")], ASK_HELPER
+    else:
+        first.handoffs = [handoff(helper)]
+        leading = Reply(tool_call=ToolCall("transfer_to_helper", {}))
+    provider.script = [leading, Reply(tool_call=shell("rm")), Reply("Done."), Reply("Done.")]
+
+    async with client.run(id="job"):
+        assert (await run(first, config)).final_output == "Done."
+
+    usage = await haltwire.usage("job")
+    assert (usage["loops"], usage["dollars"], ran) == (len(provider.calls), provider.bill, [])
+    assert b"No shell." in provider.calls[2].body
+
+
+async def test_an_agent_as_a_tool_with_an_ungoverned_configuration_is_refused(
+    client, provider, config, helper
+):
+    first = Agent("first", model="test-chat")
+    first.tools = [helper.as_tool("helper", "Helps.", run_config=config)]
+    provider.script = ASK_HELPER
+
+    with pytest.raises(HaltwireError, match="`run_config` of its own"):
+        async with client.run():
+            await run(first, config)
+
+    assert len(provider.calls) == 1
+
+
+async def test_a_run_resumed_after_the_frameworks_own_approval_is_still_checked(
+    client, provider, config, helper, ran
+):
+    helper.tools[0].needs_approval = True
+    provider.script = [Reply(tool_call=shell("rm")), Reply("Done.")]
+    paused = await Runner.run(helper, "Go.", run_config=config)
+    state = await RunState.from_string(helper, paused.to_state().to_string())
+    state.approve(*state.get_interruptions())
+
+    async with client.run():
+        assert (await run(helper, config, state)).final_output == "Done."
+
+    assert ran == []
+
+
+async def test_an_agent_is_as_it_was_under_another_configuration(provider, config, helper, ran):
+    openai_agents.govern(helper, config)
+    provider.script = [Reply(tool_call=shell("ls")), Reply("Done.")]
+
+    await Runner.run(helper, "Go.", run_config=config)
+
+    assert ran == ["ls"]
+
+
+async def test_a_chat_stream_is_charged_exactly_and_no_setting_undoes_a_lowered_limit(
+    client, haltwire, provider, openai
+):
+    provider.script = Reply("Hi.", input_tokens=90, cache_read_tokens=50)
+    settings = ModelSettings(max_tokens=9000, extra_body={"max_tokens": 9000})
+    model = OpenAIChatCompletionsModel("test-chat", openai)
+    agent = Agent("chat", model=model, model_settings=settings)
+
+    async with client.run(id="job", dollars=0.01):
+        result = Runner.run_streamed(agent, "Hi.", run_config=openai_agents.govern(agent, UNTRACED))
+        async for _ in result.stream_events():
+            pass
+
+    assert provider.calls[0].output_limit < 1000
+    assert (await haltwire.usage("job"))["dollars"] == provider.bill
+
+
+async def test_a_hosted_tool_needs_the_proxy(client, provider, config):
+    agent = Agent("searcher", model="test-chat", tools=[WebSearchTool()])
+
+    async with client.run() as job, AsyncOpenAI(**job.openai_options()) as proxied:
+        with pytest.raises(ApiError, match=r"web_search.*proxy"):
+            await run(agent, config)
+        assert provider.calls == []
+        config = replace(config, model_provider=OpenAIProvider(openai_client=proxied))
+        assert (await run(agent, config)).final_output == "ok"
