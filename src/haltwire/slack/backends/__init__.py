@@ -16,6 +16,10 @@ class Framework(NamedTuple):
 
 
 FRAMEWORKS = {
+    "claude-agent-sdk": Framework(
+        "claude_agent_sdk", "ClaudeAgentSDK", "claude-sonnet-4-6", "claude-haiku-4-5"
+    ),
+    "openai-agents": Framework("openai_agents", "OpenAIAgents", "gpt-5.5", "gpt-5.4-mini"),
     "pydantic-ai": Framework("pydantic_ai", "PydanticAI", "claude-sonnet-4-6", "claude-haiku-4-5"),
 }
 

@@ -9,7 +9,12 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+from msgspec import DecodeError, json
+
 from haltwire.slack.transcript import Entry, Reply
+
+MAX_OUTPUT_TOKENS = 16_384
+SILENCE_TIMEOUT_S = 900
 
 
 @dataclass(frozen=True)
@@ -46,6 +51,13 @@ class ModelError(Exception):
         self.status = status
 
 
+class CutOff(ModelError):
+    """Half an answer must not pass for a whole one."""
+
+    def __init__(self) -> None:
+        super().__init__(502, "The model's reply broke off.")
+
+
 class Backend(Protocol):
     """One serves every session at once. It is built from a private folder that it may use."""
 
@@ -57,3 +69,11 @@ class Backend(Protocol):
         """
 
     async def close(self) -> None: ...
+
+
+def arguments_in(text: str) -> dict[str, Any]:
+    """A call's arguments, as `Call` has them."""
+    try:
+        return json.decode(text, type=dict[str, Any])
+    except DecodeError:
+        return {}

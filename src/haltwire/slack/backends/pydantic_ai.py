@@ -21,11 +21,13 @@ from pydantic_ai.messages import (
 )
 from pydantic_ai.models import Model
 
-from haltwire.slack.backends.protocol import Job, ModelError
+from haltwire.slack.backends.protocol import (
+    MAX_OUTPUT_TOKENS,
+    SILENCE_TIMEOUT_S,
+    Job,
+    ModelError,
+)
 from haltwire.slack.transcript import Call, Entry, Prompt, Reply, Result
-
-MAX_OUTPUT_TOKENS = 16_384
-SILENCE_TIMEOUT_S = 900
 
 
 class PydanticAI:
