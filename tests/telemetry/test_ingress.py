@@ -19,8 +19,14 @@ from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanE
 from opentelemetry.trace import SpanKind
 
 from haltwire.runtime.telemetry.otlp import MAX_SPANS
+from haltwire.sdk.gate import Hold, Said, Used, gate_of
+from haltwire.store.tables import DEFERRED_SPANS
+from haltwire.store.under_way import ANNOUNCED_US
 from tests.faults.checks import on_sqlite
+from tests.openbox.agent import Agent
+from tests.support.client import until
 from tests.support.control import open_run, run_token, standing
+from tests.support.sdk import client  # noqa: F401
 from tests.support.wires import CHAT
 
 OUTPUT = "gen_ai.usage.output_tokens"
@@ -76,6 +82,13 @@ def written(*spans):
 
 async def sources(haltwire, run="run"):
     return [row["source"] for row in await haltwire.ledger(run)]
+
+
+async def until_none_is_deferred(haltwire):
+    async def is_none():
+        return not await haltwire.governor.store.read(DEFERRED_SPANS.select, "")
+
+    await until(is_none)
 
 
 @on_sqlite
@@ -143,6 +156,50 @@ async def test_reporting_a_call_first_does_not_make_the_proxy_give_it_away(haltw
     assert (await haltwire.usage("run"))["dollars"] == provider.calls[0].dollars > 0
 
 
+async def test_a_span_that_overtakes_its_calls_settle_is_not_charged_and_others_are(
+    start,
+    haltwire,
+    client,  # noqa: F811
+):
+    app = App(other := await start(HALTWIRE_OTEL_INGRESS_ENABLED="true"))
+    hold, id = Hold(model=CHAT.model, parts=[Said("hi")]), "r" * 30
+
+    async with client.run(id="run"), gate_of().model_call(hold) as call:
+        call.used = Used(input_tokens=0, output_tokens=1000, response_id=id)
+        with app.span(AGENT):
+            app.call(CENT | {"gen_ai.response.id": id})
+            app.call(CENT | {OUTPUT: 2000})
+        await app.send(spans := app.take())
+        await app.send(spans)
+        await other.stop()
+    await until_none_is_deferred(haltwire)
+
+    usage = await haltwire.usage("run")
+    assert (usage["dollars"], usage["loops"]) == (Decimal("0.03"), 2)
+
+
+async def test_a_call_with_no_response_id_stands_for_one_span_with_its_counts(haltwire, app, clock):
+    agent = await Agent.new(haltwire)
+    as_agent = {"headers": {"x-haltwire-key": agent.token}}
+
+    await agent.model("span first")
+    own = await agent.run()
+    app.call()
+    await app.send(**as_agent)
+    await agent.used("span first", input=0, output=1000)
+    await agent.model("span last")
+    await agent.used("span last", input=0, output=1000)
+    await agent.model("never ends")
+    for _ in "span last", "a call that only its span tells of":
+        app.call()
+    await app.send(**as_agent)
+    clock.advance(ANNOUNCED_US / 1e6)
+    await until_none_is_deferred(haltwire)
+
+    assert await sources(haltwire.operator, own["id"]) == ["openbox", "openbox"]
+    assert await sources(haltwire.operator) == ["otlp"]
+
+
 @on_sqlite
 @pytest.mark.parametrize("one_by_one", [False, True])
 async def test_spans_around_a_call_do_not_count_it_again(haltwire, app, one_by_one):
@@ -190,8 +247,8 @@ async def test_a_span_is_charged_only_to_a_run_of_its_sender(haltwire):
     run, usage = await open_run(ours), {OUTPUT: {"intValue": 1}}
     named, unnamed = written(usage | {"haltwire.run.id": {"stringValue": run}}), written(usage)
 
-    async def problem(client, body):
-        answer = (await client.post("/v1/traces", **body)).json
+    async def problem(sender, body):
+        answer = (await sender.post("/v1/traces", **body)).json
         return answer.get("code") or answer.get("partialSuccess", {}).get("errorMessage", "")
 
     assert await problem(haltwire, named) == "unauthorized"

@@ -8,7 +8,7 @@ import pytest
 from haltwire.kernel.errors import Refused
 from haltwire.kernel.pricing import Usage
 from haltwire.runtime.access import AGENTS
-from haltwire.runtime.metering import MAX_COUNT, Report, meter
+from haltwire.runtime.metering import MAX_COUNT, Report, charge_of
 from tests.faults.checks import on_sqlite
 from tests.support.wires import CHAT
 
@@ -18,7 +18,7 @@ CENT = Usage(output=1000)
 async def report(client, run, id, usage=CENT, model=CHAT.model, **more):
     visitor = await client.governor.access.identify(client.headers, AGENTS)
     said = Report(source="test", id=id, usage=usage, model=model, **more)
-    return await meter(client.governor, visitor, run, said)
+    return await client.governor.store.submit(charge_of(client.governor, visitor, run, said))
 
 
 async def test_a_report_is_charged_once_to_the_family_however_often_it_comes(start):

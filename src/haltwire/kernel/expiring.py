@@ -6,8 +6,9 @@ from haltwire.kernel.commands import OnRun
 from haltwire.kernel.gating import HeldReply, KeptCalls
 from haltwire.kernel.nonces import Nonce
 from haltwire.kernel.parking import Parked
+from haltwire.kernel.sightings import Unclaimed
 
-Expiring = Activity | Nonce | HeldReply | KeptCalls | Parked
+Expiring = Activity | Nonce | HeldReply | KeptCalls | Parked | Unclaimed
 
 
 class Expire(OnRun):

@@ -31,13 +31,12 @@ class Metered(Struct, frozen=True, gc=False):
     """What keeps the run from going on, now that the call is charged."""
 
 
-class ChargeReported(Struct, gc=False, kw_only=True):
-    """Charge a call and count its loop, unless it is known by its id or by a mark."""
+class ReportedCall(Struct, gc=False, kw_only=True):
+    """A span that must wait is kept in this form, so it is a stored format."""
 
     id: str
     """The reporter's name for the call, unique in its run and its `charge.source`."""
     caller: Caller
-    registry: Registry
     run_id: str
     period_id: str
     provider: str
@@ -50,18 +49,38 @@ class ChargeReported(Struct, gc=False, kw_only=True):
     step: int = 0
     """The loop that the call took when it was announced, if it was."""
 
+
+class ChargeReported(ReportedCall, gc=False, kw_only=True):
+    """Charge a call and count its loop, unless it is known by its id or by a mark."""
+
+    registry: Registry
+    expects_span: bool = False
+    """Whether a span may tell of the same call."""
+
     def rows(self) -> Rows:
         team = self.registry.terms(self.caller.key).team
         return Rows((self.run_id,), period_ids(self.period_id, team))
 
     def apply(self, books: Books) -> Metered:
         family = books.family(run := run_in_use(books, self.caller, self.registry, self.run_id))
-        own = (f"report:{run.id}\n{self._call_id}", *sightings.response_marks(self.charge))
-        is_new = not sightings.is_any_known(books, run, (*own, *self.same_as))
-        if is_new:
+        if is_new := not self.is_known(books, run):
             self._book(books, family)
-        sightings.leave(books, run, (*own, *self.covers))
+            if self.expects_span:
+                sightings.leave_unclaimed(books, run, self.charge)
+        self.leave_marks(books, run)
         return Metered(self.charge if is_new else None, books.obstacle(family))
+
+    def is_known(self, books: Books, run: Run) -> bool:
+        marks = self.own_mark, *sightings.response_marks(self.charge), *self.same_as
+        return sightings.is_any_known(books, run, marks)
+
+    def leave_marks(self, books: Books, run: Run) -> None:
+        marks = self.own_mark, *sightings.response_marks(self.charge), *self.covers
+        sightings.leave(books, run, marks)
+
+    @property
+    def own_mark(self) -> str:
+        return f"report:{self.run_id}\n{self._call_id}"
 
     @property
     def _call_id(self) -> str:

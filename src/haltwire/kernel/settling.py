@@ -47,6 +47,7 @@ class Settle(Struct, gc=False):
             book(books, hold, self.charge)
             if self.marks is not None and self.charge.usage != Usage():
                 sightings.leave(books, run, (*sightings.response_marks(self.charge), *self.marks))
+                sightings.leave_unclaimed(books, run, self.charge)
             # A subagent's short conversation does not take the place of the long one.
             if (mark := self.bookmark) and 2 * mark.input_tokens >= run.bookmark_tokens:
                 run.bookmark_digest, run.bookmark_tokens = mark.digest, mark.input_tokens

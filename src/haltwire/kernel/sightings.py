@@ -3,6 +3,9 @@
 Only a report ever looks for a mark. A call that was held for leaves marks and heeds none, so
 nothing that an agent reports can lower what it pays at the proxy. A mark belongs to one key, and
 hides nothing of another's.
+
+A call with no response id can be known only by its counts. Others may have the same, so such a
+call stands for one span and no more, and only for an hour.
 """
 
 from collections.abc import Iterable
@@ -10,18 +13,27 @@ from hashlib import blake2b
 
 from msgspec import Struct, json
 
-from haltwire.kernel.accounts import Run
+from haltwire.kernel.accounts import MICROS_PER_SECOND, Run
 from haltwire.kernel.books import Books
 from haltwire.kernel.events import Charge
 
 UNIQUE_ID_LENGTH = 20
 """Shorter response ids can repeat: Ollama draws its own from a thousand."""
+UNCLAIMED_US = 3600 * MICROS_PER_SECOND
 
 
 class Sighting(Struct, gc=False):
     id: str
     run_id: str
     """The run that paid."""
+
+
+class Unclaimed(Struct, gc=False):
+    """Calls with the same counts and no response id, whose spans may be yet to come."""
+
+    id: str
+    calls: int
+    expires_us: int
 
 
 def response_marks(charge: Charge) -> tuple[str, ...]:
@@ -33,12 +45,32 @@ def response_marks(charge: Charge) -> tuple[str, ...]:
 
 def leave(books: Books, run: Run, marks: Iterable[str]) -> None:
     for mark in marks:
-        books.put(Sighting(_id(run, mark), run.id))
+        books.put(Sighting(id_of(run, mark), run.id))
 
 
 def is_any_known(books: Books, run: Run, marks: Iterable[str]) -> bool:
-    return any(books.get(Sighting, _id(run, mark)) for mark in marks)
+    return any(books.get(Sighting, id_of(run, mark)) for mark in marks)
 
 
-def _id(run: Run, mark: str) -> str:
+def leave_unclaimed(books: Books, run: Run, charge: Charge) -> None:
+    if not charge.response_id:
+        earlier = _unclaimed(books, run, charge)
+        books.put(Unclaimed(earlier.id, earlier.calls + 1, books.now_us + UNCLAIMED_US))
+
+
+def claim(books: Books, run: Run, charge: Charge) -> bool:
+    """Whether a call with these counts was waiting for its span. It waits no longer."""
+    unclaimed = _unclaimed(books, run, charge)
+    if unclaimed.calls:
+        books.put(Unclaimed(unclaimed.id, unclaimed.calls - 1, unclaimed.expires_us))
+    return unclaimed.calls > 0
+
+
+def _unclaimed(books: Books, run: Run, charge: Charge) -> Unclaimed:
+    id = id_of(run, f"counts:{charge.usage.input_tokens}:{charge.usage.output_tokens}")
+    found = books.get(Unclaimed, id)
+    return found if found and found.expires_us > books.now_us else Unclaimed(id, 0, 0)
+
+
+def id_of(run: Run, mark: str) -> str:
     return blake2b(json.encode((run.key, mark)), digest_size=16).hexdigest()

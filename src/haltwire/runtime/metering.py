@@ -1,19 +1,18 @@
-"""Price and charge usage that an agent reports after the fact, once for each call."""
-
-import asyncio
+"""Check and price usage that an agent reports after the fact."""
 
 from msgspec import Struct
 from msgspec.structs import astuple
 
 from haltwire.kernel.errors import Refused
 from haltwire.kernel.events import Charge, Outcome
-from haltwire.kernel.metering import ChargeReported, Metered
+from haltwire.kernel.metering import ChargeReported
 from haltwire.kernel.periods import day_id, utc_day
 from haltwire.kernel.pricing import Tariff, Usage
 from haltwire.runtime.access import Visitor
 from haltwire.runtime.governor import Governor
 from haltwire.runtime.prices.file import Entry
 from haltwire.runtime.providers.directory import Destination
+from haltwire.runtime.telemetry.traces import OTLP
 
 MAX_COUNT = 10**8
 MAX_NAME_LENGTH = 512
@@ -41,18 +40,8 @@ class Report(Struct, frozen=True, kw_only=True):
     """Further marks, as `ChargeReported` takes them."""
 
 
-def meter(
-    governor: Governor, visitor: Visitor, run_id: str, report: Report
-) -> "asyncio.Future[Metered]":
-    """Queue the charge, in the order of these calls. Both this and its future raise `Refused`.
-
-    `run_id` is one that `Governor.run_meant` gave. A run that does not exist is opened.
-    """
-    return governor.store.submit(charge_of(governor, visitor, run_id, report))
-
-
 def charge_of(governor: Governor, visitor: Visitor, run_id: str, report: Report) -> ChargeReported:
-    """For a door that makes the charge part of a command of its own."""
+    """`run_id` is one that `Governor.run_meant` gave. A run that does not exist is opened."""
     _check(report)
     provider, model, tariff = _priced(governor, report)
     rates, usage = tariff or STAND_IN, report.usage
@@ -77,6 +66,7 @@ def charge_of(governor: Governor, visitor: Visitor, run_id: str, report: Report)
         charge=charge,
         same_as=report.same_as,
         covers=report.covers,
+        expects_span=governor.expects_reports and report.source != OTLP,
     )
 
 

@@ -21,6 +21,7 @@ from haltwire.runtime.prices.book import PriceBook
 from haltwire.runtime.providers import Providers
 from haltwire.runtime.settings import Settings
 from haltwire.runtime.startup import prepare_ledger
+from haltwire.runtime.telemetry.deferred import charge_deferred
 from haltwire.runtime.telemetry.exporting import exporting
 from haltwire.runtime.telemetry.tally import FLUSH_S
 from haltwire.store import queries
@@ -104,6 +105,7 @@ class Upkeep:
                 (self._sealer.seal_due, CHORE_S, None),
                 (governor.policy_watch.look, CHORE_S / 2, None),
                 (governor.tally.flush, FLUSH_S, None),
+                (self._charge_deferred_spans, CHORE_S / 2, None),
                 (self._tidy, CHORE_S, None),
             )
         ]
@@ -170,6 +172,10 @@ class Upkeep:
 
     async def _discard_expired(self) -> None:
         await discard_expired(self._store)
+
+    async def _charge_deferred_spans(self) -> None:
+        if self._governor.settings.takes_spans:
+            await charge_deferred(self._governor)
 
     async def _tidy(self) -> None:
         self._governor.prices.refresh(utc_day(self._store.clock()))

@@ -28,7 +28,8 @@ from haltwire.kernel.parking import Parked
 from haltwire.kernel.passes import Pass
 from haltwire.kernel.registry import Key, RunToken, StoredPolicy, Team
 from haltwire.kernel.sealing import Seal
-from haltwire.kernel.sightings import Sighting
+from haltwire.kernel.sightings import Sighting, Unclaimed
+from haltwire.kernel.spans import DeferredSpan
 from haltwire.kernel.tapes import Recorded, Take, Tape
 from haltwire.store.connection import Connection
 
@@ -131,6 +132,7 @@ ASKINGS = Table("askings", Asking)
 CHECKPOINTS = Table("checkpoints", Checkpoint, fixed=None)
 CONDUCT = Table("conduct", Conduct)
 COUNT_ROWS = Table("counts", Counts)
+DEFERRED_SPANS = Table("deferred_spans", DeferredSpan)
 DELIVERIES = Table("deliveries", Delivery)
 FACTS = Table("facts", Fact)
 HELD_REPLIES = Table("held_replies", HeldReply)
@@ -151,6 +153,7 @@ RECORDED = Table("recorded_replies", Recorded, fixed=None)
 TAKES = Table("takes", Take)
 TAPES = Table("tapes", Tape)
 TEAMS = Table("teams", Team)
+UNCLAIMED = Table("unclaimed_calls", Unclaimed)
 
 _RECORD_TABLES: list[Table[Any]] = [
     ACTIVITIES,
@@ -159,6 +162,7 @@ _RECORD_TABLES: list[Table[Any]] = [
     CHECKPOINTS,
     CONDUCT,
     COUNT_ROWS,
+    DEFERRED_SPANS,
     DELIVERIES,
     FACTS,
     HELD_REPLIES,
@@ -179,6 +183,7 @@ _RECORD_TABLES: list[Table[Any]] = [
     TAKES,
     TAPES,
     TEAMS,
+    UNCLAIMED,
 ]
 RECORDS: dict[type[Any], Table[Any]] = {table.struct: table for table in _RECORD_TABLES}
 """The table for each kind of value that `Books.get` and `Books.put` take."""

@@ -13,16 +13,17 @@ from uuid import uuid4
 
 from haltwire.kernel.errors import Refused
 from haltwire.kernel.pricing import Usage
+from haltwire.kernel.spans import ChargeSpan
 from haltwire.runtime.access import Visitor
 from haltwire.runtime.governor import Governor
-from haltwire.runtime.metering import MAX_COUNT, Report, meter
+from haltwire.runtime.metering import MAX_COUNT, Report, charge_of
 from haltwire.runtime.telemetry.attributes import CHARGED, PROVIDER_NAMES
+from haltwire.runtime.telemetry.deferred import AT_ONCE
 from haltwire.runtime.telemetry.otlp import Attributes, Received
 from haltwire.runtime.telemetry.traces import OTLP, nested_mark, span_mark, trace_mark
 from haltwire.store.connection import StoreDown
+from haltwire.store.under_way import latest_starts
 
-AT_ONCE = 32
-"""So that a large request holds up no proxied call for long."""
 MAX_DEPTH = 32
 MAX_INNER_SPANS = 16
 
@@ -46,6 +47,8 @@ async def charge_spans(
     If this raises, some may have been charged, and all can safely be sent again.
     """
     forest, rejections = await asyncio.to_thread(_Forest, spans), []
+    store = governor.store
+    under_way = await store.read(latest_starts, store.clock())
 
     async def charge(span: Received) -> None:
         try:
@@ -54,7 +57,8 @@ async def charge_spans(
                 problem = "A span with usage names no run. Set haltwire.run.id on it"
                 raise Refused("bad_request", f"{problem} or on its resource.")
             run_id = await governor.run_meant(visitor.caller, run)
-            await meter(governor, visitor, run_id, forest.report(span))
+            report = charge_of(governor, visitor, run_id, forest.report(span))
+            await store.submit(ChargeSpan(report, under_way))
         except StoreDown:
             raise
         except Refused as refused:
