@@ -1,5 +1,6 @@
 """Spans, as a collector decodes them."""
 
+import asyncio
 import socket
 
 import pytest
@@ -8,6 +9,7 @@ from haltwire.runtime.environment import Environment
 from haltwire.runtime.telemetry.settings import load_export
 from haltwire.sdk.gate import Hold, Said, Used, gate_of
 from haltwire.testing import RawReply, Reply
+from tests.cli.conftest import cli  # noqa: F401
 from tests.faults.checks import on_sqlite
 from tests.openbox.agent import Agent
 from tests.support.client import Client, until
@@ -167,6 +169,20 @@ async def test_calls_that_an_agent_makes_by_itself_are_exported_too(haltwire, cl
 
     counts = [span.attributes["gen_ai.usage.output_tokens"] for span in (direct, reported)]
     assert (direct.name, reported.name, counts) == ("chat test-chat", "chat test-chat", [7, 8])
+
+
+@on_sqlite
+async def test_commands_on_the_ledger_send_the_spans_of_what_they_end(cli, haltwire, collector):  # noqa: F811
+    run = await open_run(haltwire, name="job")
+    approval = await ask(haltwire, run)
+
+    await asyncio.to_thread(cli, "approvals", "deny", approval, **collector.variables)
+    await asyncio.to_thread(cli, "runs", "cancel", run, **collector.variables)
+
+    spans = {span.name.split()[0]: span for span in await collector.wait_for(3)}
+    tool, whole = spans["execute_tool"], spans["invoke_agent"]
+    assert [span.attributes["error.type"] for span in (tool, whole)] == ["denied", "cancelled"]
+    assert tool.parent_span_id == spans["ask_approval"].parent_span_id == whole.span_id
 
 
 async def test_without_the_extra_json_is_taken_and_the_rest_says_what_to_install(

@@ -11,14 +11,19 @@ from haltwire.cli.context import settings
 from haltwire.kernel.accounts import Run
 from haltwire.kernel.commands import Command
 from haltwire.kernel.errors import Refused
+from haltwire.kernel.events import Kind
 from haltwire.runtime.database import open_database, wall_clock
 from haltwire.runtime.runs import is_run_id
 from haltwire.runtime.settings import Settings
 from haltwire.store import queries
+from haltwire.store.commits import Commit
 from haltwire.store.connection import Connection
 from haltwire.store.transaction import Writer
 
 Result = TypeVar("Result")
+
+_ENDINGS = frozenset({Kind.CANCELLED, Kind.APPROVAL_DECIDED})
+"""No daemon sees these happen, so their spans are this process's to send."""
 
 RunId = Annotated[str, typer.Argument(metavar="RUN", help="A run's id, or its first characters.")]
 Reason = Annotated[str, typer.Option(help="Kept in the record.")]
@@ -48,5 +53,17 @@ class Ledger:
 @contextmanager
 def open_ledger(given: Settings | None = None) -> Iterator[Ledger]:
     connect = open_database(current := given or settings())
-    with closing(connect()) as db, closing(Writer(connect, wall_clock)) as writer:
-        yield Ledger(current, db, writer)
+    commits: list[Commit] = []
+
+    def keep(commit: Commit) -> None:
+        if current.export and any(event.kind in _ENDINGS for event in commit.events):
+            commits.append(commit)
+
+    try:
+        with closing(connect()) as db, closing(Writer(connect, wall_clock, keep)) as writer:
+            yield Ledger(current, db, writer)
+    finally:
+        if commits:
+            from haltwire.runtime.telemetry.exporting import export
+
+            export(current, commits)

@@ -40,7 +40,8 @@ class Sender:
 
     def watch(self, commit: Commit, contexts: Mapping[int, Context]) -> None:
         for applied in commit.applied():
-            caller = parent_of(contexts[id(applied.command)].get(TRACEPARENT, ""))
+            context = contexts.get(id(applied.command))
+            caller = parent_of(context.get(TRACEPARENT, "")) if context else None
             for span in spans_of(applied, commit):
                 self._send(span, caller, commit)
 
