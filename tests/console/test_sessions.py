@@ -183,3 +183,11 @@ async def test_it_works_behind_the_reverse_proxy_in_the_manual(haltwire):
 
     assert answer.headers["Location"] == "/admin"
     assert "Secure" in answer.headers["Set-Cookie"].split("; ")
+
+
+async def test_a_page_behind_a_reverse_proxy_cannot_spend_as_the_local_agent(haltwire):
+    headers = {"Origin": "http://dev.example.com", "Sec-Fetch-Site": "same-origin"}
+
+    answer = await haltwire.call(CHAT, headers=headers)
+
+    assert (answer.status, "foreign Origin" in answer.message) == (403, True)

@@ -18,6 +18,7 @@ log = logging.getLogger(__name__)
 
 IS_CONTROL = web.RequestKey("is_control", bool)
 RUN_HEADERS = ("X-Haltwire-Run-Id", "X-RiskKernel-Run-Id")
+CONSOLE = "/admin"
 SIGNED = "signed"
 """The name of the route that trusts only a signature, so that a tunnel may reach it by any name."""
 
@@ -89,7 +90,9 @@ def _check_site(request: web.Request, on_loopback: bool) -> None:
     if origin is None or origin.partition("://")[2].lower() == host.lower():
         return
     # Where a reverse proxy has changed Host, the browser still knows, and no page can set this.
-    if request.headers.get("Sec-Fetch-Site") != "same-origin":
+    # Only the console has forms, and it asks for a session besides. The other doors may not.
+    is_own_page = request.headers.get("Sec-Fetch-Site") == "same-origin"
+    if not (is_own_page and f"{request.path}/".startswith(f"{CONSOLE}/")):
         problem = "haltwire takes no requests from web pages: this one has a foreign Origin."
         raise Refused("forbidden", problem)
 

@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING
 from aiohttp import web
 
 from haltwire.runtime.governor import Governor
+from haltwire.server.guard import CONSOLE
 
 if TYPE_CHECKING:
     from haltwire.server.console.door import Console
 
-ROOT = "/admin"
+ROOT = CONSOLE
 
 
 class Mount:
