@@ -3,6 +3,7 @@
 HALTWIRE_DATA_DIR=.bench/full python -m bench.telemetry
 """
 
+import asyncio
 import os
 import time
 from collections.abc import Mapping
@@ -20,18 +21,22 @@ from bench.targets.direct import mock_upstream
 from bench.targets.haltwire import Haltwire
 
 _SCRAPES = 21
+_FIRST_SCRAPE_AFTER_S = 1
+_TOKEN = "made-up-metrics-token"
 _BATCHES = 5
 _SPANS = 512
 
 
 async def measure(ledger: Mapping[str, str]) -> None:
-    target = Haltwire(env={**ledger, "HALTWIRE_OTEL_INGRESS_ENABLED": "true"})
+    settings = {"HALTWIRE_OTEL_INGRESS_ENABLED": "true", "HALTWIRE_METRICS_TOKEN": _TOKEN}
+    target = Haltwire(env={**ledger, **settings})
     with fresh_home() as home:
         async with mock_upstream() as upstream:
             async with serving(target.launch(home, upstream), home) as server:
+                await asyncio.sleep(_FIRST_SCRAPE_AFTER_S)
                 with Client(server.port) as client:
                     first, *later = [await _scrape(client, server.port) for _ in range(_SCRAPES)]
-                    print(f"{first * 1000:8.1f} ms  the first scrape after a start")
+                    print(f"{first * 1000:8.1f} ms  the first scrape, a second after a start")
                     print(f"{median(later) * 1000:8.1f} ms  any other")
                     each_s = median([await _report(client) for _ in range(_BATCHES)]) / _SPANS
                     print(f"{each_s * 1e6:8.0f} µs  to charge a span, in batches of {_SPANS}")
@@ -39,7 +44,8 @@ async def measure(ledger: Mapping[str, str]) -> None:
 
 async def _scrape(client: Client, port: int) -> float:
     started = time.perf_counter()
-    reply = await client.send(request_head("GET", port, "/metrics", {}, 0))
+    bearer = {"Authorization": f"Bearer {_TOKEN}"}
+    reply = await client.send(request_head("GET", port, "/metrics", bearer, 0))
     if not reply.first_line.startswith(b"HTTP/1.1 200"):
         raise Failure(f"/metrics gave {describe(reply)}")
     return time.perf_counter() - started

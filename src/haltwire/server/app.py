@@ -47,7 +47,7 @@ async def serving(
         McpRoutes(gateway).add_routes(app.router)
         Api(governor).add_routes(app.router)
         OpenBoxRoutes(governor).add_routes(app.router)
-        Scrapes(governor).add_routes(app.router)
+        Scrapes(governor).mount(app)
         Otlp(governor).mount(app)
         SlackButtons(governor).mount(app)
         Mount(governor).add_to(app)

@@ -1,6 +1,7 @@
 """`GET /metrics`, for Prometheus."""
 
 import asyncio
+from collections.abc import AsyncIterator
 from hmac import compare_digest
 
 from aiohttp import web
@@ -25,18 +26,31 @@ class Scrapes:
         self._surveyor = Surveyor()
         self._one_at_a_time = asyncio.Lock()
 
-    def add_routes(self, router: web.UrlDispatcher) -> None:
-        router.add_get("/metrics", self._serve)
+    def mount(self, app: web.Application) -> None:
+        app.router.add_get("/metrics", self._serve)
+        if self._governor.settings.metrics_token:
+            app.cleanup_ctx.append(self._rehearse)
+
+    async def _rehearse(self, app: web.Application) -> AsyncIterator[None]:
+        """The first survey adds up the whole past, which no scraper should have to wait for."""
+        rehearsal = asyncio.create_task(self._text())
+        yield
+        rehearsal.cancel()
+        await asyncio.gather(rehearsal, return_exceptions=True)  # A scrape meets any fault again.
 
     async def _serve(self, request: web.Request) -> web.Response:
+        request[IS_CONTROL] = True
+        await self._check_caller(request)
+        return web.Response(body=await self._text(), headers={"Content-Type": CONTENT_TYPE})
+
+    async def _text(self) -> bytes:
         from haltwire.runtime.telemetry.metrics import Metrics
 
-        request[IS_CONTROL], store = True, self._governor.store
-        await self._check_caller(request)
+        store = self._governor.store
         async with self._one_at_a_time:  # The other readers stay free for keys and cancels.
             await self._governor.tally.flush()
             survey = await store.read(self._surveyor.survey, store.clock())
-        return web.Response(body=Metrics(survey).text(), headers={"Content-Type": CONTENT_TYPE})
+        return Metrics(survey).text()
 
     async def _check_caller(self, request: web.Request) -> None:
         token = self._governor.settings.metrics_token
