@@ -2,14 +2,18 @@
 
 import html
 import re
+from urllib.parse import quote
 
+from haltwire.sdk.gate import Hold, Said, Used, gate_of
 from haltwire.server.console.pages import PAGES
 from haltwire.store import history, queries
 from haltwire.testing import Reply
 from tests.console.tab import Tab, on_both_databases
+from tests.openbox.agent import Agent
 from tests.support.approvals import ask, decide, look, request
 from tests.support.books import connect
 from tests.support.control import endless_stream, open_run
+from tests.support.sdk import client  # noqa: F401
 from tests.support.wires import CHAT, MESSAGES
 
 MARKUP = '"><script>alert(1)</script><b style=x>'
@@ -120,6 +124,58 @@ async def test_a_runs_page_tells_its_story_and_shows_what_is_held(haltwire, prov
         *("Checkpoint drafted", "test-chat 500k in, 0 out $1.0000", "Opened by local · $4.00"),
     )
     assert re.search(".*".join(map(re.escape, story)), page.words), page.words
+
+
+async def test_calls_that_bypass_the_proxy_and_steps_done_once_are_in_the_timeline(
+    start,
+    haltwire,
+    client,  # noqa: F811
+):
+    tab, hold = await Tab.of(haltwire.operator), Hold(model=CHAT.model, parts=[Said("hi")])
+
+    async def draft():
+        async with gate_of().model_call(hold) as call:
+            call.used = Used(input_tokens=1, output_tokens=7)
+
+    async with client.run(id="run") as run:
+        await run.once("notes", draft)
+    usage = [{"key": "gen_ai.usage.output_tokens", "value": {"intValue": 9}}]
+    spans = [{"scopeSpans": [{"spans": [{"attributes": usage}]}]}]
+    ingress = await start(HALTWIRE_OTEL_INGRESS_ENABLED="true")
+    await ingress.post("/r/run/v1/traces", resourceSpans=spans)
+    agent = await Agent.new(haltwire)
+    await agent.model("call")
+    await agent.used("call", input=2, output=8)
+
+    words = (await tab.get("/admin/run?id=run")).words
+    assert "unknown 0 in, 9 out · reported in a span · no price is known" in words
+    assert re.search("notes a step done once: finished.*test-chat 1 in, 7 out .*begun", words)
+    words = (await tab.get(f"/admin/run?id={(await agent.run())['id']}")).words
+    assert "test-chat 2 in, 8 out · reported by the agent" in words
+
+
+async def test_chosen_ids_stay_apart_and_an_axis_stays_short(haltwire):
+    for id in "nightly-41", "nightly-of-the-billing-service-42":
+        await open_run(haltwire, id=id, name="nightly", budget={"dollars": 33_333.33})
+    tab = await Tab.of(haltwire.operator)
+
+    listed, page = await tab.get("/admin/runs"), await tab.get("/admin/run?id=nightly-41")
+
+    assert re.search("nightly-of-t…g-service-42.*nightly-41", listed.words)
+    assert "$33.3k $16.7k $0" in page.words
+
+
+async def test_a_field_gives_back_exactly_what_was_typed(haltwire):
+    persian = "\u0645\u06cc\u200c\u0631\u0648\u062f"  # It is spelled with a non-joiner.
+    approval = await ask(haltwire, run := await haltwire.new_run(dollars=1))
+    tab, stale = await Tab.of(haltwire.operator), {"csrf": "", "run": run, "reason": persian}
+
+    for page in (
+        await tab.get(f"/admin/runs?q={quote(persian)}"),
+        await tab.press("extend", f"/admin/run?id={run}", **stale),
+        await tab.press("deny", approval=approval["id"], **stale),
+    ):
+        assert f'value="{persian}"' in page.html
 
 
 @on_both_databases

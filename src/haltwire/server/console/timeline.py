@@ -3,19 +3,23 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from msgspec import DecodeError, Struct, json
+from msgspec import DecodeError, json
 
 from haltwire.kernel.accounts import Budget
 from haltwire.kernel.conduct import CallStatus, ToolCall
 from haltwire.kernel.events import Event, Kind, Outcome
 from haltwire.kernel.periods import PeriodName
 from haltwire.kernel.standing import WHY_STOPPED
+from haltwire.kernel.verdicts import Door
+from haltwire.runtime.telemetry.traces import OTLP
+from haltwire.runtime.telemetry.verdicts import judged_in
 from haltwire.runtime.views import call_of
 from haltwire.server.console.wording import count, limits, money
 
 EXCERPT = 160
 
 _TONES = {CallStatus.PENDING: "warn", CallStatus.APPROVED: "tool"}
+_SOURCES = {OTLP: "reported in a span", Door.OPENBOX.value: "reported by the agent"}
 
 
 class Line(NamedTuple):
@@ -27,19 +31,15 @@ class Line(NamedTuple):
     approval_id: str = ""
 
 
-class _Asked(Struct):
-    call: ToolCall
-
-
 def describe(event: Event) -> Line:
     try:
         match event.kind:
             case Kind.CHARGE | Kind.CORRECTION:
                 return _charge(event)
             case Kind.TOOL_CALL | Kind.VERDICT:
-                return _call(json.decode(event.detail_json, type=ToolCall))
+                return _call(judged_in(event))
             case Kind.APPROVAL_ASKED:
-                call = json.decode(event.detail_json, type=_Asked).call
+                call = judged_in(event)
                 return _call(call)._replace(approval_id=call.id)
         return _milestone(event, json.decode(event.detail_json, type=dict[str, Any]))
     except (DecodeError, LookupError, TypeError):
@@ -62,6 +62,8 @@ def _milestone(event: Event, detail: Mapping[str, Any]) -> Line:
             return Line(event.model or "Model call", "announced by the agent", "call")
         case Kind.ONCE:
             return Line(detail["name"], f"a step done once: {detail['state']}", "mark")
+        case Kind.REPLAYED:
+            return Line(event.model, "replayed from the recording, at no cost")
         case Kind.OPENED:
             return Line("Opened", _join(f"by {detail['key']}", _limits(detail["budget"])), "mark")
         case Kind.EXTENDED:
@@ -90,6 +92,8 @@ def _charge(event: Event) -> Line:
         "correction" if event.kind == Kind.CORRECTION else "",
         f"{count(event.input_tokens)} in, {count(event.output_tokens)} out",
         "" if is_ok else charge.outcome.replace("_", " "),
+        _SOURCES.get(charge.source, ""),
+        "" if charge.priced else "no price is known",
         "estimated" if charge.estimated else "",
         "cut short to fit" if charge.cut_short else "",
         charge.reason,

@@ -1,5 +1,6 @@
 """Amounts, times and an agent's own text, as the pages show them."""
 
+import re
 from collections.abc import Callable, Mapping
 from datetime import datetime
 from typing import Any
@@ -16,6 +17,7 @@ from haltwire.runtime.views import moment, read_budget
 from haltwire.wire.runs import Run
 
 _UNITS = ((86_400, "d"), (3600, "h"), (60, "min"), (1, "s"))
+_UUID = re.compile(r"[0-9a-f]{8}-[0-9a-f-]{27}")
 _MEMBERS = json.Decoder(dict[str, Raw])
 
 
@@ -24,6 +26,21 @@ def money(nanos: int, places: int = 2) -> str:
     if 0 < abs(nanos) < 10 ** (9 - places):
         return format_usd(round(nanos, 2 - len(str(abs(nanos)))))
     return f"{'-' if nanos < 0 else ''}${abs(nanos) / NANOS_PER_DOLLAR:,.{places}f}"
+
+
+def tick(nanos: int) -> str:
+    """To four digits, which is all that an axis has room for."""
+    dollars = float(f"{nanos / NANOS_PER_DOLLAR:.4g}")
+    if dollars >= 10_000:
+        return f"${count(int(dollars))}"
+    return format_usd(usd(dollars)).removesuffix(".00")
+
+
+def short_id(id: str) -> str:
+    """An id that someone chose may differ from the next only at its end."""
+    if _UUID.fullmatch(id):
+        return id[:8]
+    return id if len(id) <= 25 else f"{id[:12]}…{id[-12:]}"
 
 
 def limits(budget: Budget) -> str:
@@ -101,7 +118,8 @@ FILTERS: Mapping[str, Callable[..., Any]] = {
     "dollars": lambda dollars: money(usd(dollars)),
     "fine_money": lambda nanos: money(nanos, 4),
     "exact_money": format_usd,
-    "tick": lambda nanos: format_usd(nanos).removesuffix(".00"),
+    "tick": tick,
+    "short_id": short_id,
     "limits": lambda budget: limits(read_budget(budget)),
     "several": several,
     "elapsed": elapsed,
