@@ -14,6 +14,8 @@ from agents import (
     function_tool,
     handoff,
 )
+from agents.mcp import MCPServer
+from mcp.types import CallToolResult, Tool
 from openai import AsyncOpenAI
 
 from haltwire import ApiError, HaltwireError
@@ -106,6 +108,26 @@ async def test_a_run_resumed_after_the_frameworks_own_approval_is_still_checked(
         assert (await run(helper, config, state)).final_output == "Done."
 
     assert ran == []
+
+
+async def test_the_tools_of_an_mcp_server_are_checked(client, provider, config, helper, ran):
+    class Server(MCPServer):
+        name = "tools"
+        connect = cleanup = list_prompts = get_prompt = None
+
+        async def list_tools(self, *_):
+            return [Tool(name=name, inputSchema={"type": "object"}) for name in ("shell", "look")]
+
+        async def call_tool(self, name, *_, **__):
+            ran.append(name)
+            return CallToolResult(content=[])
+
+    provider.script = [Reply(tool_call=[shell("rm"), ToolCall("look", {})]), Reply("Done.")]
+
+    async with client.run():
+        await run(helper.clone(tools=[], mcp_servers=[Server()]), config)
+
+    assert ran == ["look"]
 
 
 async def test_an_agent_is_as_it_was_under_another_configuration(provider, config, helper, ran):

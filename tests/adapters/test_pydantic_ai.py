@@ -93,6 +93,19 @@ async def test_an_output_function_is_checked_as_a_tool(client, haltwire, provide
     assert b"Not yet." in provider.calls[1].body
 
 
+async def test_a_streamed_output_function_runs_once(client, provider, model):
+    provider.script, shipped = Reply(tool_call=ToolCall("final_result", {"to": "prod"})), []
+
+    def ship(to: str) -> str:
+        shipped.append(to)
+        return "Shipped."
+
+    async with client.run(), agent_of(model, output_type=ship).run_stream("Ship.") as result:
+        assert [each async for each in result.stream_output(debounce_by=None)] == ["Shipped."]
+
+    assert shipped == ["prod"]
+
+
 async def test_an_approver_sees_a_tools_defaults_and_not_its_context(
     client, haltwire, provider, model
 ):

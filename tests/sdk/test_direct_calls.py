@@ -6,7 +6,7 @@ from decimal import Decimal
 import openai
 import pytest
 
-from haltwire import ApiError, Blocked, Halted
+from haltwire import ApiError, AsyncClient, Blocked, Halted
 from haltwire.sdk.gate import Hold, Returned, Said, Used, gate_of
 from haltwire.testing import RawReply, Reply
 from tests.support.client import until
@@ -227,3 +227,37 @@ async def test_only_a_runs_own_key_can_hold_on_it(haltwire, session):
         async with session.ws_connect(haltwire.url + path, headers=caller.headers) as socket:
             assert (await socket.receive_json())["status"] == status
     assert "WebSocket" in (await ours.get(path)).message
+
+
+@one_store
+async def test_a_socket_whose_call_was_settled_takes_the_next(haltwire, session):
+    run = (await haltwire.post("/v1/runs")).json["id"]
+    used = {"inputTokens": 1000, "outputTokens": 0}
+
+    async with session.ws_connect(f"{haltwire.url}/v1/runs/{run}/calls") as socket:
+        for _ in range(2):
+            await socket.send_json({"type": "hold", "model": "test-chat", "parts": []})
+            assert (await socket.receive_json())["type"] == "held"
+            await socket.send_json({"type": "settle", "outcome": "ok", "used": used})
+            assert (await socket.receive_json())["type"] == "settled"
+        await until(lambda: not haltwire.governor.guarded)
+
+    usage = await haltwire.usage(run)
+    assert (usage["loops"], usage["dollars"]) == (2, Decimal("0.004"))
+
+
+@one_store
+async def test_a_call_goes_ahead_though_a_restart_has_closed_the_last_ones_socket(
+    ledger, spawn, provider
+):
+    daemon = spawn(**ledger)
+    daemon.environment["HALTWIRE_PORT"] = daemon.url.rpartition(":")[2]
+
+    async with AsyncClient(daemon.url, "") as client, client.run() as run:
+        await chat(f"{provider.url}/v1")
+        await run.status()
+        daemon.stop()
+        daemon.start()
+        await chat(f"{provider.url}/v1")
+
+        assert (await run.status()).usage.loops == 2

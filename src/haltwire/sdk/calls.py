@@ -141,7 +141,8 @@ class ModelCall:
                 return self
             if self._hosted and not self._is_under(link.url):
                 raise ApiError(_NO_BOUND.format(self._hosted[0]), "bad_request", 400)
-            self._holder = holder = Holder(link, session.path("/calls"), self._hold, self._stopped)
+            path = session.path("/calls")
+            self._holder = holder = Holder(link, session.spares, path, self._hold, self._stopped)
             held = await holder.held()
         except BaseException as error:
             session.latch(error)

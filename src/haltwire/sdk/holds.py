@@ -1,9 +1,11 @@
-"""The client's end of the socket that keeps one hold open."""
+"""The client's end of the sockets that keep holds open, one at a time each."""
 
 import asyncio
+import time
 from collections.abc import Callable
+from contextlib import suppress
 
-from aiohttp import ClientWebSocketResponse, WSMsgType
+from aiohttp import ClientError, ClientWebSocketResponse, WSMsgType
 from msgspec import json
 
 from haltwire.sdk.errors import ApiError, HaltwireError, error_for
@@ -14,13 +16,40 @@ from haltwire.wire import gate as wire
 PROGRESS_S = 20
 SETTLE_S = 5
 WITHDRAW_S = 0.5
+SPARE_S = 50
+"""Less than the minute for which the server keeps a silent socket."""
 
 _ANSWER = json.Decoder(wire.Held | wire.Settled | wire.Refusal)
 
 
+class Spares:
+    """A run's sockets whose calls were settled."""
+
+    def __init__(self) -> None:
+        self._kept: list[tuple[float, ClientWebSocketResponse]] = []
+
+    def keep(self, socket: ClientWebSocketResponse) -> None:
+        self._kept.append((time.monotonic(), socket))
+
+    async def take(self) -> ClientWebSocketResponse | None:
+        if self._kept and time.monotonic() - self._kept[-1][0] < SPARE_S:
+            return self._kept.pop()[1]
+        await self.close()
+        return None
+
+    async def close(self) -> None:
+        kept, self._kept = self._kept, []
+        await asyncio.gather(*(socket.close() for _, socket in kept))
+
+
 class Holder:
     def __init__(
-        self, link: Link, path: str, hold: wire.Hold, on_stop: Callable[[HaltwireError], None]
+        self,
+        link: Link,
+        spares: Spares,
+        path: str,
+        hold: wire.Hold,
+        on_stop: Callable[[HaltwireError], None],
     ) -> None:
         request = ENCODER.encode(hold)
         if len(request) >= wire.MAX_MESSAGE_BYTES:
@@ -28,6 +57,7 @@ class Holder:
             raise ApiError(problem, "request_too_large", 413)
         loop = asyncio.get_running_loop()
         self._link = link
+        self._spares = spares
         self._on_stop = on_stop
         self._answer: asyncio.Future[wire.Held | HaltwireError] = loop.create_future()
         self._settle: asyncio.Future[wire.Settle] = loop.create_future()
@@ -52,19 +82,33 @@ class Holder:
         """Whether the call was settled."""
         failure: HaltwireError = self._link.unreachable("it hung up")
         try:
-            async with self._link.socket(path) as socket:
-                await socket.send_frame(request, WSMsgType.TEXT)
-                speaking = asyncio.create_task(self._speak(socket))
-                try:
-                    return await self._listen(socket)
-                finally:
-                    speaking.cancel()
+            if spare := await self._spares.take():
+                # One that gives no answer was closed meanwhile, as by a restart.
+                if (is_settled := await self._talk(spare, request)) or self._answer.done():
+                    return is_settled
+            return await self._talk(await self._link.socket(path), request)
         except HaltwireError as error:
             failure = error
             return False
         finally:
             if not self._answer.done():
                 self._answer.set_result(failure)
+
+    async def _talk(self, socket: ClientWebSocketResponse, request: bytes) -> bool:
+        is_settled, speaking = False, None
+        try:
+            with suppress(ClientError, OSError):
+                await socket.send_frame(request, WSMsgType.TEXT)
+                speaking = asyncio.create_task(self._speak(socket))
+                is_settled = await self._listen(socket)
+        finally:
+            if speaking:
+                speaking.cancel()
+            if is_settled:
+                self._spares.keep(socket)
+            else:
+                await socket.close()
+        return is_settled
 
     async def _speak(self, socket: ClientWebSocketResponse) -> None:
         is_over = False

@@ -1,7 +1,6 @@
 """HTTP to one haltwire, under one key. Whatever goes wrong is raised as one of our errors."""
 
-from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from collections.abc import Mapping
 from typing import TypeVar
 from urllib.parse import quote
 
@@ -71,16 +70,14 @@ class Link:
             refusal.message += " The SDK takes it from HALTWIRE_KEY, or from `key=`."
         raise error_for(refusal)
 
-    @asynccontextmanager
-    async def socket(self, path: str) -> AsyncIterator[aiohttp.ClientWebSocketResponse]:
+    async def socket(self, path: str) -> aiohttp.ClientWebSocketResponse:
         try:
-            async with self._http.ws_connect(
+            return await self._http.ws_connect(
                 URL(self.url + path, encoded=True),
                 headers=self._headers,
                 timeout=aiohttp.ClientWSTimeout(ws_close=CLOSE_S),
                 max_msg_size=2 * MAX_MESSAGE_BYTES,
-            ) as socket:
-                yield socket
+            )
         except (aiohttp.ClientError, OSError) as error:
             raise self.unreachable(str(error) or "it took too long") from None
 

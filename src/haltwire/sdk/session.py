@@ -13,6 +13,7 @@ from msgspec.structs import asdict
 from haltwire.sdk import terms as options
 from haltwire.sdk.connection import Connection
 from haltwire.sdk.errors import Halted, HaltwireError, Unreachable
+from haltwire.sdk.holds import Spares
 from haltwire.sdk.link import Link, run_path
 from haltwire.sdk.terms import Terms
 from haltwire.wire import runs as wire
@@ -44,6 +45,7 @@ class Session:
         inherited = "allow" if parent and parent.fails_open else "refuse"
         self.fails_open: bool = terms.get("on_unreachable", inherited) == "allow"
         self.keyed_providers: list[str] = []
+        self.spares = Spares()
         self._link: Link | None = None
         self._opening = asyncio.Lock()
         self._halt: Halted | None = None
@@ -139,6 +141,7 @@ class Session:
     async def finish(self, *, failed: bool = False, reason: str = "") -> wire.Run:
         """Say that the run is over. One that had stopped keeps its status."""
         await self.reported()
+        await self.spares.close()
         ending = wire.RunEnding("failed" if failed else "completed", reason)
         return await self.ask(wire.Run, "POST", self.path("/finish"), ending)
 

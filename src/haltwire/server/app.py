@@ -43,7 +43,7 @@ async def serving(
     ):
         app = web.Application(middlewares=[guard(on_loopback=is_loopback(settings.host))])
         Proxy(governor).add_routes(app.router)
-        direct.add_routes(governor, app.router)
+        direct.add_routes(governor, app)
         McpRoutes(gateway).add_routes(app.router)
         Api(governor).add_routes(app.router)
         OpenBoxRoutes(governor).add_routes(app.router)

@@ -1,7 +1,8 @@
 """Hold and settle, for a model call that bypasses the proxy.
 
 The call has a WebSocket to itself for as long as it lasts. That makes it a flight like any other:
-a cancel reaches its client at once, and a client that dies is charged its hold at once.
+a cancel reaches its client at once, and a client that dies is charged its hold at once. Opening
+a socket costs as much as a hold, so one whose call was settled can carry the next.
 """
 
 import asyncio
@@ -43,15 +44,26 @@ _HOLD = json.Decoder(wire.Hold)
 _REPORT = json.Decoder(wire.Settle | wire.Progress)
 
 
-def add_routes(governor: Governor, router: web.UrlDispatcher) -> None:
+def add_routes(governor: Governor, app: web.Application) -> None:
+    idle: set[asyncio.Timeout] = set()
+
     async def serve(request: web.Request) -> web.StreamResponse:
-        return await _DirectCall(governor, request).serve()
+        return await _DirectCalls(governor, request, idle).serve()
 
-    router.add_get(PATH, serve)
+    async def hang_up(_: web.Application) -> None:
+        for timer in idle:
+            if not timer.expired():
+                timer.reschedule(0)
+
+    app.router.add_get(PATH, serve)
+    app.on_shutdown.append(hang_up)
 
 
-class _DirectCall:
-    def __init__(self, governor: Governor, request: web.Request) -> None:
+class _DirectCalls:
+    def __init__(
+        self, governor: Governor, request: web.Request, idle: set[asyncio.Timeout]
+    ) -> None:
+        self._idle = idle
         self._governor = governor
         self._request = request
         self._run_id = request.match_info["id"]
@@ -64,21 +76,38 @@ class _DirectCall:
         if not self._socket.can_prepare(request):
             raise Refused("bad_request", "This route speaks WebSocket. Ask for an upgrade.")
         await self._socket.prepare(request)
-        governor.guarded += 1
         with suppress(ConnectionError, TimeoutError):
             try:
                 governor.check_capacity()
                 visitor = await self._identify(from_memory=True)
                 if visitor.caller.scope != self._run_id:
                     await governor.store.read(find_run, visitor.caller, self._run_id)
-                async with asyncio.timeout(FIRST_WORD_S):
-                    hold = await self._receive(_HOLD)
-                await self._fly(hold, *await self._admit(visitor, hold))
+                while True:
+                    await self._serve_call(await self._next_hold())
             except Refused as refused:
                 await self._refuse(refused)
-            finally:
-                governor.guarded -= 1
         return self._socket
+
+    async def _next_hold(self) -> wire.Hold:
+        self._idle.add(timer := asyncio.timeout(FIRST_WORD_S))
+        try:
+            async with timer:
+                return await self._receive(_HOLD)
+        except TimeoutError:
+            if transport := self._request.transport:
+                transport.close()  # Its client is not reading, and would not answer a goodbye.
+            raise
+        finally:
+            self._idle.remove(timer)
+
+    async def _serve_call(self, hold: wire.Hold) -> None:
+        self._governor.guarded += 1
+        try:
+            self._governor.check_capacity()
+            visitor = await self._identify(from_memory=True)  # Its key may be revoked by now.
+            await self._fly(hold, *await self._admit(visitor, hold))
+        finally:
+            self._governor.guarded -= 1
 
     async def _admit(self, visitor: Visitor, hold: wire.Hold) -> tuple[Flight, dict[int, str]]:
         governor, asked = self._governor, direct.as_request(hold)
