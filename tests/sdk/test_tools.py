@@ -226,3 +226,11 @@ async def test_a_call_that_both_doors_see_counts_once_and_its_side_effect_still_
         await propose(run, provider, "prod")
         with pytest.raises(ApprovalTimeout):
             await deploy("prod")
+
+
+@one_store
+async def test_a_tool_can_take_a_mapping_whose_keys_are_numbers(client, operator):
+    async with client.run() as run:
+        await run.ask("order", {"amounts": {7: 2}})
+
+        assert [asked.args for asked in await operator.approvals()] == [{"amounts": {"7": 2}}]

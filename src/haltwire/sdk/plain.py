@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping
 
-from msgspec import Raw, json
+from msgspec import Raw, json, to_builtins
 
 
 def _describe(value: object) -> object:
@@ -24,4 +24,5 @@ ENCODER = json.Encoder(enc_hook=_describe, order="deterministic")
 
 
 def as_json(value: object) -> Raw:
-    return Raw(ENCODER.encode(value))
+    plain = to_builtins(value, str_keys=True, enc_hook=_describe, order="deterministic")
+    return Raw(ENCODER.encode(plain))
