@@ -58,6 +58,7 @@ class Check(OnRun, kw_only=True):
     is_replay: bool = False
     twins: Sequence[str] = ()
     """The digests that this call would have had in the proxy."""
+    always_asks: bool = False
 
     def apply(self, books: Books) -> Checked:
         if books.control.version != self.registry.version:
@@ -73,6 +74,9 @@ class Check(OnRun, kw_only=True):
         if twin and twin.by_person and verdict.effect is Effect.APPROVE:
             reason = "A person approved it when the model proposed it."
             verdict = replace(verdict, effect=Effect.ALLOW, reason=reason)
+        if self.always_asks and verdict.effect < Effect.APPROVE:
+            reason = "The agent itself asks for a person's approval."
+            verdict = replace(verdict, effect=Effect.APPROVE, policy="", rule="", reason=reason)
         call = self._call(run, verdict)
         call.again = twin is not None
         if verdict.effect is Effect.APPROVE:

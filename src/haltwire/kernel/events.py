@@ -30,6 +30,7 @@ class Kind(StrEnum):
     MODEL_CALL = "model_call"
     """The loop of a call that an agent announced. If its usage is reported, a charge follows."""
     CHECKPOINT = "checkpoint"
+    NOTE = "note"
     ONCE = "once"
     """A step that a program does once has begun, finished or been forgotten."""
     TOKEN_ISSUED = "token_issued"

@@ -1,8 +1,8 @@
-"""What agents keep in the store: checkpoints to resume from, and facts."""
+"""What agents keep in the store: checkpoints to resume from, notes for the record, and facts."""
 
 from hashlib import sha256
 
-from msgspec import Struct, json
+from msgspec import Raw, Struct, json
 from msgspec.structs import replace
 
 from haltwire.kernel.accounts import Run
@@ -51,6 +51,18 @@ def keep(books: Books, run: Run, checkpoint: Checkpoint) -> None:
     run.checkpoint_seq = books.note(run, Kind.CHECKPOINT, detail).seq
     id = checkpoint_id(run.id, run.checkpoint_seq)
     books.put(replace(checkpoint, id=id, created_us=books.now_us))
+
+
+class AddNote(OnRun):
+    """What happened around a run, in its agent's words. A run that has stopped takes one too."""
+
+    caller: Caller
+    name: str
+    detail: Raw
+
+    def apply(self, books: Books) -> None:
+        detail = {"name": self.name, "detail": self.detail, "by": self.caller.name}
+        books.note(books.run_of(self.caller, self.run_id), Kind.NOTE, detail)
 
 
 class Fact(Struct):

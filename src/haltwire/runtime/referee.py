@@ -107,6 +107,7 @@ class Case:
         server: str = "",
         is_offered: bool = True,
         twins: Sequence[str] = (),
+        always_asks: bool = False,
     ) -> Checked:
         """Judge and record a call that is about to run."""
         action = Action(
@@ -121,7 +122,7 @@ class Case:
         )
         digest = arguments.digest(self.run_id, self._door + server, tool, side_effect)
         check = self._check(action, digest, arguments.shown, step=step)
-        check.twins = twins
+        check.twins, check.always_asks = twins, always_asks
         return await self.store.submit(check)
 
     async def check_io(self, tool: str, io: Io) -> Checked:

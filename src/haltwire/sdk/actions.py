@@ -49,12 +49,16 @@ async def ask(
     arguments: Mapping[str, object] | None = None,
     *,
     side_effect: str = "write",
+    always: bool = False,
 ) -> Approval | None:
     """`approve` without the wait. The action may go ahead on None, or on an approved answer.
 
     Asking again for the same action gives the same approval, and uses it up once it is approved.
+    With `always`, a person is asked even where policy would not ask one.
     """
-    approval = (await ruling_on(session, tool_call(tool, arguments, side_effect))).approval
+    call = tool_call(tool, arguments, side_effect)
+    call.always = always
+    approval = (await ruling_on(session, call)).approval
     return None if approval is UNSET else approval
 
 

@@ -32,6 +32,8 @@ class NewToolCall(Struct, rename="camel"):
     side_effect: SideEffect = ""
     defaults: Annotated[list[Text], Meta(max_length=256)] = []
     """The arguments that are at their defaults, which a model may have left out."""
+    always: bool = False
+    """Ask a person even if policy would let the call through."""
 
 
 class Ruling(Struct, rename="camel"):
@@ -50,6 +52,11 @@ class ToolResult(Struct, rename="camel"):
     millis: Count = 0
     digest: Text = ""
     """Of the call and its result."""
+
+
+class NewNote(Struct):
+    name: Label
+    detail: JsonObject = field(default_factory=empty_object)
 
 
 class Noted(Struct):

@@ -3,6 +3,7 @@
 from msgspec import UNSET
 
 from haltwire.kernel.conduct import Report
+from haltwire.kernel.keeping import AddNote
 from haltwire.kernel.policy import past_repeat_limit
 from haltwire.kernel.verdicts import Action, Door, Stage
 from haltwire.runtime import reports
@@ -25,7 +26,9 @@ async def check_tool_call(visit: Visit, id: str, body: wire.NewToolCall) -> wire
     if visit.visitor.registry.bears_on_models:
         forms = arguments, await off_loop(len(body.arguments), arguments.without, body.defaults)
         twins = [form.digest(id, Door.PROXY, body.tool, "") for form in forms]
-    checked = await case.check_call(body.tool, arguments, body.side_effect, twins=twins)
+    checked = await case.check_call(
+        body.tool, arguments, body.side_effect, twins=twins, always_asks=body.always
+    )
     approval = show_approval(checked.approval) if checked.approval else UNSET
     counts_repeats = any(b and b.repeat_limit for b in visit.visitor.registry.bundles.values())
     return wire.Ruling(checked.call_id, counts_repeats, approval)
@@ -42,4 +45,12 @@ async def report_tool_result(visit: Visit, id: str, body: wire.ToolResult) -> wi
         for bundle in (await case.rules()).bundles:
             if not bundle.watching and (verdict := past_repeat_limit(action, bundle)):
                 await case.record(action, verdict, "")
+    return wire.Noted(ok=True)
+
+
+@routes("POST /v1/runs/{id}/notes", AGENTS)
+async def add_note(visit: Visit, id: str, body: wire.NewNote) -> wire.Noted:
+    """Put something on a run's record, such as who asked for it. Secrets are masked."""
+    detail = await off_loop(len(body.detail), Arguments.read, body.detail)
+    await visit.submit(AddNote(id, visit.caller, body.name, detail.shown))
     return wire.Noted(ok=True)

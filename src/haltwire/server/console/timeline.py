@@ -56,6 +56,9 @@ def _milestone(event: Event, detail: Mapping[str, Any]) -> Line:
             return Line("Tool result", _join(detail["outcome"], f"{detail['millis']:,} ms"))
         case Kind.CHECKPOINT:
             return Line("Checkpoint", _join(detail["name"], f"step {detail['step']:,}"), "mark")
+        case Kind.NOTE:
+            said = _join(*(f"{name}: {value}" for name, value in detail["detail"].items() if value))
+            return Line(detail["name"], said[:EXCERPT], "mark")
         case Kind.STEP:
             return Line(f"Step {detail['step']:,}")
         case Kind.MODEL_CALL:
