@@ -1,4 +1,4 @@
-"""A TCP relay on loopback, between a daemon and the tests' own PostgreSQL."""
+"""A TCP relay on loopback, in front of the tests' own PostgreSQL or daemon."""
 
 import socket
 import threading
@@ -52,6 +52,11 @@ class Relay:
         self._silent = True
         for link in self._links:
             link.silent = True
+
+    def cut(self):
+        self.refusing = True
+        for link in self._links:
+            link.hang_up()
 
     def mend(self):
         self._silent = self.refusing = False

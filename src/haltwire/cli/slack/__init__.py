@@ -3,6 +3,8 @@
 import typer
 
 from haltwire.cli.slack.manifest import manifest
+from haltwire.cli.slack.serve import serve
 
 app = typer.Typer(help="Run the coding agent in Slack.", no_args_is_help=True)
 app.command()(manifest)
+app.command()(serve)

@@ -1,6 +1,8 @@
 """The operator's YAML file. A new section needs only its field in `PolicyFile`."""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
 from haltwire.kernel.errors import SetupError
 from haltwire.runtime.mcp.spelling import check_server
@@ -12,15 +14,22 @@ from haltwire.wire.policies import PolicyFile
 
 MAX_BYTES = 2**20
 
+T = TypeVar("T")
+
 
 def read_policy_file(path: Path) -> PolicyFile:
     """Every bundle in the result compiles. Raises `SetupError`."""
+    return read_text_file(path, _read)
+
+
+def read_text_file(path: Path, read: Callable[[str], T]) -> T:
+    """What `read` makes of a file that an operator wrote. A `Flaw` becomes a `SetupError`."""
     try:
         with path.open("rb") as file:
             content = file.read(MAX_BYTES + 1)
         if len(content) > MAX_BYTES:
             raise SetupError(f"{path} is larger than 1 MiB. Shorten it, or name another file.")
-        return _read(content.decode("utf-8-sig"))
+        return read(content.decode("utf-8-sig"))
     except OSError as error:
         raise SetupError(f"{path} cannot be read: {error.strerror}. Check the path.") from None
     except UnicodeDecodeError as error:

@@ -65,7 +65,8 @@ class Backend(Protocol):
         """Call the model until `job.answer` gives None. Raises `ModelError`, or what that raises.
 
         It may also return after any answer, and is then given the longer transcript. Cancelling it
-        ends the model call or the answer in flight, and any process that it started.
+        ends the model call or the answer in flight, and any process that it started. Model calls
+        are streamed, so that hanging up on one ends its cost too.
         """
 
     async def close(self) -> None: ...

@@ -53,7 +53,12 @@ class PydanticAI:
                 usage_limits=UsageLimits(request_limit=None),
             ) as run:
                 async for node in run:
-                    if Agent.is_call_tools_node(node):
+                    if Agent.is_model_request_node(node):
+                        # Streamed, because haltwire lets a plain call finish after a hang-up.
+                        async with node.stream(run.ctx) as events:
+                            async for _ in events:
+                                pass
+                    elif Agent.is_call_tools_node(node):
                         if (answer := await job.answer(_reply(node.model_response))) is None:
                             return
                         results.update(answer)

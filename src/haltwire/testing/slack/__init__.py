@@ -13,6 +13,7 @@ from haltwire.testing.slack.courier import Delivery
 from haltwire.testing.slack.double import Slack
 from haltwire.testing.slack.faults import Stall
 from haltwire.testing.slack.records import Call, Happening, Notification
+from haltwire.testing.slack.screenplay import Screenplay, call
 from haltwire.testing.slack.switches import Switches
 from haltwire.testing.slack.things import (
     Canvas,
@@ -34,6 +35,7 @@ __all__ = [
     "Happening",
     "Message",
     "Notification",
+    "Screenplay",
     "Session",
     "Slack",
     "Stall",
@@ -41,4 +43,5 @@ __all__ = [
     "User",
     "View",
     "Workspace",
+    "call",
 ]

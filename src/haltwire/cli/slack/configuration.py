@@ -1,0 +1,80 @@
+"""What an operator gives the Slack agent: its YAML file, and the keys to a code host."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from platformdirs import user_config_path
+
+from haltwire.kernel.errors import SetupError
+from haltwire.runtime.policies.file import read_text_file
+from haltwire.runtime.policies.nodes import Flaw, parse
+from haltwire.runtime.policies.shaping import Shaper
+from haltwire.slack.config import ChannelTerms, Config, UserTerms
+from haltwire.slack.workspace import GitHub, GitHubApp
+
+Terms = ChannelTerms | UserTerms
+
+TOKEN, APP_ID, APP_KEY_FILE = (
+    f"HALTWIRE_GITHUB_{name}" for name in ("TOKEN", "APP_ID", "APP_KEY_FILE")
+)
+_LIMITING = ("workspaces", "users", "groups", "channels")
+
+
+def usual_file() -> Path:
+    return user_config_path("haltwire", appauthor=False) / "slack.yaml"
+
+
+def read_config(named: Path | None) -> Config:
+    """The defaults, if no file is named and the usual one does not exist."""
+    if named is None and not usual_file().exists():
+        return Config()
+    return read_text_file(named or usual_file(), _read)
+
+
+def read_code_host(config: Config, variables: Mapping[str, str]) -> GitHub | None:
+    credential: str | GitHubApp = variables.get(TOKEN, "")
+    if APP_ID in variables or APP_KEY_FILE in variables:
+        if credential or not (APP_ID in variables and APP_KEY_FILE in variables):
+            raise SetupError(f"Set either {TOKEN}, or both {APP_ID} and {APP_KEY_FILE}.")
+        path = Path(variables[APP_KEY_FILE]).expanduser()
+        try:
+            credential = GitHubApp(variables[APP_ID], path.read_text(errors="replace"))
+        except OSError as error:
+            raise SetupError(f"{APP_KEY_FILE}: {path} cannot be read: {error.strerror}.") from None
+        except ValueError as error:
+            raise SetupError(f"{APP_KEY_FILE}: {error}") from None
+    where = config.github
+    return GitHub(credential, host=where.host, api_url=where.api_url) if credential else None
+
+
+def _read(text: str) -> Config:
+    if (root := parse(text)) is None:
+        return Config()
+    shaper = Shaper()
+    config = shaper.read(root, Config)
+    for path, problem in _misfits(config, shaper.lines):
+        raise Flaw(shaper.line_of(path), problem)
+    return config
+
+
+def _misfits(config: Config, written: Mapping[str, int]) -> list[tuple[str, str]]:
+    found = []
+    for path in written:
+        section, _, name = path.rpartition(".")
+        if section.endswith("access") and name in _LIMITING and f"{path}[0]" not in written:
+            problem = f"`{path}` is empty, which would let in everyone. List some, or leave it out."
+            found.append((path, problem))
+    for n, listing in enumerate(config.repositories):
+        if config.listing(listing.url) is not listing:
+            found.append((f"repositories[{n}]", "This repository is listed twice. Keep one."))
+    sections: dict[str, Sequence[Terms]] = {"channels": config.channels, "users": config.users}
+    for section, terms in sections.items():
+        ids: set[str] = set()
+        for n, each in enumerate(terms):
+            if each.id in ids:
+                found.append((f"{section}[{n}]", f"{each.id} is listed twice. Keep one."))
+            ids.add(each.id)
+            if each.repository and not config.listing(each.repository):
+                problem = "This is not the `url` of anything under `repositories`. Add it there."
+                found.append((f"{section}[{n}].repository", problem))
+    return found

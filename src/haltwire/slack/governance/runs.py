@@ -1,0 +1,99 @@
+"""A session is a run, below its requester's run for the day, below its workspace's.
+
+So one call is held against all three budgets, by the same ledger that caps any other agent.
+"""
+
+import asyncio
+from collections.abc import Callable
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from haltwire.sdk import ApiError, AsyncClient, AsyncRun
+from haltwire.sdk.terms import Terms
+from haltwire.slack.config import Budget, Budgets
+from haltwire.slack.state.records import Account
+from haltwire.wire.runs import Run
+
+DEFAULT_DOLLARS = {"workspace": 100, "user": 25, "session": 5}
+MAX_PARENTS = 1000
+
+
+class Level(NamedTuple):
+    kind: str
+    """`workspace`, `user` or `session`."""
+    run: Run
+
+
+class Runs:
+    def __init__(self, client: AsyncClient, budgets: Budgets, clock: Callable[[], float]) -> None:
+        self._client = client
+        self._budgets = budgets
+        self._clock = clock
+        self._parents: dict[str, AsyncRun] = {}
+
+    def account(self, team: str, user: str, run_id: str = "", name: str = "") -> Account:
+        """As of today, in UTC."""
+        day = datetime.fromtimestamp(self._clock(), UTC).date().isoformat()
+        return Account(team, user, day, run_id, name)
+
+    async def open(self, account: Account) -> AsyncRun:
+        """Again, if it was open before: it then keeps its limits and what it has spent."""
+        workspace = await self.open_workspace(account)
+        user = await self._parent("user", account, workspace)
+        return await self._open("session", account, user)
+
+    async def open_workspace(self, account: Account) -> AsyncRun:
+        return await self._parent("workspace", account, None)
+
+    async def levels(self, account: Account) -> list[Level]:
+        """Those of an account's runs that exist, the widest first."""
+        ids = {kind: id for kind, id in run_ids(account).items() if id}
+        runs = await asyncio.gather(*map(self._status, ids.values()))
+        return [Level(kind, run) for kind, run in zip(ids, runs, strict=True) if run]
+
+    def dollars(self, kind: str) -> float:
+        budget: Budget = getattr(self._budgets, kind)
+        return budget.dollars or DEFAULT_DOLLARS[kind]
+
+    async def _status(self, run_id: str) -> Run | None:
+        try:
+            return await self._client.status(run_id)
+        except ApiError as error:
+            if error.code != "not_found":
+                raise
+            return None
+
+    async def _parent(self, kind: str, account: Account, parent: AsyncRun | None) -> AsyncRun:
+        if (run := self._parents.get(id := run_ids(account)[kind])) is None:
+            if len(self._parents) >= MAX_PARENTS:
+                self._parents.clear()
+            run = self._parents[id] = await self._open(kind, account, parent)
+        return run
+
+    async def _open(self, kind: str, account: Account, parent: AsyncRun | None) -> AsyncRun:
+        budget: Budget = getattr(self._budgets, kind)
+        metadata = {"slack_team": account.team, "slack_level": kind}
+        if kind != "workspace":
+            metadata["slack_user"] = account.user
+        terms = Terms(
+            id=run_ids(account)[kind],
+            dollars=self.dollars(kind),
+            tokens=budget.tokens,
+            loops=budget.loops,
+            seconds=budget.seconds,
+            metadata=metadata,
+        )
+        name = account.name if kind == "session" else f"Slack {kind}'s day"
+        return await self._client.open_run(name, parent=parent, **terms)
+
+
+def run_ids(account: Account) -> dict[str, str]:
+    workspace = f"slack-{account.day}-{account.team}"
+    user = f"{workspace}-{account.user}"
+    return {"workspace": workspace, "user": user, "session": account.run_id}
+
+
+def proxy_of(run: AsyncRun) -> tuple[str, str]:
+    """The address and the token for its model calls. Providers' keys are haltwire's to hold."""
+    options = run.anthropic_options()
+    return options["base_url"], options["default_headers"]["X-Haltwire-Key"]

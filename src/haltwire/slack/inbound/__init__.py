@@ -1,0 +1,1 @@
+"""What comes from Slack: translated, stored, acknowledged, and only then acted on."""

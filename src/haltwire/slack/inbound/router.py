@@ -1,0 +1,124 @@
+"""A request outside any session: a cheap model answers it, or hands it on. It sees no code."""
+
+import asyncio
+from collections.abc import Mapping
+
+from haltwire.slack import prompts
+from haltwire.slack.backends.protocol import Job
+from haltwire.slack.core import Core
+from haltwire.slack.governance.runs import proxy_of
+from haltwire.slack.inbound.handoff import Handoff
+from haltwire.slack.inbound.intake import Done
+from haltwire.slack.state.records import Account, Request, Session
+from haltwire.slack.surfaces.surface import Failure
+from haltwire.slack.tools.tool import Tool, Toolbox
+from haltwire.slack.transcript import Entry, Prompt, Reply, Result
+from haltwire.slack.turns.faults import explain
+from haltwire.slack.web import messages
+from haltwire.slack.web.calls import Json
+from haltwire.slack.web.history import earlier_than
+
+MAX_STEPS = 3
+SILENCE_S = 1.5
+"""After this long, the requester is told that an answer is on its way."""
+HINT = "Mention me with a question, or with a task such as `fix the failing test in acme/shop`."
+UNSURE = "I am not sure what to make of that."
+
+
+class CreateCodeChannel(Tool):
+    """Start a coding session for this request, in a channel of its own with this short title."""
+
+    title: str
+
+
+TOOLBOX = Toolbox([CreateCodeChannel])
+
+
+class Router:
+    def __init__(self, core: Core, handoff: Handoff) -> None:
+        self._core = core
+        self._handoff = handoff
+
+    async def route(self, request: Request, done: Done) -> None:
+        core = self._core
+        if not request.said.text:
+            return self._answer(request, [messages.notice(HINT)], done)
+        # After a restart, what was decided stands.
+        request = core.sessions.request(request.id) or request
+        core.sessions.keep_request(request)
+        user, run_id = request.said.user, f"slack-{request.id}"
+        account = core.runs.account(request.team, user, f"{run_id}-router", "Slack router")
+        core.audit.note(account, "request", user=user, channel=request.channel, ts=request.said.ts)
+        waiting = request.answer_place, messages.notice("Looking at this…"), _name(request)
+        timer = asyncio.get_running_loop().call_later(SILENCE_S, core.outbox.post, *waiting)
+        try:
+            decision = CreateCodeChannel(request.title) if request.title else None
+            match decision or await self._consult(request, account):
+                case CreateCodeChannel(title):
+                    answer = [_link(request, await self._handoff.start(request, title))]
+                case text:
+                    answer = messages.offer(core.secrets.mask(str(text)), request.id)
+        except Failure as failure:
+            answer = [messages.notice(str(failure))]
+        except Exception as fault:
+            answer = [messages.notice(await explain(core, account, fault))]
+        finally:
+            timer.cancel()
+        with core.db.transaction():
+            core.audit.finish(account, "answered")
+            self._answer(request, answer, done)
+
+    async def take_up(self, request: Request, done: Done) -> None:
+        """The button under an answer was pressed."""
+        try:
+            link = _link(request, await self._handoff.start(request, request.said.text))
+        except Failure as failure:
+            link = messages.notice(str(failure))
+        with self._core.db.transaction():
+            self._core.outbox.post(request.answer_place, link, f"link-{request.said.ts}")
+            done()
+
+    async def _consult(self, request: Request, account: Account) -> CreateCodeChannel | str:
+        core = self._core
+        earlier = prompts.quoted(await earlier_than(core.slack, request))
+        prompt = core.secrets.mask(prompts.joined(earlier, prompts.labelled([request.said])))
+        transcript: list[Entry] = [Prompt(prompt)]
+        await core.audit.flush()
+        url, token = proxy_of(await core.runs.open(account))
+
+        async def keep(reply: Reply) -> Mapping[str, str] | None:
+            transcript.append(reply)
+            return None
+
+        for _ in range(MAX_STEPS):
+            model = core.config.router_model
+            job = Job(model, url, token, prompts.ROUTER, TOOLBOX.specs, [*transcript], keep)
+            await core.backend.carry_on(job)
+            if not isinstance(reply := transcript[-1], Reply):
+                raise RuntimeError("The back end returned without a reply from the model.")
+            if not reply.calls:
+                return reply.text.strip() or UNSURE
+            for call in reply.calls:
+                try:
+                    return TOOLBOX.read(call)
+                except Failure as failure:
+                    transcript.append(Result(call.id, call.tool, str(failure)))
+        return UNSURE
+
+    def _answer(self, request: Request, parts: list[Json], done: Done) -> None:
+        """The first takes the place of the message that asked for patience, if one was sent."""
+        with self._core.db.transaction():
+            for number, part in enumerate(parts):
+                self._core.outbox.post(request.answer_place, part, "" if number else _name(request))
+            done()
+
+
+def _link(request: Request, session: Session) -> Json:
+    if session.place.thread_ts:
+        is_here = request.answer_place == session.place
+        return messages.notice(f"Starting a session {'here' if is_here else 'in a thread'}.")
+    return messages.notice(f"Working on it in <#{session.place.channel}>.")
+
+
+def _name(request: Request) -> str:
+    return f"answer-{request.said.ts}"

@@ -1,0 +1,162 @@
+"""The tools that work on the clone."""
+
+from typing import Annotated
+
+from msgspec import Meta, json
+
+from haltwire.slack import prompts
+from haltwire.slack.desk import Desk
+from haltwire.slack.state.records import Question
+from haltwire.slack.tools.tool import Review, Tool
+from haltwire.slack.web import messages
+from haltwire.slack.workspace import Command, Kind, find_repository
+
+Line = Annotated[int, Meta(ge=1)]
+LISTED_FILES = 15
+
+
+class CloneRepo(Tool):
+    """Clone a repository, at the base branch `ref` if one is named. It replaces any earlier
+    clone."""
+
+    repo_url: str
+    ref: str = ""
+
+    @property
+    def doing(self) -> str:
+        return "Cloning the repository"
+
+    async def review(self, desk: Desk) -> Review:
+        session, workspace = desk.session, await desk.workspace()
+        askers = [session.requester, *(session.turn.speakers if session.turn else ())]
+        allowed = await desk.core.permissions.repositories(session, askers)
+        url = find_repository(self.repo_url, allowed).url
+        if not await workspace.has_unpushed_work():
+            return Review()
+        cost = {"Warning": "The present clone has work that was not pushed, and is set aside."}
+        question = Question("Replace the clone?", f"{url} {self.ref}".strip(), cost)
+        return Review({"tree": await workspace.tree_hash()}, question)
+
+    async def run(self, desk: Desk, review: Review) -> str:
+        workspace = await desk.workspace()
+        async with desk.core.sandboxes.take(desk.show_place):
+            cloned = await workspace.clone(self.repo_url, self.ref or None)
+        origin = cloned.origin
+        desk.session.repository, desk.session.approved_tree = origin.url, ""
+        return prompts.joined(
+            f"Cloned {origin.name} on {origin.base_branch}, at {origin.base_commit[:12]}.",
+            f"Its setup command: {cloned.setup}" if cloned.setup else "",
+            prompts.guidance(cloned.guidance) if cloned.guidance else "",
+        )
+
+
+class ReadFile(Tool):
+    """Read a text file of the clone. Lines count from 1, and the range includes both ends."""
+
+    path: str
+    start_line: Line | None = None
+    end_line: Line | None = None
+
+    @property
+    def doing(self) -> str:
+        return f"Reading {self.path}"
+
+    async def run(self, desk: Desk, review: Review) -> str:
+        workspace = await desk.workspace()
+        return str(await workspace.read_file(self.path, self.start_line, self.end_line))
+
+
+class WriteFile(Tool):
+    """Create a file of the clone, or replace all of one."""
+
+    path: str
+    content: str
+
+    @property
+    def doing(self) -> str:
+        return f"Writing {self.path}"
+
+    async def run(self, desk: Desk, review: Review) -> str:
+        size = await (await desk.workspace()).write_file(self.path, self.content)
+        return f"Wrote {size:,} bytes to {self.path}."
+
+
+class EditFile(Tool):
+    """Replace `old_text`, which must occur exactly once in the file, with `new_text`."""
+
+    path: str
+    old_text: str
+    new_text: str
+
+    @property
+    def doing(self) -> str:
+        return f"Editing {self.path}"
+
+    async def run(self, desk: Desk, review: Review) -> str:
+        workspace = await desk.workspace()
+        desk.commit_to_call()
+        line = await workspace.edit_file(self.path, self.old_text, self.new_text)
+        return f"Edited {self.path} at line {line}."
+
+
+class RunCommand(Tool):
+    """Run one program in the clone, or in its `directory`, with no shell and no network. Most
+    commands wait for a person's approval, who is shown your `reason`."""
+
+    command: str
+    directory: str = ""
+    reason: Annotated[str, Meta(max_length=500)] = ""
+
+    @property
+    def doing(self) -> str:
+        return f"Running {self.command}"
+
+    async def review(self, desk: Desk) -> Review:
+        session, workspace = desk.session, await desk.workspace()
+        command = await workspace.classify(self.command, self.directory)
+        facts = {
+            "argv": list(command.argv),
+            "directory": command.directory,
+            "repository": session.repository,
+            "network": not command.sandboxed,
+            "class": command.kind.value,
+        }
+        if not command.needs_approval:
+            return Review(facts)
+        if command.sandboxed and _standing_key(desk, command) in session.standing:
+            return Review(facts | {"class": "allowed_for_session"})
+        facts["tree"] = await workspace.tree_hash()
+        changed = await workspace.changed_since(session.approved_tree or None)
+        return Review(facts, self._question(desk, command, changed))
+
+    async def run(self, desk: Desk, review: Review) -> str:
+        workspace = await desk.workspace()
+        command = await workspace.classify(self.command, self.directory)
+        # It was judged again just now, so a command that ran unasked must still be one that may.
+        is_approved = review.facts["class"] in (Kind.ASK, "allowed_for_session")
+        async with desk.core.sandboxes.take(desk.show_place):
+            if command.kind in (Kind.ASK, Kind.PREAPPROVED):
+                await workspace.checkpoint(f"before {command.text}"[:80])
+            desk.session.approved_tree = review.facts.get("tree", desk.session.approved_tree)
+            desk.show_progress(self.doing)
+            desk.commit_to_call()
+            return str(await workspace.run(command, approved=is_approved))
+
+    def _question(self, desk: Desk, command: Command, changed: tuple[str, ...]) -> Question:
+        unconfined = "YES. There is no sandbox: it can reach this machine and its network."
+        files = messages.some_of(changed, LISTED_FILES)
+        particulars = {
+            "Directory": command.directory,
+            "The agent's reason": self.reason or "none given",
+            "Why it asks": command.reason,
+            "Network": "none" if command.sandboxed else unconfined,
+            "Changed since the last approval": ", ".join(files) or "nothing",
+        }
+        approvers = desk.core.permissions.approvers(desk.session)
+        may_stand = approvers.for_session and approvers.people == 1 and command.sandboxed
+        key = _standing_key(desk, command) if may_stand else ""
+        return Question("Run this command?", command.text, particulars, key)
+
+
+def _standing_key(desk: Desk, command: Command) -> str:
+    return json.encode([desk.session.repository, command.directory, command.argv]).decode()
