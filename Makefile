@@ -14,7 +14,7 @@ PACKAGES_openbox := openbox-sdk-python==1.4.0 openbox-langchain-sdk-python==1.0.
 unexport PYTHONDONTWRITEBYTECODE
 export UV_HTTP_TIMEOUT ?= 180
 
-.PHONY: demo environments test lint format bench clean
+.PHONY: demo environments test lint format docs bench clean
 
 demo: .venv/installed
 	@$(BIN)/haltwire demo
@@ -33,6 +33,10 @@ lint: .venv/installed-dev
 format: .venv/installed-dev
 	$(BIN)/ruff check --fix-only --quiet .
 	$(BIN)/ruff format .
+
+docs: .venv/installed
+	$(BIN)/python docs/generate.py
+	$(BIN)/haltwire policy schema > docs/policy.schema.json
 
 bench: .venv/installed-dev
 	$(BIN)/python -m bench $(ARGS)

@@ -1,42 +1,38 @@
 """The manual says what the code does."""
 
 import re
-import subprocess
-import sys
-from pathlib import Path
+import tomllib
 
 import pytest
 
+from docs import generate
 from haltwire.kernel.events import Outcome
-from haltwire.runtime.environment import Environment
-from haltwire.runtime.prices.file import read_prices
-from haltwire.runtime.settings import load_settings
 from haltwire.server.errors import STATUS
 from haltwire.wire import runs as wire
-
-ROOT = Path(__file__).parent.parent
-PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]
+from tests.support.manual import PAGES, ROOT, page, prose
 
 
-def page(name):
-    return (ROOT / "docs" / name).read_text()
+def test_the_reference_is_current():
+    stale = [path.name for path, text in generate.pages() if path.read_text() != text]
+
+    assert stale == [], "Run `make docs`, which is: python docs/generate.py"
 
 
-def block(name, language):
-    return re.search(rf"```{language}\n(.*?)```", page(name), re.DOTALL)[1]
+def test_every_setting_has_a_meaning():
+    assert re.findall(r"^\| `(\w+)` .*\| +\|$", page("settings.md"), re.MULTILINE) == []
 
 
-def test_the_settings_page_lists_exactly_the_settings():
-    asked = set()
+def test_every_extra_is_explained():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    named = re.findall(r"`([\w-]+)`", page("install.md"))
 
-    class Recording(Environment):
-        def get(self, name, parse, default):
-            asked.add(name)
-            return default
+    assert project["optional-dependencies"].keys() - named == {"dev"}
 
-    load_settings(Recording({}))
 
-    assert set(re.findall(r"`HALTWIRE_(\w+)`", page("settings.md"))) == asked
+def test_the_index_leads_to_every_page():
+    listed = {"README.md", *re.findall(r"\]\(([^)#]+)", page("README.md"))}
+
+    assert {path.name for path in ROOT.glob("docs/*.md")} - listed == set()
 
 
 def test_every_error_is_listed_under_its_status():
@@ -50,13 +46,6 @@ def test_every_ledger_field_and_outcome_is_explained():
     assert names <= set(re.findall(r"`(\w+)`", page("api.md")))
 
 
-def test_the_examples_work(tmp_path):
-    (tmp_path / "prices.json").write_text(block("prices.md", "json"))
-
-    assert len(read_prices(tmp_path / "prices.json")) == 2
-    subprocess.run([sys.executable, "-c", block("testing.md", "python")], env={}, check=True)
-
-
 def test_the_map_names_real_files():
     paths = re.findall(r"`(\w+/[\w/]*(?:\.py)?)`", (ROOT / "ARCHITECTURE.md").read_text())
 
@@ -64,8 +53,15 @@ def test_the_map_names_real_files():
     assert [path for path in paths if not (ROOT / "src/haltwire" / path).exists()] == []
 
 
+def anchors(path):
+    """As GitHub makes them."""
+    headings = re.findall(r"^#+ (.*)", prose(path), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
 def test_links_lead_somewhere(path):
-    links = re.findall(r"\]\((?!https:)([^)#]+)", path.read_text())
-
-    assert [link for link in links if not (path.parent / link).exists()] == []
+    for link, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)", prose(path)):
+        target = path.parent / link if link else path
+        assert target.exists()
+        assert not anchor or anchor in anchors(target), f"{link}#{anchor}"

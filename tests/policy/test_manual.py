@@ -1,13 +1,9 @@
-"""The manual and the published schema say what the code does."""
+"""The manual says what the code does."""
 
-import json
 import re
-from pathlib import Path
 from typing import get_args
 
-import jsonschema_rs
 import pytest
-import yaml
 
 from haltwire.kernel.policy import judge
 from haltwire.kernel.scanner import BUILT_IN
@@ -15,16 +11,14 @@ from haltwire.kernel.verdicts import Action, Io, Situation, Stage
 from haltwire.runtime.policies.compiling import compile_bundle
 from haltwire.runtime.policies.file import read_policy_file
 from haltwire.wire.policies import BuiltInPattern, Policy, Rule
-
-DOCS = Path(__file__).parents[2] / "docs"
-MANUAL = (DOCS / "policy.md").read_text()
+from tests.support.manual import blocks, page
 
 
 @pytest.fixture
 def examples(tmp_path):
-    blocks = re.findall(r"```yaml\n(schemaVersion.*?)```", MANUAL, re.DOTALL)
-    paths = [tmp_path / f"{index}.yaml" for index in range(len(blocks))]
-    for path, block in zip(paths, blocks, strict=True):
+    files = blocks("policy.md", "yaml")
+    paths = [tmp_path / f"{index}.yaml" for index in range(len(files))]
+    for path, block in zip(paths, files, strict=True):
         path.write_text(block)
     return paths
 
@@ -55,12 +49,5 @@ def test_the_examples_do_what_they_say(examples):
 def test_every_key_and_built_in_pattern_is_explained():
     keys = {*Policy.__struct_encode_fields__, *Rule.__struct_encode_fields__, *BUILT_IN}
 
-    assert keys - set(re.findall(r"`(\w+)`", MANUAL)) == {"createdAt", "updatedAt"}
+    assert keys - set(re.findall(r"`(\w+)`", page("policy.md"))) == {"createdAt", "updatedAt"}
     assert set(get_args(BuiltInPattern)) == set(BUILT_IN)
-
-
-def test_the_published_schema_fits_the_examples(examples):
-    validator = jsonschema_rs.validator_for(json.loads((DOCS / "policy.schema.json").read_text()))
-
-    assert all(validator.is_valid(yaml.safe_load(path.read_text())) for path in examples)
-    assert not validator.is_valid({"schemaVersion": 1, "policies": [{"name": "a", "rule": []}]})

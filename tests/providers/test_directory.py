@@ -1,9 +1,7 @@
 """Where the manual's providers send a model, and at what price. Nothing is called."""
 
-import re
 from datetime import UTC, datetime
 from decimal import Decimal
-from pathlib import Path
 
 import pytest
 from genai_prices import Usage, calc_price
@@ -14,8 +12,8 @@ from haltwire.runtime.environment import Environment
 from haltwire.runtime.prices.book import PriceBook
 from haltwire.runtime.providers.directory import Directory
 from haltwire.runtime.settings import load_settings
+from tests.support.manual import blocks
 
-MANUAL = (Path(__file__).parents[2] / "docs/providers.md").read_text()
 ENTRY = (
     "schemaVersion: 1\nproviders:\n- name: acme\n  format: openai\n  baseUrl: http://acme.test\n"
 )
@@ -25,7 +23,7 @@ ENTRY = (
 def look_up(tmp_path_factory):
     folder = tmp_path_factory.mktemp("manual")
     (folder / "file.yaml").write_text(
-        re.search(r"```yaml\n(.*?)```", MANUAL, re.DOTALL)[1]
+        blocks("providers.md", "yaml")[0]
         + "  - {name: deepseek, format: openai, baseUrl: 'https://api.deepseek.com'}\n"
     )
     named = {"HALTWIRE_DATA_DIR": str(folder), "HALTWIRE_POLICY_FILE": str(folder / "file.yaml")}
