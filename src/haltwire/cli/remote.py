@@ -39,10 +39,12 @@ class Remote:
         if not is_loopback(urlsplit(url).hostname or ""):
             self._opener.add_handler(urllib.request.ProxyHandler())
 
-    def request(self, shape: type[Shape], path: str, body: object = None) -> Shape:
+    def request(
+        self, shape: type[Shape], path: str, body: object = None, method: str | None = None
+    ) -> Shape:
         headers = {"X-Haltwire-Key": self._key, "Content-Type": "application/json"}
         data = None if body is None else json.encode(body)
-        request = urllib.request.Request(self.url + path, data, headers)
+        request = urllib.request.Request(self.url + path, data, headers, method=method)
         try:
             with self._opener.open(request, timeout=TIMEOUT_S) as reply:
                 status, answer = reply.status, reply.read()
@@ -69,8 +71,8 @@ class Remote:
 
 
 class RemoteDesk(Remote):
-    def __init__(self, url: str, env: Environment) -> None:
-        advice = "Set HALTWIRE_KEY to a key with the approver role."
+    def __init__(self, url: str, env: Environment, role: str = "approver") -> None:
+        advice = f"Set HALTWIRE_KEY to a key with the {role} role."
         if env.only_in_file("URL"):  # The file may be a stranger's.
             env = env.file_alone()
             advice += " HALTWIRE_URL comes from .env, so the key must be there too."

@@ -1,9 +1,20 @@
-"""`haltwire stop` and `haltwire unstop`. They write to the ledger, so they need no daemon."""
+"""`haltwire stop` and `haltwire unstop`. They write to the ledger, so they need no daemon.
+
+The daemon at HALTWIRE_URL, where runs are then opened, may have another ledger, so it is told too.
+"""
+
+import os
+from pathlib import Path
+from urllib.parse import urlsplit
 
 from haltwire.cli.ledger import Reason, open_ledger
-from haltwire.cli.terminal import plain
+from haltwire.cli.terminal import note, plain
 from haltwire.kernel.callers import OPERATOR
 from haltwire.kernel.configuring import SetStop
+from haltwire.kernel.errors import Refused, SetupError
+from haltwire.runtime import values
+from haltwire.runtime.environment import Environment
+from haltwire.runtime.settings import is_loopback
 from haltwire.store import queries
 
 
@@ -13,6 +24,7 @@ def stop(reason: Reason = "") -> None:
         ledger.write(SetStop(OPERATOR, True, plain(reason)))
     where = plain(ledger.settings.ledger_name)
     print(f"Every run in {where} is stopped, until `haltwire unstop`.")
+    _tell_the_daemon("POST", reason, "Every run at {} is stopped.")
 
 
 def unstop(reason: Reason = "") -> None:
@@ -21,3 +33,23 @@ def unstop(reason: Reason = "") -> None:
         was_stopped = queries.control(ledger.db).stopped_us
         ledger.write(SetStop(OPERATOR, False, plain(reason)))
     print("The global stop is lifted." if was_stopped else "The global stop was not on.")
+    _tell_the_daemon("DELETE", reason, "Runs at {} can go on.")
+
+
+def _tell_the_daemon(method: str, reason: str, done: str) -> None:
+    env = Environment(os.environ, Path(".env"))
+    if not (url := env.get("URL", values.base_url, "")):
+        return
+    from haltwire.cli.remote import RemoteDesk
+
+    try:
+        RemoteDesk(url, env, "operator").request(
+            dict, "/v1/stop", {"reason": plain(reason)}, method
+        )
+    except (Refused, SetupError) as error:
+        problem = f"Unless it uses that ledger, nothing has changed at {url}. {error}"
+        if not is_loopback(urlsplit(url).hostname or ""):
+            raise SetupError(problem) from None
+        note(plain(problem))  # On this machine it usually does, and needs no key to be stopped.
+    else:
+        print(plain(done.format(url)))
