@@ -153,7 +153,7 @@ def test_a_missing_framework_is_answered_with_the_command_that_installs_it(name)
 
     ended = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
 
-    assert f"pip install '.[slack,{name}]'" in ended.stderr
+    assert f"pip install '.[{name}]'" in ended.stderr
 
 
 async def test_a_spent_budget_is_told_by_its_status_and_not_tried_again(carry_on, provider):

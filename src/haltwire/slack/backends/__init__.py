@@ -4,6 +4,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
+from haltwire.extras import lacking
 from haltwire.kernel.errors import SetupError
 from haltwire.slack.backends.protocol import Backend
 
@@ -29,9 +30,6 @@ def load_backend(name: str, folder: Path) -> Backend:
     try:
         module = import_module(f"{__name__}.{framework.module}")
     except ImportError:
-        raise SetupError(
-            f"The back end {name} needs the `{name}` extra. In haltwire's checkout, run: "
-            f"pip install '.[slack,{name}]'"
-        ) from None
+        raise SetupError(f"The back end {name} {lacking(name)}") from None
     backend: Backend = getattr(module, framework.class_name)(folder)
     return backend
