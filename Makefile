@@ -6,7 +6,8 @@ UV := $(BIN)/uv --quiet
 
 # Clients whose pins clash with the dev extra's get an environment each, in .envs.
 ENVS := crewai openbox
-PACKAGES_crewai := --editable '.[crewai]' pytest pytest-asyncio
+PACKAGES_crewai := --editable '.[crewai,postgres]' 'crewai[anthropic]' \
+	coverage pytest pytest-asyncio pytest-timeout
 PACKAGES_openbox := openbox-sdk-python==1.4.0 openbox-langchain-sdk-python==1.0.0 \
 	openbox-langgraph-sdk-python==1.2.0
 
@@ -24,10 +25,12 @@ environments: .venv/compiled $(ENVS:%=.envs/%/installed)
 test: environments .node/installed
 	$(BIN)/pytest --numprocesses 4 --dist worksteal --cov $(ARGS)
 
-lint: .venv/installed-dev
+lint: .venv/installed-dev .envs/crewai/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/mypy --python-executable .envs/crewai/bin/python --follow-imports silent \
+		--cache-dir .mypy_cache/crewai src/haltwire/adapters/crewai
 	$(BIN)/lint-imports
 
 format: .venv/installed-dev

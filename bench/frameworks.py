@@ -5,6 +5,7 @@ To add one, write a function like these and list it in `FRAMEWORKS`.
 
 import os
 from collections.abc import Awaitable, Callable
+from importlib.util import find_spec
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
@@ -93,9 +94,62 @@ async def claude_agent_sdk(job: Job) -> None:
             pass
 
 
+async def llama_index(job: Job) -> None:
+    from llama_index.core.agent.workflow import FunctionAgent
+    from llama_index.core.llms import LLMMetadata
+    from llama_index.llms.openai import OpenAI
+
+    from haltwire.adapters.llama_index import govern
+
+    class AnyModel(OpenAI):
+        @property
+        def metadata(self) -> LLMMetadata:
+            return LLMMetadata(
+                context_window=1_000_000, is_chat_model=True, is_function_calling_model=True
+            )
+
+    llm = AnyModel(model="test-chat", api_base=f"{job.address}/v1", api_key=KEY)
+    agent = FunctionAgent(llm=llm, tools=[shell], streaming=False)
+    await (govern(agent) if job.is_governed else agent).run(job.prompt)
+
+
+async def autogen(job: Job) -> None:
+    from autogen_agentchat.agents import AssistantAgent
+    from autogen_ext.models.openai import OpenAIChatCompletionClient
+
+    from haltwire.adapters.autogen import GovernedAgent
+
+    able = ("vision", "function_calling", "json_output", "structured_output")
+    info: Any = {"family": "unknown", **dict.fromkeys(able, True)}
+    client = OpenAIChatCompletionClient(
+        model="test-chat", base_url=f"{job.address}/v1", api_key=KEY, model_info=info
+    )
+    kind = GovernedAgent if job.is_governed else AssistantAgent
+    await kind("bench", client, tools=[shell], max_tool_iterations=100).run(task=job.prompt)
+    await client.close()
+
+
+async def crewai(job: Job) -> None:
+    os.environ.update(CREWAI_DISABLE_TELEMETRY="true", CREWAI_DISABLE_VERSION_CHECK="true")
+    os.environ.update(CREWAI_TRACING_ENABLED="false", PYTHON_DOTENV_DISABLED="1")
+    from crewai import LLM, Agent
+    from crewai.tools import tool
+
+    from haltwire.adapters.crewai import govern
+
+    llm = LLM("test-chat", provider="openai", base_url=f"{job.address}/v1", api_key=KEY)
+    llm.context_window_size = 1_000_000
+    agent = Agent(role="Bench", goal="Work.", backstory="None.", llm=llm, tools=[tool(shell)])
+    await (govern(agent) if job.is_governed else agent).kickoff_async(job.prompt)
+
+
 FRAMEWORKS = {
     "pydantic-ai": Framework(pydantic_ai),
     "openai-agents": Framework(openai_agents),
     "langchain": Framework(langchain),
     "claude-agent-sdk": Framework(claude_agent_sdk, "mcp__tools__shell"),
+    "llama-index": Framework(llama_index),
+    "autogen": Framework(autogen),
 }
+if find_spec("crewai"):  # Its environment has no other.
+    FRAMEWORKS = {"crewai": Framework(crewai)}

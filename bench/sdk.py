@@ -1,6 +1,7 @@
 """What the SDK costs: its import, a tool check, a hold, and each adapter on each step.
 
 python -m bench.sdk [--rounds 5] [--history-kb 0] [--frameworks langchain ...]
+.envs/crewai/bin/python -m bench.sdk
 
 Each figure is a median over rounds that take turns, against a real daemon with a synced ledger.
 """

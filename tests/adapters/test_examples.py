@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from haltwire.testing import Reply, ToolCall
+from tests.adapters.drivers import FRAMEWORKS
 from tests.support.guarding import one_store
 
 pytestmark = one_store
@@ -16,14 +17,17 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 PRICES = {name: {"inputPerM": 1, "outputPerM": 5} for name in ("gpt-4o-mini", "claude-haiku-4-5")}
 WEATHER = ToolCall("weather", {"city": "Oslo"})
 CALLS = {
+    "autogen": WEATHER,
     "claude_agent_sdk": ToolCall("Glob", {"pattern": "*.txt"}),
+    "crewai": WEATHER,
     "langchain": WEATHER,
+    "llama_index": WEATHER,
     "openai_agents": WEATHER,
     "pydantic_ai": WEATHER,
 }
 
 
-@pytest.mark.parametrize("framework", CALLS)
+@pytest.mark.parametrize("framework", [name for name in FRAMEWORKS if name in CALLS])
 async def test_the_example_uses_its_tool_and_says_what_it_spent(
     start, provider, monkeypatch, tmp_path, capsys, framework
 ):
@@ -31,13 +35,14 @@ async def test_the_example_uses_its_tool_and_says_what_it_spent(
     provider.script = [Reply("Looking.", tool_call=CALLS[framework]), Reply("Leave it at home.")]
     (tmp_path / "Sunny in Oslo.txt").touch()
     monkeypatch.chdir(tmp_path)
-    for name in list(os.environ):
+    for name in [name for name in os.environ if not name.startswith("CREWAI_")]:
         monkeypatch.delenv(name)
     for name, value in {
         "HOME": str(tmp_path),
         "PATH": os.defpath,
         "HALTWIRE_URL": daemon.url,
         "OPENAI_BASE_URL": f"{provider.url}/v1",
+        "OPENAI_API_BASE": f"{provider.url}/v1",
         "OPENAI_API_KEY": "made-up",
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
     }.items():

@@ -91,6 +91,12 @@ class Reading:
             self.extra.append(content)
         return content
 
+    def shapes(self, *given: Any) -> None:
+        """What the reply must look like: each a Pydantic class, a schema or nothing."""
+        for shape in filter(None, given):
+            is_class = hasattr(shape, "model_json_schema")
+            self.extra.append(shape.model_json_schema() if is_class else shape)
+
     def hold(self, model: str, **more: Any) -> Hold:
         """`more` are other fields of `Hold`."""
         return Hold(

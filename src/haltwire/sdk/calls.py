@@ -67,6 +67,11 @@ class ModelCall:
             settle = wire.Settle(self._outcome(error), self.used, self._streamed_bytes)
             self._session.report(holder.settle(settle), matters=True)
 
+    def withdraw(self) -> None:
+        """End a call that was not sent after all, at no cost."""
+        self._is_begun = False
+        self.end()
+
     def saw(self, text: str = "") -> None:
         """Note a piece of a streamed reply. Raises if the run was stopped meanwhile."""
         self._streamed_bytes = (self._streamed_bytes or 0) + len(text.encode(errors="replace"))

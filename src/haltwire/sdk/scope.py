@@ -129,6 +129,8 @@ class Scope:
             return None
         if refusal := refusal_in(error):
             return refusal
+        if (last := session.last_refusal) and str(last) in str(error):
+            return last
         if halt_reason and any(tells_of_halt(str(cause)) for cause in causes_of(error)):
             return Halted(f"haltwire stopped run {session.id}: {halt_reason}.", halt_reason)
         return None

@@ -46,6 +46,8 @@ class Session:
         self.fails_open: bool = terms.get("on_unreachable", inherited) == "allow"
         self.keyed_providers: list[str] = []
         self.spares = Spares()
+        self.last_refusal: HaltwireError | None = None
+        """For a framework that keeps nothing of an error but its text."""
         self._link: Link | None = None
         self._opening = asyncio.Lock()
         self._halt: Halted | None = None
@@ -57,6 +59,8 @@ class Session:
         return self._halt or (self.parent.halt if self.parent else None)
 
     def latch(self, error: BaseException) -> None:
+        if isinstance(error, HaltwireError):
+            self.last_refusal = copy(error)
         if isinstance(error, Halted) and error.is_final:
             self._halt = self._halt or copy(error)
 
@@ -66,6 +70,7 @@ class Session:
 
     def excuse(self, outage: Unreachable, action: str) -> None:
         if not self.fails_open:
+            self.latch(outage)
             raise outage
         log.warning("%s goes ahead ungoverned. %s", action, outage)
 

@@ -7,8 +7,17 @@ module may also set `TOOL`, if the model knows the tool by another name than `sh
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from importlib.util import find_spec
 
-FRAMEWORKS = ["bare", "claude_agent_sdk", "langchain", "openai_agents", "pydantic_ai"]
+IS_CREWAIS_ENVIRONMENT = find_spec("crewai") is not None
+FRAMEWORKS = (
+    ["crewai"]
+    if IS_CREWAIS_ENVIRONMENT
+    else [
+        *("autogen", "bare", "claude_agent_sdk", "langchain"),
+        *("llama_index", "openai_agents", "pydantic_ai"),
+    ]
+)
 
 
 @dataclass

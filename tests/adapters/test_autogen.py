@@ -1,0 +1,111 @@
+"""What is AutoGen's own: teams, workbenches, agents as tools, and a bare client."""
+
+import asyncio
+from contextlib import aclosing
+
+import pytest
+from autogen_agentchat.teams import RoundRobinGroupChat
+from autogen_agentchat.tools import AgentTool
+from autogen_core import CancellationToken
+from autogen_core.models import UserMessage
+from autogen_core.tools import FunctionTool, StaticWorkbench
+from autogen_ext.models.replay import ReplayChatCompletionClient
+
+from haltwire import Halted, Unreachable
+from haltwire.adapters.autogen import GovernedAgent, GovernedClient
+from haltwire.testing import Reply, ToolCall
+from tests.adapters.drivers.autogen import model
+from tests.support.client import until
+from tests.support.guarding import govern, one_store, pending, rule, shell, tool_calls
+
+pytestmark = one_store
+
+HELLO = [UserMessage(content="Hello.", source="user")]
+
+
+def team_of(provider):
+    return RoundRobinGroupChat([GovernedAgent(name, model(provider.url)) for name in "ab"])
+
+
+def echo(command: str) -> str:
+    return command
+
+
+async def test_a_halt_in_a_team_leaves_the_run_as_halted(client, provider):
+    with pytest.raises(Halted) as halt:
+        async with client.run(loops=3):
+            await team_of(provider).run(task="Talk.")
+
+    assert (halt.value.reason, len(provider.calls)) == ("loop_budget_exceeded", 3)
+
+
+async def test_an_outage_in_a_team_leaves_the_run_as_unreachable(client, haltwire, provider):
+    with pytest.raises(Unreachable):
+        async with client.run():
+            await haltwire.stop()
+            await team_of(provider).run(task="Talk.")
+
+    assert provider.calls == []
+
+
+async def test_a_halt_at_the_last_tool_is_not_given_as_the_answer(client, haltwire, provider):
+    await govern(haltwire, rule("halt", tool="shell"))
+    provider.script = Reply("", tool_call=shell("ls"))
+    bench = StaticWorkbench([FunctionTool(echo, "Echo.", name="shell")])
+
+    async with client.run():
+        with pytest.raises(Halted):
+            await GovernedAgent("a", model(provider.url), workbench=bench).run(task="Go.")
+
+
+async def test_an_agent_that_is_a_tool_is_checked_and_charged(client, haltwire, provider):
+    bench = StaticWorkbench([FunctionTool(echo, "Echo.", name="shell")])
+    inner = GovernedAgent("inner", model(provider.url), workbench=bench)
+    outer = GovernedAgent("outer", model(provider.url), tools=[AgentTool(inner)])
+    asks = [ToolCall("inner", {"task": "List."}), shell("ls")]
+    provider.script = [Reply("", tool_call=call) for call in asks]
+
+    async with client.run(id="job"):
+        result = await outer.run(task="Go.")
+
+    assert "ls" in result.messages[-1].content
+    assert await tool_calls(haltwire, "job", "tool") == [("inner",), ("shell",)]
+    assert (await haltwire.usage("job"))["dollars"] == provider.bill
+
+
+async def test_autogens_own_cancel_ends_a_wait_for_a_person(client, haltwire, provider):
+    provider.script = Reply("", tool_call=ToolCall("echo", {"command": "ls"}))
+    agent = GovernedAgent("a", model(provider.url), tools=[echo], side_effects={"echo": "write"})
+    token = CancellationToken()
+
+    async with client.run():
+        working = asyncio.create_task(agent.run(task="Go.", cancellation_token=token))
+        await pending(haltwire)
+        token.cancel()
+        with pytest.raises(asyncio.CancelledError):
+            await working
+
+
+@pytest.mark.parametrize("name", ["max_tokens", "max_completion_tokens"])
+async def test_a_clients_own_limit_is_lowered_and_never_raised(client, provider, name):
+    for limit, dollars in ((300, 1), (9000, 0.01)):
+        async with client.run(dollars=dollars):
+            await GovernedClient(model(provider.url, **{name: limit})).create(HELLO)
+
+    kept, lowered = (call.json[name] for call in provider.calls)
+    assert kept == 300 < lowered < 1000
+
+
+async def test_a_stream_that_its_reader_leaves_is_hung_up(client, provider):
+    provider.script = Reply(output_tokens=10_000, gap_s=0.02)
+
+    async with client.run():
+        async with aclosing(GovernedClient(model(provider.url)).create_stream(HELLO)) as pieces:
+            await anext(pieces)
+
+        await until(lambda: not provider.calls[0].is_open)
+
+
+def test_a_client_that_cannot_be_limited_is_refused(ledger):
+    with pytest.raises(TypeError, match="ReplayChatCompletionClient cannot be limited"):
+        GovernedClient(ReplayChatCompletionClient(["Hello."]))
