@@ -132,7 +132,7 @@ async def autogen(job: Job) -> None:
 async def crewai(job: Job) -> None:
     os.environ.update(CREWAI_DISABLE_TELEMETRY="true", CREWAI_DISABLE_VERSION_CHECK="true")
     os.environ.update(CREWAI_TRACING_ENABLED="false", PYTHON_DOTENV_DISABLED="1")
-    from crewai import LLM, Agent
+    from crewai import LLM, Agent, Crew, Task
     from crewai.tools import tool
 
     from haltwire.adapters.crewai import govern
@@ -140,7 +140,9 @@ async def crewai(job: Job) -> None:
     llm = LLM("test-chat", provider="openai", base_url=f"{job.address}/v1", api_key=KEY)
     llm.context_window_size = 1_000_000
     agent = Agent(role="Bench", goal="Work.", backstory="None.", llm=llm, tools=[tool(shell)])
-    await (govern(agent) if job.is_governed else agent).kickoff_async(job.prompt)
+    task = Task(description=job.prompt, expected_output="A word.", agent=agent)
+    crew = Crew(agents=[agent], tasks=[task])
+    await (govern(crew) if job.is_governed else crew).akickoff()
 
 
 FRAMEWORKS = {
