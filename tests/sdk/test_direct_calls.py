@@ -261,3 +261,40 @@ async def test_a_call_goes_ahead_though_a_restart_has_closed_the_last_ones_socke
         await chat(f"{provider.url}/v1")
 
         assert (await run.status()).usage.loops == 2
+
+
+@one_store
+async def test_a_kept_socket_checks_the_key_and_the_run_of_each_exchange(haltwire, session):
+    ours, other = await haltwire.new_key("ours"), await haltwire.new_key("other")
+    run, key = await ours.new_run(), ours.headers["X-Haltwire-Key"]
+    call = {"type": "post", "route": "tool-calls", "body": {"tool": "read"}}
+
+    async def second_answer(turn, message):
+        path = f"{haltwire.url}/v1/runs/{run}/calls"
+        async with session.ws_connect(path, headers=ours.headers) as socket:
+            await socket.send_json({"type": "screen", "prompt": "Hello"})
+            assert await socket.receive_json() == {"type": "screened"}
+            await socket.send_json({"type": "next", "run": run, "key": key, **turn})
+            await socket.send_json(message)
+            answer = await socket.receive_json()
+        return answer.get("status", answer["type"])
+
+    for message in (call, {"type": "screen", "prompt": "Hello"}):
+        assert await second_answer({}, message) in ("posted", "screened")
+        assert await second_answer({"key": ""}, message) == 401
+        assert await second_answer({"run": await other.new_run()}, message) == 404
+    assert await second_answer({}, call | {"route": "extend"}) == 404
+    assert await second_answer({}, call | {"body": {}}) == 400
+
+
+async def test_a_key_revoked_in_another_daemon_opens_and_finishes_no_run(haltwire, start):
+    ours = await haltwire.new_key("ours")
+    assert (await ours.post("/v1/runs/first/open")).status == 201
+
+    await (await start()).operator.request("DELETE", "/v1/keys/ours")
+
+    assert (await ours.post("/v1/runs/second/open")).status == 401
+    assert (await ours.post("/v1/runs/first/finish")).status == 401
+    assert [run["id"] for run in (await haltwire.operator.get("/v1/runs", key="ours")).json] == [
+        "first"
+    ]

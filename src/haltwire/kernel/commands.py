@@ -6,11 +6,12 @@ that would do harm if it were applied twice always adds an event, by which a sto
 went unanswered can tell whether it took place.
 """
 
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from msgspec import Struct
 
 from haltwire.kernel.books import Books
+from haltwire.kernel.errors import Stale
 
 Result_co = TypeVar("Result_co", covariant=True)
 
@@ -37,6 +38,22 @@ class OnRun(Struct):
 
     def rows(self) -> Rows:
         return Rows((self.run_id,))
+
+
+class IfCurrent(Struct):
+    """Commands on runs, for a caller that was identified from memory. Gives the last's result."""
+
+    version: int
+    """Of the keys and policies under which it was."""
+    commands: tuple[Command[Any], ...]
+
+    def rows(self) -> Rows:
+        return Rows(tuple(id for command in self.commands for id in command.rows().run_ids))
+
+    def apply(self, books: Books) -> Any:
+        if books.control.version != self.version:
+            raise Stale
+        return [command.apply(books) for command in self.commands][-1]
 
 
 class Lease(Struct):

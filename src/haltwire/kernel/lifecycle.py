@@ -100,12 +100,16 @@ class Step(OnRun):
 
 
 class IssueToken(OnRun):
+    """Gives the run's family."""
+
     caller: Caller
     token: RunToken
 
-    def apply(self, books: Books) -> None:
-        books.note(books.run_of(self.caller, self.run_id), Kind.TOKEN_ISSUED, _by(self.caller))
+    def apply(self, books: Books) -> list[Run]:
+        run = books.run_of(self.caller, self.run_id)
+        books.note(run, Kind.TOKEN_ISSUED, _by(self.caller))
         books.put(self.token)
+        return books.family(run)
 
 
 class Cancel(OnRun):

@@ -6,8 +6,9 @@ from msgspec import Struct
 
 from haltwire.kernel.accounts import UNLIMITED, Run
 from haltwire.kernel.callers import Caller, Role
-from haltwire.kernel.errors import Refused
-from haltwire.kernel.lifecycle import IssueToken
+from haltwire.kernel.commands import IfCurrent
+from haltwire.kernel.errors import Refused, Stale
+from haltwire.kernel.lifecycle import IssueToken, OpenRun
 from haltwire.kernel.registry import Key, Registry, RunToken
 from haltwire.runtime.recent import Recent
 from haltwire.runtime.roster import LOCAL, Roster, built_in_keys, read_roster
@@ -18,6 +19,7 @@ from haltwire.store.tables import RUN_TOKENS
 
 PROVIDER_CREDENTIALS = ("Authorization", "X-Api-Key", "Api-Key")
 REMEMBERED_RUN_TOKENS = 10_000
+FORWARDING_HEADERS = ("X-Forwarded-For", "Forwarded")
 
 AGENTS = frozenset({Role.AGENT, Role.OPERATOR})
 APPROVERS = frozenset({Role.APPROVER, Role.OPERATOR})
@@ -104,6 +106,20 @@ class Access:
         self._run_tokens.put(record.id, record)
         return token
 
+    async def open_with_token(self, opening: OpenRun) -> tuple[str, list[Run]]:
+        """Open a run of the caller's own key and make its token, in one commit and no read.
+
+        Gives the run's family too.
+        """
+        id, caller, token = opening.run_id, opening.caller, new_token(RUN_PREFIX)
+        if not (key := self._roster and self._roster.keys.get(caller.key)):
+            raise Stale
+        record = RunToken(digest_of(token), id, key.id, key.digest)
+        commands = opening, IssueToken(id, caller, record)
+        family = await self._store.submit(IfCurrent(opening.registry.version, commands))
+        self._run_tokens.put(record.id, record)
+        return token, family
+
     def _presented(self, headers: Mapping[str, str]) -> tuple[str, bool, Credentials]:
         """The hash of the haltwire token, if any; whether it is a run's; and what else was sent.
 
@@ -132,4 +148,4 @@ class Access:
 
 
 def _is_direct(headers: Mapping[str, str]) -> bool:
-    return not ("X-Forwarded-For" in headers or "Forwarded" in headers)
+    return not any(name in headers for name in FORWARDING_HEADERS)

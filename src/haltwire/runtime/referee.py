@@ -63,12 +63,17 @@ class Referee:
         """Only what never changes of each: key, policy and tape. Empty for a run yet to open."""
         if (family := self._families.get(run_id)) is None:
             found = (await self.store.read(queries.families, [run_id])).get(run_id, [])
-            family = [
-                Run(r.id, key=r.key, policy=r.policy, by_operator=r.by_operator, tape_id=r.tape_id)
-                for r in found
-            ]
-            if family:
-                self._families.put(run_id, family, len(family))
+            family = self.remember(found)
+        return family
+
+    def remember(self, found: Sequence[Run]) -> list[Run]:
+        """A family that is at hand, so that it need not be read."""
+        family = [
+            Run(r.id, key=r.key, policy=r.policy, by_operator=r.by_operator, tape_id=r.tape_id)
+            for r in found
+        ]
+        if family:
+            self._families.put(family[0].id, family, len(family))
         return family
 
 

@@ -89,12 +89,27 @@ def interrupted(run_id: str, outcome: Outcome, *, waiting: bool) -> Refused:
     return Refused("provider_timeout", "The provider fell silent, so haltwire ended the call.")
 
 
+class Undecided(Refused):
+    approval_id = ""
+
+
+class Unapproved(Refused):
+    """A request that needed a person's approval, and did not get it."""
+
+
 def undecided(approval_id: str) -> Refused:
-    return Refused(
+    refused = Undecided(
         "approval_pending",
         f"Nobody has decided approval {approval_id} yet. Send the same request again to go on "
         "waiting.",
     )
+    refused.approval_id = approval_id
+    return refused
+
+
+def unsent(why: str, *, was_asked: bool) -> Refused:
+    kind = Unapproved if was_asked else Refused
+    return kind("blocked_by_policy", f"haltwire did not send this request. {why}")
 
 
 def shutting_down() -> Refused:

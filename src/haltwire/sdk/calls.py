@@ -7,6 +7,8 @@ from types import TracebackType
 from typing import Literal, Self, TypeVar
 from urllib.parse import unquote
 
+from msgspec.structs import replace
+
 from haltwire.sdk.errors import ApiError, HaltwireError, Unreachable, causes_of, refusal_in
 from haltwire.sdk.holds import Holder
 from haltwire.sdk.portal import Pending
@@ -40,13 +42,15 @@ class ModelCall:
         self.texts = [part.text for part in hold.parts]
         """One for each part, masked or withheld as policy says."""
         self.is_edited = False
+        self.is_excused = False
+        """Whether it goes ahead ungoverned, in an outage."""
         self.limit = hold.limit
         self.headers: dict[str, str] = {}
         """To send where that is possible. By them the proxy knows a call that is held already."""
         self.used: wire.Used | None = None
         """Set this when the provider has given its counts. Without them the charge is generous."""
         self._session = session
-        self._hold = hold
+        self._hold = replace(hold, wait_seconds=session.wait_seconds)
         self._base_url = base_url
         self._hosted = hosted
         self._holder: Holder | None = None
@@ -146,8 +150,7 @@ class ModelCall:
                 return self
             if self._hosted and not self._is_under(link.url):
                 raise ApiError(_NO_BOUND.format(self._hosted[0]), "bad_request", 400)
-            path = session.path("/calls")
-            self._holder = holder = Holder(link, session.spares, path, self._hold, self._stopped)
+            self._holder = holder = Holder(link, session.id, self._hold, self._stopped)
             held = await holder.held()
         except BaseException as error:
             session.latch(error)
@@ -155,6 +158,7 @@ class ModelCall:
             if not isinstance(error, Unreachable):
                 raise
             session.excuse(error, f"A call to {self._hold.model!r}")
+            self.is_excused = True
             return self
         self._is_begun, self.is_edited = True, bool(held.edits)
         self.texts = [held.edits.get(place, text) for place, text in enumerate(self.texts)]

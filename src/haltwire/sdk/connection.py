@@ -21,7 +21,8 @@ class Connection:
 
     def __init__(self, url: str | None = None, key: str | None = None) -> None:
         self._variables = {name: value.strip() for name, value in os.environ.items()}
-        self._url = _address(url or self._variables.get("HALTWIRE_URL", ""))
+        self.url = _address(url or self._variables.get("HALTWIRE_URL", ""))
+        """Empty for a server in this process."""
         keys = (self._variables.get(f"HALTWIRE_{name}") for name in KEY_SETTINGS)
         self._key = next(filter(None, keys), "") if key is None else key.strip()
         if not (self._key.isascii() and self._key.isprintable()):
@@ -54,7 +55,7 @@ class Connection:
             self.portal.close()
 
     async def _open(self) -> Link:
-        url, key = self._url, self._key
+        url, key = self.url, self._key
         if not url:
             from haltwire.sdk.embedding import own_server
 

@@ -82,7 +82,13 @@ def error_for(refusal: Refusal) -> HaltwireError:
     if refusal.code in STOP_CODES:
         return Halted(refusal.message, refusal.code, refusal.halted)
     if refusal.code == "blocked_by_policy":
-        return Blocked(refusal.message, reason=refusal.message)
+        return (Denied if refusal.denied else Blocked)(refusal.message, reason=refusal.message)
+    if refusal.approval_id:
+        late = ApprovalTimeout(
+            "The model was not called: nobody approved it in time.", "", "timeout"
+        )
+        late.approval_id = refusal.approval_id
+        return late
     if refusal.code in _OUTAGE_CODES:
         return Unreachable(refusal.message)
     return ApiError(refusal.message, refusal.code, refusal.status)

@@ -22,8 +22,9 @@ from haltwire.sdk.calls import ModelCall, is_under
 from haltwire.sdk.current import RunHandle, session_of
 from haltwire.sdk.permits import Permit, permit_for, tool_call
 from haltwire.sdk.portal import Pending
+from haltwire.sdk.screens import screened
 from haltwire.sdk.session import Session
-from haltwire.wire.gate import Hold, Returned, Said, Used
+from haltwire.wire.gate import Hold, Returned, Said, Screened, Used
 
 __all__ = ["Gate", "Hold", "ModelCall", "Permit", "Returned", "Said", "Used", "gate_of"]
 
@@ -46,6 +47,13 @@ class Gate:
         """Raises `Blocked`, `Halted` or `Unreachable` if the tool may not run."""
         call = tool_call(tool, arguments, side_effect, defaults)
         return self._session.portal.start(permit_for(self._session, call, timeout))
+
+    def screen(self, prompt: str, model: str = "") -> Pending[Screened]:
+        """Have a prompt judged before any work starts. It holds nothing and takes no loop.
+
+        Give the answer's `id` as `screening` to the first call with it, so nobody is asked twice.
+        """
+        return self._session.portal.start(screened(self._session, prompt, model))
 
     def model_call(
         self, hold: Hold, base_url: str | None = None, hosted: Sequence[str] = ()

@@ -1,11 +1,10 @@
-"""The client's end of the sockets that keep holds open, one at a time each."""
+"""The client's end of the socket that keeps one hold open."""
 
 import asyncio
-import time
 from collections.abc import Callable
-from contextlib import suppress
+from functools import partial
 
-from aiohttp import ClientError, ClientWebSocketResponse, WSMsgType
+from aiohttp import ClientWebSocketResponse, WSMsgType
 from msgspec import json
 
 from haltwire.sdk.errors import ApiError, HaltwireError, error_for
@@ -16,52 +15,28 @@ from haltwire.wire import gate as wire
 PROGRESS_S = 20
 SETTLE_S = 5
 WITHDRAW_S = 0.5
-SPARE_S = 50
-"""Less than the minute for which the server keeps a silent socket."""
 
 _ANSWER = json.Decoder(wire.Held | wire.Settled | wire.Refusal)
 
 
-class Spares:
-    """A run's sockets whose calls were settled."""
-
-    def __init__(self) -> None:
-        self._kept: list[tuple[float, ClientWebSocketResponse]] = []
-
-    def keep(self, socket: ClientWebSocketResponse) -> None:
-        self._kept.append((time.monotonic(), socket))
-
-    async def take(self) -> ClientWebSocketResponse | None:
-        if self._kept and time.monotonic() - self._kept[-1][0] < SPARE_S:
-            return self._kept.pop()[1]
-        await self.close()
-        return None
-
-    async def close(self) -> None:
-        kept, self._kept = self._kept, []
-        await asyncio.gather(*(socket.close() for _, socket in kept))
+def encoded(message: wire.Hold | wire.Screen) -> bytes:
+    request = ENCODER.encode(message)
+    if len(request) >= wire.MAX_MESSAGE_BYTES:
+        problem = f"This call has over {wire.MAX_MESSAGE_BYTES >> 20} MiB of text. Send less."
+        raise ApiError(problem, "request_too_large", 413)
+    return request
 
 
 class Holder:
     def __init__(
-        self,
-        link: Link,
-        spares: Spares,
-        path: str,
-        hold: wire.Hold,
-        on_stop: Callable[[HaltwireError], None],
+        self, link: Link, run_id: str, hold: wire.Hold, on_stop: Callable[[HaltwireError], None]
     ) -> None:
-        request = ENCODER.encode(hold)
-        if len(request) >= wire.MAX_MESSAGE_BYTES:
-            problem = f"This call has over {wire.MAX_MESSAGE_BYTES >> 20} MiB of text. Send less."
-            raise ApiError(problem, "request_too_large", 413)
-        loop = asyncio.get_running_loop()
+        request, loop = encoded(hold), asyncio.get_running_loop()
         self._link = link
-        self._spares = spares
         self._on_stop = on_stop
         self._answer: asyncio.Future[wire.Held | HaltwireError] = loop.create_future()
         self._settle: asyncio.Future[wire.Settle] = loop.create_future()
-        self._task = loop.create_task(self._converse(path, request))
+        self._task = loop.create_task(self._converse(run_id, request))
 
     async def held(self) -> wire.Held:
         """It can wait for money that other calls hold, or for a person."""
@@ -78,15 +53,12 @@ class Holder:
         if was_held and not is_settled:
             raise self._link.unreachable("a model call could not be settled, so it costs its hold")
 
-    async def _converse(self, path: str, request: bytes) -> bool:
+    async def _converse(self, run_id: str, request: bytes) -> bool:
         """Whether the call was settled."""
         failure: HaltwireError = self._link.unreachable("it hung up")
         try:
-            if spare := await self._spares.take():
-                # One that gives no answer was closed meanwhile, as by a restart.
-                if (is_settled := await self._talk(spare, request)) or self._answer.done():
-                    return is_settled
-            return await self._talk(await self._link.socket(path), request)
+            await self._link.converse(run_id, partial(self._talk, request), self._answer.done)
+            return True
         except HaltwireError as error:
             failure = error
             return False
@@ -94,21 +66,13 @@ class Holder:
             if not self._answer.done():
                 self._answer.set_result(failure)
 
-    async def _talk(self, socket: ClientWebSocketResponse, request: bytes) -> bool:
-        is_settled, speaking = False, None
+    async def _talk(self, request: bytes, socket: ClientWebSocketResponse) -> None:
+        await socket.send_frame(request, WSMsgType.TEXT)
+        speaking = asyncio.create_task(self._speak(socket))
         try:
-            with suppress(ClientError, OSError):
-                await socket.send_frame(request, WSMsgType.TEXT)
-                speaking = asyncio.create_task(self._speak(socket))
-                is_settled = await self._listen(socket)
+            await self._listen(socket)
         finally:
-            if speaking:
-                speaking.cancel()
-            if is_settled:
-                self._spares.keep(socket)
-            else:
-                await socket.close()
-        return is_settled
+            speaking.cancel()
 
     async def _speak(self, socket: ClientWebSocketResponse) -> None:
         is_over = False
@@ -120,15 +84,15 @@ class Holder:
             except ConnectionError:
                 return  # The listener meets this too.
 
-    async def _listen(self, socket: ClientWebSocketResponse) -> bool:
+    async def _listen(self, socket: ClientWebSocketResponse) -> None:
         while (message := await socket.receive()).type is WSMsgType.TEXT:
             match answer := _ANSWER.decode(message.data):
                 case wire.Settled():
-                    return True
+                    return
                 case wire.Held():
                     self._answer.set_result(answer)
                 case wire.Refusal() if self._answer.done():
                     self._on_stop(error_for(answer))
                 case wire.Refusal():
                     raise error_for(answer)
-        return False
+        raise self._link.unreachable("it hung up")

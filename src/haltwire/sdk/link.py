@@ -1,21 +1,27 @@
 """HTTP to one haltwire, under one key. Whatever goes wrong is raised as one of our errors."""
 
-from collections.abc import Mapping
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import asynccontextmanager
 from typing import TypeVar
 from urllib.parse import quote
 
 import aiohttp
-from msgspec import DecodeError, json
+from msgspec import DecodeError, Raw, json
 from yarl import URL
 
 from haltwire import __version__
-from haltwire.sdk.errors import Unreachable, error_for
-from haltwire.wire.gate import MAX_MESSAGE_BYTES, SDK_NAME, Refusal
+from haltwire.sdk.errors import HaltwireError, Unreachable, error_for
+from haltwire.sdk.sockets import Spares
+from haltwire.wire.gate import MAX_MESSAGE_BYTES, SDK_NAME, Post, Posted, Refusal
 
 Shape = TypeVar("Shape")
 
 TIMEOUT_S = 30
 CLOSE_S = 0.2
+MAX_POST_BYTES = 2**16
+
+_POSTED = json.Decoder(Posted | Refusal)
 
 
 def run_path(run_id: str, rest: str = "") -> str:
@@ -23,10 +29,13 @@ def run_path(run_id: str, rest: str = "") -> str:
 
 
 class Link:
-    def __init__(self, http: aiohttp.ClientSession, url: str, key: str) -> None:
+    def __init__(
+        self, http: aiohttp.ClientSession, url: str, key: str, spares: Spares | None = None
+    ) -> None:
         self.url = url
         self.key = key
         self._http = http
+        self._spares = spares or Spares()
         self._headers = {
             "X-Haltwire-Key": key,
             "User-Agent": f"{SDK_NAME}/{__version__}",
@@ -34,7 +43,7 @@ class Link:
         }
 
     def using(self, key: str) -> "Link":
-        return Link(self._http, self.url, key)
+        return Link(self._http, self.url, key, self._spares)
 
     async def ask(
         self,
@@ -66,23 +75,77 @@ class Link:
                 f"its answer, with status {reply.status}, is another's"
             ) from None
         refusal.status = reply.status
-        if reply.status == 401:
-            refusal.message += " The SDK takes it from HALTWIRE_KEY, or from `key=`."
-        raise error_for(refusal)
+        raise _explained(refusal)
 
-    async def socket(self, path: str) -> aiohttp.ClientWebSocketResponse:
+    async def post(self, shape: type[Shape], run_id: str, route: str, body: object) -> Shape:
+        """To one of a run's hot routes: over a spare socket if there is one, which is quicker."""
+        text = Raw(json.encode(body))
+        if len(text) > MAX_POST_BYTES or not (spare := await self._spares.take(run_id, self.key)):
+            return await self.ask(shape, "POST", run_path(run_id, f"/{route}"), text)
+        async with self._using(spare), asyncio.timeout(TIMEOUT_S):
+            posted: Posted = await self.exchange(spare, json.encode(Post(route, text)), _POSTED)
+        return json.decode(posted.body, type=shape)
+
+    async def exchange(
+        self,
+        socket: aiohttp.ClientWebSocketResponse,
+        request: bytes,
+        answers: "json.Decoder[Shape | Refusal]",
+    ) -> Shape:
+        """Send one message and read its answer. A refusal is raised."""
+        await socket.send_frame(request, aiohttp.WSMsgType.TEXT)
+        if (message := await socket.receive()).type is not aiohttp.WSMsgType.TEXT:
+            raise self.unreachable("it hung up")
+        if isinstance(answer := answers.decode(message.data), Refusal):
+            raise _explained(answer)
+        return answer
+
+    async def converse(
+        self,
+        run_id: str,
+        talk: Callable[[aiohttp.ClientWebSocketResponse], Awaitable[Shape]],
+        is_answered: Callable[[], bool] = lambda: False,
+    ) -> Shape:
+        """One exchange on a socket. If that does not end well, `talk` must raise."""
+        if spare := await self._spares.take(run_id, self.key):
+            try:
+                async with self._using(spare):
+                    return await talk(spare)
+            except Unreachable:  # One that gives no answer was closed meanwhile, as by a restart.
+                if is_answered():
+                    raise
         try:
-            return await self._http.ws_connect(
-                URL(self.url + path, encoded=True),
+            socket = await self._http.ws_connect(
+                URL(self.url + run_path(run_id, "/calls"), encoded=True),
                 headers=self._headers,
                 timeout=aiohttp.ClientWSTimeout(ws_close=CLOSE_S),
                 max_msg_size=2 * MAX_MESSAGE_BYTES,
             )
         except (aiohttp.ClientError, OSError) as error:
             raise self.unreachable(str(error) or "it took too long") from None
+        async with self._using(socket):
+            return await talk(socket)
+
+    @asynccontextmanager
+    async def _using(self, socket: aiohttp.ClientWebSocketResponse) -> AsyncIterator[None]:
+        is_kept = False
+        try:
+            yield
+            is_kept = self._spares.keep(socket)
+        except (aiohttp.ClientError, OSError) as error:
+            raise self.unreachable(str(error) or "it took too long") from None
+        finally:
+            if not is_kept:
+                await socket.close()
 
     def unreachable(self, cause: str) -> Unreachable:
         return Unreachable(
             f"No haltwire answers at {self.url} ({cause}). Start it or correct HALTWIRE_URL, or "
             "unset that to work on this machine's ledger."
         )
+
+
+def _explained(refusal: Refusal) -> HaltwireError:
+    if refusal.status == 401:
+        refusal.message += " The SDK takes it from HALTWIRE_KEY, or from `key=`."
+    return error_for(refusal)

@@ -45,7 +45,7 @@ class Permit:
                 digest = sha256(ENCODER.encode((tool, self._call.arguments, gave))).hexdigest()
         millis = int(1000 * (time.monotonic() - self._started_s))
         report = wire.ToolResult(ruling.id, tool, "failed" if error else "ok", millis, digest)
-        sending = session.ask(wire.Noted, "POST", session.path("/tool-results"), report)
+        sending = session.post(wire.Noted, "tool-results", report)
         session.report(sending, matters=bool(digest))
 
     def __enter__(self) -> Self:
@@ -71,7 +71,7 @@ def tool_call(
 
 async def ruling_on(session: Session, call: wire.NewToolCall) -> wire.Ruling:
     await session.ready()
-    return await session.ask(wire.Ruling, "POST", session.path("/tool-calls"), call)
+    return await session.post(wire.Ruling, "tool-calls", call)
 
 
 async def permit_for(session: Session, call: wire.NewToolCall, timeout: float | None) -> Permit:

@@ -13,7 +13,6 @@ from msgspec.structs import asdict
 from haltwire.sdk import terms as options
 from haltwire.sdk.connection import Connection
 from haltwire.sdk.errors import Halted, HaltwireError, Unreachable
-from haltwire.sdk.holds import Spares
 from haltwire.sdk.link import Link, run_path
 from haltwire.sdk.terms import Terms
 from haltwire.wire import runs as wire
@@ -39,13 +38,13 @@ class Session:
         self._new = options.new_run(name, terms, parent.id if parent else "")
         self.id: str = self._new.id
         self.name = name
+        self._may_exist = bool(terms.get("id"))
         self.approval_timeout: float | None = terms.get(
             "approval_timeout", parent.approval_timeout if parent else None
         )
         inherited = "allow" if parent and parent.fails_open else "refuse"
         self.fails_open: bool = terms.get("on_unreachable", inherited) == "allow"
         self.keyed_providers: list[str] = []
-        self.spares = Spares()
         self.last_refusal: HaltwireError | None = None
         """For a framework that keeps nothing of an error but its text."""
         self._link: Link | None = None
@@ -57,6 +56,15 @@ class Session:
     def halt(self) -> Halted | None:
         """Once met, it stands for as long as this opening lasts, and needs no daemon to."""
         return self._halt or (self.parent.halt if self.parent else None)
+
+    @property
+    def is_open(self) -> bool:
+        return self._link is not None
+
+    @property
+    def wait_seconds(self) -> float | None:
+        """`approval_timeout`, as the server takes it."""
+        return None if self.approval_timeout is None else max(self.approval_timeout, 0)
 
     def latch(self, error: BaseException) -> None:
         if isinstance(error, HaltwireError):
@@ -107,6 +115,14 @@ class Session:
             self.latch(halt)
             raise
 
+    async def post(self, shape: type[Shape], route: str, body: object) -> Shape:
+        """The same, for one of this run's hot routes."""
+        try:
+            return await (await self.link()).post(shape, self.id, route, body)
+        except Halted as halt:
+            self.latch(halt)
+            raise
+
     def path(self, rest: str = "") -> str:
         return run_path(self.id, rest)
 
@@ -146,14 +162,21 @@ class Session:
     async def finish(self, *, failed: bool = False, reason: str = "") -> wire.Run:
         """Say that the run is over. One that had stopped keeps its status."""
         await self.reported()
-        await self.spares.close()
         ending = wire.RunEnding("failed" if failed else "completed", reason)
-        return await self.ask(wire.Run, "POST", self.path("/finish"), ending)
+        return await self.post(wire.Run, "finish", ending)
 
     async def _enrol(self) -> Link:
         if self.parent:
             await self.parent.link()
         link = await self.connection.link()
+        if self._may_exist:
+            token = await self._reopen(link)
+        else:
+            token = await link.post(wire.RunToken, self.id, "open", self._new)
+        self.keyed_providers = token.providers
+        return link.using(token.token)
+
+    async def _reopen(self, link: Link) -> wire.RunToken:
         run = await link.ask(wire.Run, "POST", "/v1/runs", self._new)
         asked, has = asdict(self._new.budget or run.budget), asdict(run.budget)
         if looser := [name for name, most in asked.items() if most and not 0 < has[name] <= most]:
@@ -162,9 +185,7 @@ class Session:
                 "Use a new id for that.",
                 *(self.id, looser[0]),
             )
-        token = await link.ask(wire.RunToken, "POST", self.path("/tokens"))
-        self.keyed_providers = token.providers
-        return link.using(token.token)
+        return await link.ask(wire.RunToken, "POST", self.path("/tokens"))
 
     @staticmethod
     async def _await_reports(tasks: list[asyncio.Task[None]]) -> None:

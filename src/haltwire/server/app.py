@@ -12,7 +12,6 @@ from haltwire.runtime.governor import Governor
 from haltwire.runtime.mcp.gateway import running_gateway
 from haltwire.runtime.settings import Settings, is_loopback
 from haltwire.runtime.upkeep import drain, running_governor
-from haltwire.server import direct
 from haltwire.server.api.door import Api
 from haltwire.server.console import Mount
 from haltwire.server.guard import guard
@@ -23,6 +22,7 @@ from haltwire.server.openbox.routes import OpenBoxRoutes
 from haltwire.server.otlp import Otlp
 from haltwire.server.proxy import Proxy
 from haltwire.server.slack import SlackButtons
+from haltwire.server.sockets import Sockets
 from haltwire.store.connection import Connect
 from haltwire.store.transaction import Clock
 
@@ -43,9 +43,9 @@ async def serving(
     ):
         app = web.Application(middlewares=[guard(on_loopback=is_loopback(settings.host))])
         Proxy(governor).add_routes(app.router)
-        direct.add_routes(governor, app)
+        Sockets(api := Api(governor)).mount(app)
         McpRoutes(gateway).add_routes(app.router)
-        Api(governor).add_routes(app.router)
+        api.add_routes(app.router)
         OpenBoxRoutes(governor).add_routes(app.router)
         Scrapes(governor).mount(app)
         Otlp(governor).mount(app)

@@ -1,13 +1,13 @@
 """Hold and settle, for a model call that bypasses the proxy.
 
 The call has a WebSocket to itself for as long as it lasts. That makes it a flight like any other:
-a cancel reaches its client at once, and a client that dies is charged its hold at once. Opening
-a socket costs as much as a hold, so one whose call was settled can carry the next.
+a cancel reaches its client at once, and a client that dies is charged its hold at once.
 """
 
 import asyncio
+import math
 import time
-from contextlib import suppress
+from collections.abc import Mapping
 from functools import partial
 from typing import TypeVar
 
@@ -24,94 +24,102 @@ from haltwire.runtime import refusals
 from haltwire.runtime.access import AGENTS, Visitor
 from haltwire.runtime.flight import Flight, Interrupted
 from haltwire.runtime.governor import Governor
+from haltwire.runtime.guarding import ahead
 from haltwire.runtime.guarding.asker import Asker
 from haltwire.runtime.guarding.screening import Screening
 from haltwire.runtime.referee import off_loop
 from haltwire.runtime.reports import find_run
 from haltwire.server.errors import STATUS
-from haltwire.server.guard import IS_CONTROL
 from haltwire.server.streams import is_connected
 from haltwire.wire import gate as wire
 
 Message = TypeVar("Message")
 
-PATH = "/v1/runs/{id:[^/]+}/calls"
-FIRST_WORD_S = 60
 LAST_WORD_S = 2
 """How long a client that is told to stop has to say what the call had used."""
 
-_HOLD = json.Decoder(wire.Hold)
 _REPORT = json.Decoder(wire.Settle | wire.Progress)
 
 
-def add_routes(governor: Governor, app: web.Application) -> None:
-    idle: set[asyncio.Timeout] = set()
+class Line:
+    """A socket, and the run and key that it speaks for just now."""
 
-    async def serve(request: web.Request) -> web.StreamResponse:
-        return await _DirectCalls(governor, request, idle).serve()
+    def __init__(self, request: web.Request) -> None:
+        self.request = request
+        self.socket = web.WebSocketResponse(compress=False, max_msg_size=wire.MAX_MESSAGE_BYTES)
+        self.run_id = request.match_info["id"]
+        self.headers: Mapping[str, str] = request.headers
 
-    async def hang_up(_: web.Application) -> None:
-        for timer in idle:
-            if not timer.expired():
-                timer.reschedule(0)
+    async def receive(self, decoder: json.Decoder[Message]) -> Message:
+        message = await self.socket.receive()
+        if message.type not in (WSMsgType.TEXT, WSMsgType.BINARY):
+            raise ConnectionResetError
+        try:
+            return decoder.decode(message.data)
+        except UNREADABLE as error:
+            raise unreadable(error) from None
 
-    app.router.add_get(PATH, serve)
-    app.on_shutdown.append(hang_up)
+    async def send(self, message: object) -> None:
+        await self.socket.send_frame(json.encode(message), WSMsgType.TEXT)
+
+    async def refuse(self, refused: Refused) -> None:
+        refusal = wire.Refusal(refused.code, refused.message, refused.halted, STATUS[refused.code])
+        refusal.denied = isinstance(refused, refusals.Unapproved)
+        if isinstance(refused, refusals.Undecided):
+            refusal.approval_id = refused.approval_id
+        await self.send(refusal)
+
+    def is_gone(self) -> bool:
+        return not is_connected(self.request)
+
+    def hang_up(self) -> None:
+        """With no goodbye, which a client that is not reading would not answer."""
+        if transport := self.request.transport:
+            transport.close()
 
 
-class _DirectCalls:
-    def __init__(
-        self, governor: Governor, request: web.Request, idle: set[asyncio.Timeout]
-    ) -> None:
-        self._idle = idle
+class DirectCall:
+    def __init__(self, governor: Governor, line: Line) -> None:
         self._governor = governor
-        self._request = request
-        self._run_id = request.match_info["id"]
-        self._identify = partial(governor.access.identify, request.headers, AGENTS)
-        self._socket = web.WebSocketResponse(compress=False, max_msg_size=wire.MAX_MESSAGE_BYTES)
+        self._line = line
+        self._run_id = line.run_id
+        self._identify = partial(governor.access.identify, line.headers, AGENTS)
 
-    async def serve(self) -> web.StreamResponse:
-        governor, request = self._governor, self._request
-        request[IS_CONTROL] = True
-        if not self._socket.can_prepare(request):
-            raise Refused("bad_request", "This route speaks WebSocket. Ask for an upgrade.")
-        await self._socket.prepare(request)
-        with suppress(ConnectionError, TimeoutError):
+    async def let_in(self) -> Visitor:
+        visitor = await self._identify(from_memory=True)
+        if visitor.caller.scope != self._run_id:
+            await self._governor.store.read(find_run, visitor.caller, self._run_id)
+        return visitor
+
+    async def serve(self, asked: wire.Hold | wire.Screen) -> None:
+        governor = self._governor
+        governor.guarded += 1
+        try:
+            governor.check_capacity()
+            visitor = await self.let_in()
+            if isinstance(asked, wire.Screen):
+                await self._line.send(await self._screen(visitor, asked))
+            else:
+                await self._fly(asked, *await self._admit(visitor, asked))
+        finally:
+            governor.guarded -= 1
+
+    async def _screen(self, visitor: Visitor, asked: wire.Screen) -> wire.Screened:
+        while visitor.registry.bears_on_models:
+            case = self._governor.referee.case(visitor, self._run_id, Door.DIRECT)
             try:
-                governor.check_capacity()
-                visitor = await self._identify(from_memory=True)
-                if visitor.caller.scope != self._run_id:
-                    await governor.store.read(find_run, visitor.caller, self._run_id)
-                while True:
-                    await self._serve_call(await self._next_hold())
-            except Refused as refused:
-                await self._refuse(refused)
-        return self._socket
+                return await ahead.screen(case, asked, self._asker(asked.wait_seconds))
+            except Stale:
+                visitor = await self._identify()
+        return wire.Screened()
 
-    async def _next_hold(self) -> wire.Hold:
-        self._idle.add(timer := asyncio.timeout(FIRST_WORD_S))
-        try:
-            async with timer:
-                return await self._receive(_HOLD)
-        except TimeoutError:
-            if transport := self._request.transport:
-                transport.close()  # Its client is not reading, and would not answer a goodbye.
-            raise
-        finally:
-            self._idle.remove(timer)
-
-    async def _serve_call(self, hold: wire.Hold) -> None:
-        self._governor.guarded += 1
-        try:
-            self._governor.check_capacity()
-            visitor = await self._identify(from_memory=True)  # Its key may be revoked by now.
-            await self._fly(hold, *await self._admit(visitor, hold))
-        finally:
-            self._governor.guarded -= 1
+    def _asker(self, wait_s: float | None, screening: str = "") -> Asker:
+        wait_s = math.inf if wait_s is None else wait_s
+        return Asker(self._identify, self._line.is_gone, {}, wait_s, screening)
 
     async def _admit(self, visitor: Visitor, hold: wire.Hold) -> tuple[Flight, dict[int, str]]:
         governor, asked = self._governor, direct.as_request(hold)
-        asker = Asker(self._identify, self._is_gone, {})
+        asker = self._asker(hold.wait_seconds, hold.screening)
         while True:
             try:
                 body, edits = asked, {}
@@ -121,7 +129,7 @@ class _DirectCalls:
                     if (body := await screening.of(asked, [])) is not asked:
                         edits = await off_loop(len(body), direct.edits_in, body, hold)
                 flight = await governor.admit_direct(
-                    body, hold, visitor, self._run_id, self._is_gone
+                    body, hold, visitor, self._run_id, self._line.is_gone
                 )
                 return flight, edits
             except Stale:
@@ -130,7 +138,7 @@ class _DirectCalls:
     async def _fly(self, hold: wire.Hold, flight: Flight, edits: dict[int, str]) -> None:
         outcome, limit = Outcome.UNSENT, flight.hold.output_limit
         try:
-            await self._send(wire.Held(flight.hold.id, limit, edits))
+            await self._line.send(wire.Held(flight.hold.id, limit, edits))
             outcome, flight.sent_s = Outcome.LOST, time.monotonic()
             try:
                 with flight:
@@ -138,7 +146,7 @@ class _DirectCalls:
                 outcome = Outcome(settle.outcome)
             except Interrupted as interrupted:
                 outcome = interrupted.outcome
-                await self._refuse(refusals.interrupted(self._run_id, outcome, waiting=False))
+                await self._line.refuse(refusals.interrupted(self._run_id, outcome, waiting=False))
                 async with asyncio.timeout(LAST_WORD_S):
                     settle = await self._report(flight)
                 outcome = outcome if settle.outcome == "failed" else Outcome(settle.outcome)
@@ -146,28 +154,9 @@ class _DirectCalls:
             direct.read_report(flight.meter, settle, hold)
         finally:
             await self._governor.land(flight, outcome)
-        await self._send(wire.Settled())
+        await self._line.send(wire.Settled())
 
     async def _report(self, flight: Flight) -> wire.Settle:
-        while isinstance(report := await self._receive(_REPORT), wire.Progress):
+        while isinstance(report := await self._line.receive(_REPORT), wire.Progress):
             flight.heard = True
         return report
-
-    async def _receive(self, decoder: json.Decoder[Message]) -> Message:
-        message = await self._socket.receive()
-        if message.type not in (WSMsgType.TEXT, WSMsgType.BINARY):
-            raise ConnectionResetError
-        try:
-            return decoder.decode(message.data)
-        except UNREADABLE as error:
-            raise unreadable(error) from None
-
-    async def _send(self, message: object) -> None:
-        await self._socket.send_frame(json.encode(message), WSMsgType.TEXT)
-
-    async def _refuse(self, refused: Refused) -> None:
-        code = refused.code
-        await self._send(wire.Refusal(code, refused.message, refused.halted, STATUS[code]))
-
-    def _is_gone(self) -> bool:
-        return not is_connected(self._request)

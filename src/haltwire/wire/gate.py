@@ -19,6 +19,7 @@ STOP_CODES = (
 )
 
 Tokens = Annotated[int, Meta(ge=0, le=10**9)]
+Seconds = Annotated[float, Meta(ge=0)]
 JsonValue = Annotated[Raw, Meta(description="Any JSON value.")]
 
 
@@ -113,6 +114,25 @@ class Hold(Struct, tag="hold", rename="camel", kw_only=True, omit_defaults=True)
     copies: Annotated[int, Meta(ge=1, le=128)] = 1
     service_tier: Text = ""
     long_cache: bool = False
+    screening: Text = ""
+    """The id that `Screened` gave, if this is the first call with that prompt."""
+    wait_seconds: Seconds | None = None
+    """How long to wait for a person. By default, until the approval expires."""
+
+
+class Screen(Struct, tag="screen", rename="camel", omit_defaults=True):
+    """A prompt that a model may be given later. Nothing is held, and no loop is taken."""
+
+    prompt: str
+    model: Annotated[str, Meta(max_length=512)] = ""
+    wait_seconds: Seconds | None = None
+
+
+class Screened(Struct, tag="screened", omit_defaults=True):
+    id: str = ""
+    """If a person approved it: what lets one call use that approval."""
+    masked: str | None = None
+    """The prompt as it would be sent, if policy changes it."""
 
 
 class Held(Struct, tag="held", rename="camel"):
@@ -152,9 +172,31 @@ class Settled(Struct, tag="settled"):
     pass
 
 
+class Post(Struct, tag="post"):
+    """In place of a hold: a request to `/v1/runs/ID/ROUTE`, for which a socket is quicker."""
+
+    route: Label
+    body: JsonValue
+
+
+class Posted(Struct, tag="posted"):
+    body: JsonValue
+
+
+class Next(Struct, tag="next"):
+    """The socket's later exchanges are for this run, under this key."""
+
+    run: Annotated[str, Meta(max_length=256)]
+    key: Annotated[str, Meta(max_length=4096)]
+
+
 class Refusal(Struct, tag="refusal", omit_defaults=True):
     code: str
     message: str
     halted: bool = False
     """The run has stopped, and not just this request."""
     status: int = 0
+    denied: bool = False
+    """It needed a person's approval, and did not get it."""
+    approval_id: str = field(default="", name="approvalId")
+    """The approval that is still pending, if the wait for it ran out."""

@@ -1,5 +1,6 @@
 """The client of one request, as much as a wait for a person needs to know of it."""
 
+import math
 from collections.abc import Awaitable, Callable
 
 from msgspec import Struct
@@ -16,3 +17,6 @@ class Asker(Struct, frozen=True):
 
     A request starts over if keys or policies change before it is sent. Nobody is asked twice.
     """
+    wait_s: float = math.inf
+    screening: str = ""
+    """Names an approval that its prompt was given ahead of the request."""

@@ -16,11 +16,12 @@ from haltwire.dialects.gates.retries import fingerprint
 from haltwire.dialects.redacting import prompt_text, redact_request
 from haltwire.dialects.responses import Responses
 from haltwire.kernel.checking import Checked
-from haltwire.kernel.errors import Refused
 from haltwire.kernel.redaction import Redactor, redactor_for
 from haltwire.kernel.registry import InForce
 from haltwire.kernel.verdicts import Action, Effect, Stage, Verdict
+from haltwire.runtime import refusals
 from haltwire.runtime.guarding import stored
+from haltwire.runtime.guarding.ahead import identity_of
 from haltwire.runtime.guarding.asker import Asker
 from haltwire.runtime.referee import Case, off_loop
 
@@ -83,11 +84,13 @@ class Screening:
             redactor = redactor_for(verdict.redact)
             screened, masked = await off_loop(len(body), redact_request, dialect, body, redactor)
         if verdict.effect > Effect.REDACT:
-            identity = ""
-            if verdict.effect is Effect.APPROVE:
+            identity, is_asked = "", verdict.effect is Effect.APPROVE
+            if is_asked and self._asker and self._asker.screening:
+                identity = identity_of(self._asker.screening, verdict)
+            elif is_asked:
                 identity = (await off_loop(len(body), fingerprint, dialect, body)).hex()
             if why_not := (await self._object({identity: (action, verdict)}, masked))[identity]:
-                raise Refused("blocked_by_policy", f"haltwire did not send this request. {why_not}")
+                raise refusals.unsent(why_not, was_asked=is_asked)
         elif self._asker:
             await self._start_recording(action, verdict, masked)
         return screened
@@ -163,7 +166,7 @@ class Screening:
         ]
         asked = await asyncio.gather(*(self._case.record(*objections[i], i, masked) for i in new))
         for identity, checked in zip(new, asked, strict=True):
-            asker.answers[identity] = await self._case.clear(checked, asker.is_gone)
+            asker.answers[identity] = await self._case.clear(checked, asker.is_gone, asker.wait_s)
         return asker.answers
 
     def _action(self, result: Returned) -> Action:

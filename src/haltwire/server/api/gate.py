@@ -34,12 +34,13 @@ async def check_tool_call(visit: Visit, id: str, body: wire.NewToolCall) -> wire
     return wire.Ruling(checked.call_id, counts_repeats, approval)
 
 
-@routes("POST /v1/runs/{id}/tool-results", AGENTS)
+@routes("POST /v1/runs/{id}/tool-results", AGENTS, hot=True)
 async def report_tool_result(visit: Visit, id: str, body: wire.ToolResult) -> wire.Noted:
     """Say how a tool call ended. A 402 means that `repeatLimit` has halted the run."""
-    await visit.governor.store.read(reports.find_run, visit.caller, id)
-    repeats = await visit.submit(Report(id, body.id, body.outcome, body.millis, body.digest))
-    if repeats:
+    if visit.caller.scope != id:
+        await visit.governor.store.read(reports.find_run, visit.caller, id)
+    report = Report(id, body.id, body.outcome, body.millis, body.digest)
+    if repeats := await visit.submit_if_current(report):
         case = visit.governor.referee.case(visit.visitor, id, Door.API)
         action = Action(stage=Stage.RESULT, tool=body.tool, repeats=repeats)
         for bundle in (await case.rules()).bundles:

@@ -12,7 +12,7 @@ from typing import IO, Any, Concatenate, Generic, ParamSpec, TypeVar, get_type_h
 from aiohttp import web
 
 from haltwire.kernel.callers import Caller, Role
-from haltwire.kernel.commands import Command
+from haltwire.kernel.commands import Command, IfCurrent
 from haltwire.runtime.access import Visitor
 from haltwire.runtime.governor import Governor
 from haltwire.server.streams import is_connected
@@ -49,6 +49,11 @@ class Visit:
 
     async def submit(self, command: Command[Result]) -> Result:
         return await self.governor.store.submit(command)
+
+    async def submit_if_current(self, *commands: Command[Result]) -> Result:
+        """For a `hot` route."""
+        result: Result = await self.submit(IfCurrent(self.visitor.registry.version, commands))
+        return result
 
     async def read(
         self,

@@ -25,22 +25,7 @@ routes = Routes()
 @routes("POST /v1/runs", AGENTS, status=201, also={200: wire.Run})
 async def create_run(visit: Visit, body: wire.NewRun) -> wire.Run:
     """Open a run. Under a run's token, it is a child of that run."""
-    if body.key and body.key != visit.caller.key:
-        if visit.caller.role is not Role.OPERATOR:
-            raise Refused("forbidden", "Only the operator can open a run for another `key`.")
-        await visit.governor.access.working_key(body.key)
-    command = OpenRun(
-        chosen_id(body.id) if body.id else str(uuid4()),
-        visit.caller,
-        visit.visitor.registry,
-        budget=read_budget(body.budget) if body.budget else None,
-        name=body.name,
-        metadata_json=json.encode(body.metadata).decode(),
-        policy=body.policy_ref,
-        parent_id=body.parent_id,
-        key=body.key,
-        record=body.record,
-    )
+    command = await _opening(visit, body, body.id)
     if not await visit.submit(command):
         visit.status = 200
         return await resume_run(visit, command.run_id)
@@ -69,9 +54,21 @@ async def begin_step(visit: Visit, id: str) -> wire.Step:
 async def issue_token(visit: Visit, id: str) -> wire.RunToken:
     """Make a token that is good for this run and those below it, and for no other."""
     run = await visit.read(reports.find_run, visit.caller, id)
-    token = await visit.governor.access.issue_run_token(visit.caller, run)
-    providers = visit.governor.providers.directory.providers
-    return wire.RunToken(id, token, [name for name in providers if providers[name].api_key])
+    return _with_providers(
+        visit, id, await visit.governor.access.issue_run_token(visit.caller, run)
+    )
+
+
+@routes("POST /v1/runs/{id}/open", AGENTS, status=201, hot=True)
+async def open_with_token(visit: Visit, id: str, body: wire.NewRun) -> wire.RunToken:
+    """Open a run under a new id and make its token, in one step. It resumes nothing."""
+    opening = await _opening(visit, body, id)
+    if visit.caller.role is Role.OPERATOR and (body.key or body.parent_id):  # Another key's, maybe.
+        await visit.submit_if_current(opening)
+        return await issue_token(visit, id)
+    token, family = await visit.governor.access.open_with_token(opening)
+    visit.governor.referee.remember(family)
+    return _with_providers(visit, id, token)
 
 
 @routes("POST /v1/runs/{id}/cancel", AGENTS, urgent=True)
@@ -81,10 +78,10 @@ async def cancel_run(visit: Visit, id: str, body: wire.Reason) -> wire.Run:
     return await get_run(visit, id)
 
 
-@routes("POST /v1/runs/{id}/finish", AGENTS, empty_body=b"{}")
+@routes("POST /v1/runs/{id}/finish", AGENTS, hot=True, empty_body=b"{}")
 async def finish_run(visit: Visit, id: str, body: wire.RunEnding) -> wire.Run:
     """Say that a run is over. One that had stopped keeps its status."""
-    await visit.submit(Finish(id, visit.caller, Ending(body.status), body.reason))
+    await visit.submit_if_current(Finish(id, visit.caller, Ending(body.status), body.reason))
     return await get_run(visit, id)
 
 
@@ -132,3 +129,27 @@ async def unstop(visit: Visit) -> GlobalStop:
 
 def _stop(since_us: int) -> GlobalStop:
     return GlobalStop(bool(since_us), moment(since_us) if since_us else UNSET)
+
+
+async def _opening(visit: Visit, body: wire.NewRun, id: str) -> OpenRun:
+    if body.key and body.key != visit.caller.key:
+        if visit.caller.role is not Role.OPERATOR:
+            raise Refused("forbidden", "Only the operator can open a run for another `key`.")
+        await visit.governor.access.working_key(body.key)
+    return OpenRun(
+        chosen_id(id) if id else str(uuid4()),
+        visit.caller,
+        visit.visitor.registry,
+        budget=read_budget(body.budget) if body.budget else None,
+        name=body.name,
+        metadata_json=json.encode(body.metadata).decode(),
+        policy=body.policy_ref,
+        parent_id=body.parent_id,
+        key=body.key,
+        record=body.record,
+    )
+
+
+def _with_providers(visit: Visit, id: str, token: str) -> wire.RunToken:
+    providers = visit.governor.providers.directory.providers
+    return wire.RunToken(id, token, [name for name in providers if providers[name].api_key])
