@@ -41,17 +41,17 @@ async def timed(
     http: aiohttp.ClientSession, server: Server, path: str, body: bytes, expected: bytes
 ) -> Cost:
     url = server.url + path
-    cpu_s, start_s = _cpu_s(server.pid), time.perf_counter()
+    cpu_s, start_s = cpu_seconds_of(server.pid), time.perf_counter()
     async with http.post(url, data=body, headers={"Content-Type": "application/json"}) as reply:
         answer = await reply.read()
     elapsed_s = time.perf_counter() - start_s
     if expected not in answer[:300]:
         raise RuntimeError(f"The request did not get its answer: {answer[:300]!r}")
     await asyncio.sleep(PAUSE_S)
-    return Cost(elapsed_s * 1000, (_cpu_s(server.pid) - cpu_s) * 1000)
+    return Cost(elapsed_s * 1000, (cpu_seconds_of(server.pid) - cpu_s) * 1000)
 
 
-def _cpu_s(pid: int) -> float:
+def cpu_seconds_of(pid: int) -> float:
     """From Linux's clock for that process. What psutil reads moves in steps of 10 ms."""
     return time.clock_gettime(~pid << 3 | 2)
 

@@ -1,7 +1,7 @@
 """The SDK's socket. It serves one exchange at a time, and another after each that ends well.
 
-A handshake costs more than a hold does, so a client keeps its sockets. Each exchange is let in afresh,
-and can be for another run and key.
+A handshake costs more than a hold does, so a client keeps its sockets. Each exchange is let in
+afresh, and can be for another run and key.
 """
 
 import asyncio
