@@ -180,8 +180,10 @@ async def test_a_thread_does_all_that_a_code_channel_does(everywhere, slack, mod
         ("origin_channel_externally_shared", False),
     ],
 )
-async def test_each_refusal_of_a_code_channel_gives_a_thread(stage, slack, error, is_remembered):
-    await stage.start()
+async def test_each_refusal_of_a_code_channel_gives_a_thread(
+    everywhere, slack, error, is_remembered
+):
+    stage = await everywhere.start()
     slack.faults.refuse("agents.conversations.create", error, times=None)
 
     for ahead_s in (0, 0, 3601):
