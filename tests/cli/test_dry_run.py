@@ -7,6 +7,7 @@ import pytest
 
 from haltwire.testing import Reply, ToolCall
 from tests.mcp.peers import PARROT, STATELESS, Agent, on_one_database
+from tests.support.guarding import decide, pending
 from tests.support.wires import CHAT
 
 CANDIDATE = """schemaVersion: 1
@@ -114,6 +115,29 @@ policies:
         ("prompt to test-chat", "allow", "approve", "late"),
         ("budget", "allow", "halt", "budget"),
     ]
+
+
+async def test_a_call_that_the_proxy_and_the_sdk_both_saw_is_counted_and_approved_once(
+    start, provider, dry_run, tmp_path
+):
+    once = """schemaVersion: 1
+policies:
+  - name: default
+    rules:
+      - {name: ask, tool: deploy, then: approve}
+      - {name: once, tool: deploy, when: '"deploy" in run.tools', then: block}
+"""
+    (tmp_path / "now.yaml").write_text(once)
+    haltwire = await start(HALTWIRE_POLICY_FILE=str(tmp_path / "now.yaml"))
+    provider.script = Reply(tool_call=ToolCall("deploy", {}))
+    proposing = asyncio.create_task(haltwire.call(CHAT, "job"))
+    await decide(haltwire, *await pending(haltwire))
+    await proposing
+    ruling = await haltwire.post("/v1/runs/job/tool-calls", tool="deploy")
+
+    assert "approval" not in ruling.json
+    assert changes(dry_run(once, "--json")) == []
+    assert json.loads(dry_run(once, "--json"))["toolCalls"] == 1
 
 
 async def test_a_call_that_cannot_be_masked_is_blocked_here_too(haltwire, dry_run):

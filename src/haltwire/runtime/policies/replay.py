@@ -136,7 +136,8 @@ class _Family:
             self._conduct = self._conduct.after(tool, verdict.marks)
 
     def _judge_call(self, run: Run, call: ToolCall) -> Verdict:
-        self._findings.tool_calls += call.stage is Stage.CALL and self._wanted.owns(run)
+        is_new_call = call.stage is Stage.CALL and not call.again
+        self._findings.tool_calls += is_new_call and self._wanted.owns(run)
         action = self._action(call)
         if call.again:
             self._conduct = self._conduct.before(call.tool)
