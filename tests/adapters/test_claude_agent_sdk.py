@@ -23,11 +23,14 @@ def bash(command):
 
 
 async def test_a_clients_commands_get_no_other_key_and_a_cancel_ends_its_next_turn(
-    client, haltwire, provider, home
+    client, haltwire, provider, home, monkeypatch
 ):
     provider.script = [bash("env > seen"), Reply("Done.")]
     options = options_in(home, tools=["Bash"], allowed_tools=["Bash"])
     options.env |= {"HALTWIRE_OPERATOR_TOKEN": "my-secret", "ANTHROPIC_AUTH_TOKEN": "my-secret"}
+    options.env["AWS_ACCESS_KEY_ID"] = "meant-for-it"
+    for name in ("GROQ_API_KEY", "A_COPY_OF_IT"):
+        monkeypatch.setenv(name, "my-secret-for-groq")
 
     async with client.run(id="job"), ClaudeSDKClient(options) as claude:
         await claude.query("Look around.")
@@ -39,6 +42,7 @@ async def test_a_clients_commands_get_no_other_key_and_a_cancel_ends_its_next_tu
 
     assert (halt.value.reason, len(provider.calls)) == ("cancelled", 2)
     assert "HALTWIRE_ENCLOSING_RUN=job" in (home / "seen").read_text()
+    assert "AWS_ACCESS_KEY_ID=meant-for-it" in (home / "seen").read_text()
     assert "my-secret" not in (home / "seen").read_text()
 
 

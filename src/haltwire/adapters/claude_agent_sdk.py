@@ -19,6 +19,7 @@ from haltwire.sdk.errors import Blocked, Halted, HaltwireError
 from haltwire.sdk.gate import Gate, Permit
 from haltwire.sdk.session import Session
 from haltwire.wire.redirecting import DETOURS, past_proxies, redirected
+from haltwire.wire.secrets import PROVIDER_KEYS, carriers_of
 
 with needs_extra("claude-agent-sdk"):
     import claude_agent_sdk as claude
@@ -130,7 +131,9 @@ class _Child:
         session, inherited = self._session, {**os.environ, **own}
         address, token = session.proxy()
         url = address.rpartition("/r/")[0]
-        private = {name: "" for name in inherited if name.startswith(_OURS)}
+        keys = inherited.keys() & PROVIDER_KEYS
+        secret = (keys | carriers_of(map(inherited.__getitem__, keys), inherited)) - own.keys()
+        private = {name: "" for name in inherited if name in secret or name.startswith(_OURS)}
         variables = redirected(inherited | private, url, session.id, token)
         if (host := urlsplit(url).hostname or "") in LOOPBACK:
             variables |= past_proxies(inherited, host)

@@ -13,9 +13,10 @@ from haltwire.kernel.registry import Key, Registry, RunToken
 from haltwire.runtime.recent import Recent
 from haltwire.runtime.roster import LOCAL, Roster, built_in_keys, read_roster
 from haltwire.runtime.settings import Settings
-from haltwire.runtime.tokens import OUR_PREFIXES, RUN_PREFIX, digest_of, new_token
+from haltwire.runtime.tokens import OUR_PREFIXES, digest_of, new_token
 from haltwire.store.store import Store
 from haltwire.store.tables import RUN_TOKENS
+from haltwire.wire.secrets import RUN_PREFIX
 
 PROVIDER_CREDENTIALS = ("Authorization", "X-Api-Key", "Api-Key")
 REMEMBERED_RUN_TOKENS = 10_000

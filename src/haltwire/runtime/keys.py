@@ -12,11 +12,12 @@ from haltwire.kernel.periods import day_id, period_ids, utc_day
 from haltwire.kernel.registry import INHERITED, Key, Team
 from haltwire.runtime.roster import all_keys, built_in_keys, terms_of
 from haltwire.runtime.settings import Settings
-from haltwire.runtime.tokens import KEY_PREFIX, OPENBOX_PREFIX, digest_of, new_token
+from haltwire.runtime.tokens import OPENBOX_PREFIX, digest_of, new_token
 from haltwire.runtime.views import moment
 from haltwire.store.connection import Connection
 from haltwire.store.tables import KEYS, PERIODS, TEAMS
 from haltwire.wire import keys as wire
+from haltwire.wire.secrets import KEY_PREFIX
 
 
 def create_key(caller: Caller, new: wire.NewKey) -> tuple[str, CreateKey]:

@@ -7,11 +7,9 @@ from pathlib import Path
 from haltwire.kernel.errors import SetupError
 from haltwire.runtime.files import write_whole
 from haltwire.runtime.settings import Settings
+from haltwire.wire.secrets import OPERATOR_PREFIX
 
 TOKEN_PREFIX = "hw_"
-KEY_PREFIX = "hw_key_"
-RUN_PREFIX = "hw_run_"
-OPERATOR_PREFIX = "hw_op_"
 OPENBOX_PREFIX = "obx_live_"
 OUR_PREFIXES = (TOKEN_PREFIX, OPENBOX_PREFIX)
 OPERATOR_TOKEN_FILE = "operator.token"

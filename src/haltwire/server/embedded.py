@@ -6,10 +6,11 @@ from dataclasses import dataclass, field, replace
 
 from haltwire.runtime.environment import Environment
 from haltwire.runtime.settings import Settings
-from haltwire.runtime.tokens import OPERATOR_PREFIX, new_token
+from haltwire.runtime.tokens import new_token
 from haltwire.runtime.upstreams import settings_in_place_of_child
 from haltwire.server.app import serving
 from haltwire.server.listeners import listen, url_of
+from haltwire.wire.secrets import OPERATOR_PREFIX
 
 LOOPBACK = "127.0.0.1"
 DRAIN_S = 1

@@ -6,26 +6,8 @@ from haltwire.cli.remote import key_in
 from haltwire.runtime.environment import PREFIXES, Environment
 from haltwire.runtime.policies.loading import configured_file
 from haltwire.runtime.settings import Settings
-from haltwire.runtime.tokens import KEY_PREFIX, OPERATOR_PREFIX, RUN_PREFIX
+from haltwire.wire.secrets import PROVIDER_KEYS, carriers_of
 
-SHORTEST_SECRET = 12
-"""Anything shorter is a placeholder, which other values may hold by chance."""
-
-PROVIDER_KEYS = frozenset(
-    {
-        *("OPENAI_API_KEY", "OPENAI_ADMIN_KEY", "CODEX_API_KEY", "CODEX_ACCESS_TOKEN"),
-        *("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_ADMIN_KEY"),
-        *("ANTHROPIC_ADMIN_API_KEY", "ANTHROPIC_FOUNDRY_API_KEY", "ANTHROPIC_AWS_API_KEY"),
-        *("AZURE_OPENAI_API_KEY", "AZURE_OPENAI_AD_TOKEN", "AZURE_API_KEY", "AZURE_AI_API_KEY"),
-        *("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"),
-        *("AWS_SECURITY_TOKEN", "AWS_BEARER_TOKEN_BEDROCK"),
-        *("GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY"),
-        *("GOOGLE_APPLICATION_CREDENTIALS", "OPENROUTER_API_KEY", "OLLAMA_API_KEY"),
-        *("CEREBRAS_API_KEY", "CO_API_KEY", "COHERE_API_KEY", "DEEPSEEK_API_KEY"),
-        *("FIREWORKS_API_KEY", "GROQ_API_KEY", "MISTRAL_API_KEY", "MOONSHOT_API_KEY"),
-        *("PERPLEXITY_API_KEY", "TOGETHER_API_KEY", "XAI_API_KEY", "AI_GATEWAY_API_KEY"),
-    }
-)
 HARMLESS_SETTINGS = frozenset(
     {
         *("DATA_DIR", "POLICY_FILE", "PRICING_FILE", "MEMORY_DIR", "SIGNING_KEY_FILE"),
@@ -49,16 +31,7 @@ def withheld(variables: Mapping[str, str], settings: Settings) -> set[str]:
         *(provider.api_key for provider in settings.providers.values()),
         *(settings.api_token, settings.operator_token, settings.database_url),
     )
-    secrets = [
-        secret
-        for secret in map(str.strip, known)
-        if len(secret) >= SHORTEST_SECRET and not secret.startswith(RUN_PREFIX)
-    ]
-    return names | {
-        name
-        for name, value in variables.items()
-        if any(secret in value for secret in (*secrets, KEY_PREFIX, OPERATOR_PREFIX))
-    }
+    return names | carriers_of(known, variables)
 
 
 def _is_private_setting(name: str) -> bool:
