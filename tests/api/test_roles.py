@@ -29,6 +29,7 @@ EXPECTED = {
     "POST /v1/runs/{id}/finish":          (401,  401,  404,  404,  403,  200,  200,  200),
     "POST /v1/runs/{id}/resume":          (401,  401,  404,  404,  403,  200,  200,  200),
     "POST /v1/runs/{id}/extend":          (401,  401,  403,  403,  403,  403,  403,  200),
+    "POST /v1/runs/{id}/lower":           (401,  401,  404,  404,  403,  200,  200,  200),
     "GET /v1/stop":                       (401,  401,  403,  403,  403,  403,  403,  200),
     "POST /v1/stop":                      (401,  401,  403,  403,  403,  403,  403,  200),
     "DELETE /v1/stop":                    (401,  401,  403,  403,  403,  403,  403,  200),
@@ -92,6 +93,7 @@ def request_to(endpoint, run, approval):
     bodies = {
         "/v1/runs": {"parentId": run},
         "/v1/runs/{id}/extend": {"dollars": 1},
+        "/v1/runs/{id}/lower": {"dollars": 1},
         "/v1/runs/{id}/approvals": {"tool": "merge", "sideEffect": "write"},
         "/v1/runs/{id}/once": {"name": "notes"},
         "/v1/runs/{id}/notes": {"name": "asked"},

@@ -68,7 +68,7 @@ async def test_any_printable_id_works_for_the_api_and_the_proxy(client, operator
     assert [each.id for each in await operator.runs()] == [id]
 
 
-async def test_a_run_opened_again_keeps_its_limits_and_what_it_has_used(client, caplog):
+async def test_a_run_opened_again_keeps_its_limits_and_what_it_has_used(client):
     async with client.run(id="job", loops=2) as run:
         assert await run.last_checkpoint() is None
         await run.step()
@@ -77,7 +77,30 @@ async def test_a_run_opened_again_keeps_its_limits_and_what_it_has_used(client, 
         async with client.run(id="job", loops=100, dollars=1) as run:
             assert await run.step() == 2
             await run.step()
-    assert "the lower `dollars` does not apply" in caplog.text
+
+
+async def test_a_run_opened_again_takes_the_lower_limits_that_are_named(client, operator):
+    async with client.run(id="job", dollars=50, tokens=9000) as run:
+        await run.step()
+
+    with pytest.raises(Halted, match="as many calls as its budget allows"):
+        async with client.run(id="job", loops=1, tokens=800) as run:
+            await run.step()
+
+    budget = (await operator.status("job")).budget
+    assert (budget.dollars, budget.tokens, budget.loops) == (50, 800, 1)
+
+
+@one_store
+async def test_opening_a_run_again_does_not_undo_an_extension(client, operator, caplog):
+    await client.open_run(id="job", dollars=2, loops=9)
+    await operator.extend("job", dollars=3)
+
+    async with client.run(id="job", dollars=2, loops=4) as run:
+        budget = (await run.status()).budget
+
+    assert (budget.dollars, budget.loops) == (5, 4)
+    assert "keeps the `dollars` that an operator extended it to" in caplog.text
 
 
 @one_store

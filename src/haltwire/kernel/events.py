@@ -24,6 +24,7 @@ class Kind(StrEnum):
     HALTED = "halted"
     CANCELLED = "cancelled"
     EXTENDED = "extended"
+    LOWERED = "lowered"
     FINISHED = "finished"
     REOPENED = "reopened"
     STEP = "step"

@@ -212,6 +212,25 @@ class Extend(OnRun):
         books.signalled = True
 
 
+class Lower(OnRun):
+    """Tighten a run's limits, which whoever may cancel it may do."""
+
+    caller: Caller
+    most: Budget
+    seen: Budget
+    """The limits that `most` was chosen by. If they have moved, that may have been an extension."""
+
+    def apply(self, books: Books) -> bool:
+        run = books.run_of(self.caller, self.run_id)
+        if run.budget != self.seen:
+            return False
+        if (budget := run.budget.within(self.most)) != run.budget:
+            run.budget = budget
+            books.note(run, Kind.LOWERED, _by(self.caller) | {"budget": budget})
+            books.signalled = True
+        return True
+
+
 def _most_of(budget: Budget) -> Budget:
     """The largest limits that can be stored, for those that a budget has."""
     names = Budget.__struct_fields__

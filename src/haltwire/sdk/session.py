@@ -8,8 +8,6 @@ from copy import copy
 from typing import Any, TypeVar
 from urllib.parse import quote
 
-from msgspec.structs import asdict
-
 from haltwire.sdk import terms as options
 from haltwire.sdk.connection import Connection
 from haltwire.sdk.errors import Halted, HaltwireError, Unreachable
@@ -36,6 +34,7 @@ class Session:
         self.portal = connection.portal
         self.parent = parent
         self._new = options.new_run(name, terms, parent.id if parent else "")
+        self._named = options.named_limits(terms)
         self.id: str = self._new.id
         self.name = name
         self._may_exist = bool(terms.get("id"))
@@ -178,14 +177,15 @@ class Session:
 
     async def _reopen(self, link: Link) -> wire.RunToken:
         run = await link.ask(wire.Run, "POST", "/v1/runs", self._new)
-        asked, has = asdict(self._new.budget or run.budget), asdict(run.budget)
-        if looser := [name for name, most in asked.items() if most and not 0 < has[name] <= most]:
-            log.warning(
-                "Run %s was open before and keeps its limits, so the lower `%s` does not apply. "
-                "Use a new id for that.",
-                *(self.id, looser[0]),
-            )
+        await self._lower(link, run)
         return await link.ask(wire.RunToken, "POST", self.path("/tokens"))
+
+    async def _lower(self, link: Link, run: wire.Run) -> None:
+        """A run that was open before may have higher limits than this opening names."""
+        if options.above(run.budget, self._named):
+            run = await link.ask(wire.Run, "POST", self.path("/lower"), self._named)
+            for name in options.above(run.budget, self._named):
+                log.warning("Run %s keeps the `%s` that an operator extended it to.", self.id, name)
 
     @staticmethod
     async def _await_reports(tasks: list[asyncio.Task[None]]) -> None:

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from typing import Literal, TypedDict
 from uuid import uuid4
 
+from msgspec.structs import asdict
+
 from haltwire.wire.fields import Budget
 from haltwire.wire.runs import NewRun
 
@@ -12,7 +14,7 @@ DEFAULT_DOLLARS = 5
 
 class Terms(TypedDict, total=False):
     id: str | None
-    """Under the same id a run is opened again, with the limits that it has and what it has done."""
+    """Under the same id a run is opened again, with what it has done. Its limits can only fall."""
     dollars: float | None
     """5 unless given. A child run has no limit of its own unless given, and its parent's holds."""
     tokens: int | None
@@ -40,13 +42,24 @@ def check(terms: Terms) -> None:
         raise ValueError('`on_unreachable` must be "refuse" or "allow".')
 
 
-def new_run(name: str, terms: Terms, parent_id: str) -> NewRun:
-    budget = Budget(
+def named_limits(terms: Terms) -> Budget:
+    return Budget(
         tokens=terms.get("tokens") or 0,
-        dollars=terms.get("dollars") or (0 if parent_id else DEFAULT_DOLLARS),
+        dollars=terms.get("dollars") or 0,
         loops=terms.get("loops") or 0,
         seconds=terms.get("seconds") or 0,
     )
+
+
+def above(budget: Budget, most: Budget) -> list[str]:
+    """The names of the limits that are looser than `most` says."""
+    has = asdict(budget)
+    return [name for name, limit in asdict(most).items() if limit and not 0 < has[name] <= limit]
+
+
+def new_run(name: str, terms: Terms, parent_id: str) -> NewRun:
+    budget = named_limits(terms)
+    budget.dollars = budget.dollars or (0 if parent_id else DEFAULT_DOLLARS)
     return NewRun(
         name,
         budget,

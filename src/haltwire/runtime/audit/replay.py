@@ -56,6 +56,8 @@ class Replay:
             case Kind.EXTENDED:
                 run.budget = convert(detail["budget"], Budget)
                 run.halt_reason = run.ending = ""
+            case Kind.LOWERED:
+                run.budget = run.budget.within(convert(detail["budget"], Budget))
             case Kind.HALTED:
                 run.halt_reason = detail["reason"]
             case Kind.CANCELLED:

@@ -11,12 +11,14 @@ from haltwire.kernel.errors import Refused
 from haltwire.kernel.lifecycle import Cancel, Extend, Finish, OpenRun, Step
 from haltwire.runtime import reports
 from haltwire.runtime.access import AGENTS, OPERATORS
+from haltwire.runtime.lowering import lowering
 from haltwire.runtime.recording.keeping import erasures, resumption
 from haltwire.runtime.runs import chosen_id
 from haltwire.runtime.views import moment, read_budget
 from haltwire.server.api.routing import Routes, Visit
 from haltwire.store import queries
 from haltwire.wire import runs as wire
+from haltwire.wire.fields import Budget
 from haltwire.wire.keys import GlobalStop
 
 routes = Routes()
@@ -106,6 +108,14 @@ async def forget_recordings(visit: Visit, id: str) -> wire.Forgotten:
 async def extend_run(visit: Visit, id: str, body: wire.Extension) -> wire.Run:
     """Add to a run's limits, and resume it if it had halted or finished."""
     await visit.submit(Extend(id, visit.caller, read_budget(body), body.reason))
+    return await get_run(visit, id)
+
+
+@routes("POST /v1/runs/{id}/lower", AGENTS)
+async def lower_run(visit: Visit, id: str, body: Budget) -> wire.Run:
+    """Lower a run's limits to these. One that an operator has extended stays as it is."""
+    while not await visit.submit(await visit.read(lowering, visit.caller, id, read_budget(body))):
+        pass
     return await get_run(visit, id)
 
 

@@ -71,6 +71,8 @@ def _milestone(event: Event, detail: Mapping[str, Any]) -> Line:
             return Line("Opened", _join(f"by {detail['key']}", _limits(detail["budget"])), "mark")
         case Kind.EXTENDED:
             return Line("Extended", _join(by, _limits(detail["budget"]), reason), "good")
+        case Kind.LOWERED:
+            return Line("Limits lowered", _join(by, _limits(detail["budget"])), "mark")
         case Kind.HALTED:
             return Line("Halted", _join(WHY_STOPPED.get(reason, reason), _rule(detail)), "bad")
         case Kind.REFUSED:
