@@ -85,6 +85,7 @@ async def _compare(
     for count in rates:
         rate, cost_us = median(rates[count]), median(cpu_us[count])
         print(f"{rate:8.0f} calls a second beside {count} consoles; {cost_us:.0f} µs of CPU each")
+        print(f"{'':8} in each round: {', '.join(f'{each:.0f}' for each in rates[count])}")
     lost = 1 - median(rates[len(pages)]) / median(rates[0])
     print(f"{lost:8.1%} of throughput lost, for {updates.total()} updates")
 
