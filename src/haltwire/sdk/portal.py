@@ -12,6 +12,7 @@ from concurrent.futures import Future
 from functools import wraps
 from typing import Any, Concatenate, Generic, ParamSpec, Protocol, TypeVar
 
+from haltwire.loops import new_loop
 from haltwire.sdk.errors import HaltwireError
 
 Result = TypeVar("Result")
@@ -36,7 +37,7 @@ class Pending(Generic[Result]):
 
 class Portal:
     def __init__(self) -> None:
-        self.loop = asyncio.new_event_loop()
+        self.loop = new_loop()
         self._closing = asyncio.Event()
         self._process = os.getpid()
         threading.Thread(target=self._serve, name="haltwire", daemon=True).start()

@@ -14,6 +14,7 @@ from haltwire.sdk.errors import Halted, HaltwireError, Unreachable
 from haltwire.sdk.link import Link, run_path
 from haltwire.sdk.terms import Terms
 from haltwire.wire import runs as wire
+from haltwire.wire.gate import Noted
 
 Shape = TypeVar("Shape")
 
@@ -160,9 +161,16 @@ class Session:
 
     async def finish(self, *, failed: bool = False, reason: str = "") -> wire.Run:
         """Say that the run is over. One that had stopped keeps its status."""
+        return await self._end(wire.Run, "finish", failed, reason)
+
+    async def close(self, *, failed: bool = False, reason: str = "") -> None:
+        """The same, for a caller that does not need the run read back."""
+        await self._end(Noted, "close", failed, reason)
+
+    async def _end(self, shape: type[Shape], route: str, failed: bool, reason: str) -> Shape:
         await self.reported()
         ending = wire.RunEnding("failed" if failed else "completed", reason)
-        return await self.post(wire.Run, "finish", ending)
+        return await self.post(shape, route, ending)
 
     async def _enrol(self) -> Link:
         if self.parent:

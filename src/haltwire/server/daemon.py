@@ -14,6 +14,7 @@ from haltwire.kernel.errors import Refused, SetupError
 from haltwire.kernel.events import Outcome
 from haltwire.kernel.money import format_usd
 from haltwire.kernel.periods import utc_day
+from haltwire.loops import new_loop
 from haltwire.runtime.database import wall_clock
 from haltwire.runtime.importing.places import warn_of_unimported
 from haltwire.runtime.mcp.servers import check_variables
@@ -66,7 +67,7 @@ def _work(settings: Settings, listener: socket.socket, connect: Connect) -> None
 
 
 def _run(settings: Settings, listener: socket.socket, connect: Connect) -> None:
-    with listener, asyncio.Runner(loop_factory=_new_loop) as runner:
+    with listener, asyncio.Runner(loop_factory=new_loop) as runner:
         runner.run(_serve(settings, listener, connect))
 
 
@@ -112,11 +113,3 @@ def _announce(settings: Settings, listener: socket.socket) -> None:
                 "If it needs one, put %s in .env too.",
                 *(provider.name, provider.key_name),
             )
-
-
-def _new_loop() -> asyncio.AbstractEventLoop:
-    if sys.platform == "win32":
-        return asyncio.new_event_loop()
-    import uvloop
-
-    return uvloop.new_event_loop()

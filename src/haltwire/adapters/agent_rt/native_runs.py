@@ -57,7 +57,7 @@ class NativeRun(RunState):
         session = self._session
         try:
             if session.is_open or session.fails_open:
-                await session.portal.start(session.finish(failed=bool(error), reason=reason))
+                await session.portal.start(session.close(failed=bool(error), reason=reason))
         except HaltwireError as failure:
             log.warning("Run %s could not be marked as finished. %s", session.id, failure)
 

@@ -19,6 +19,7 @@ from haltwire.server.api.routing import Routes, Visit
 from haltwire.store import queries
 from haltwire.wire import runs as wire
 from haltwire.wire.fields import Budget
+from haltwire.wire.gate import Noted
 from haltwire.wire.keys import GlobalStop
 
 routes = Routes()
@@ -83,8 +84,15 @@ async def cancel_run(visit: Visit, id: str, body: wire.Reason) -> wire.Run:
 @routes("POST /v1/runs/{id}/finish", AGENTS, hot=True, empty_body=b"{}")
 async def finish_run(visit: Visit, id: str, body: wire.RunEnding) -> wire.Run:
     """Say that a run is over. One that had stopped keeps its status."""
-    await visit.submit_if_current(Finish(id, visit.caller, Ending(body.status), body.reason))
+    await close_run(visit, id, body)
     return await get_run(visit, id)
+
+
+@routes("POST /v1/runs/{id}/close", AGENTS, hot=True)
+async def close_run(visit: Visit, id: str, body: wire.RunEnding) -> Noted:
+    """Finish a run without reading it back."""
+    await visit.submit_if_current(Finish(id, visit.caller, Ending(body.status), body.reason))
+    return Noted(ok=True)
 
 
 @routes("POST /v1/runs/{id}/resume", AGENTS)
