@@ -80,11 +80,16 @@ class Link:
     async def post(self, shape: type[Shape], run_id: str, route: str, body: object) -> Shape:
         """To one of a run's hot routes: over a spare socket if there is one, which is quicker."""
         text = Raw(json.encode(body))
-        if len(text) > MAX_POST_BYTES or not (spare := await self._spares.take(run_id, self.key)):
-            return await self.ask(shape, "POST", run_path(run_id, f"/{route}"), text)
-        async with self._using(spare), asyncio.timeout(TIMEOUT_S):
-            posted: Posted = await self.exchange(spare, json.encode(Post(route, text)), _POSTED)
-        return json.decode(posted.body, type=shape)
+        while len(text) <= MAX_POST_BYTES and (spare := await self._spares.take(run_id, self.key)):
+            try:
+                await spare.send_frame(json.encode(Post(route, text)), aiohttp.WSMsgType.TEXT)
+            except ConnectionError:  # It was closed meanwhile, and nothing has been sent.
+                await spare.close()
+                continue
+            async with self._using(spare, run_id), asyncio.timeout(TIMEOUT_S):
+                posted: Posted = await self._answer(spare, _POSTED)
+            return json.decode(posted.body, type=shape)
+        return await self.ask(shape, "POST", run_path(run_id, f"/{route}"), text)
 
     async def exchange(
         self,
@@ -94,6 +99,11 @@ class Link:
     ) -> Shape:
         """Send one message and read its answer. A refusal is raised."""
         await socket.send_frame(request, aiohttp.WSMsgType.TEXT)
+        return await self._answer(socket, answers)
+
+    async def _answer(
+        self, socket: aiohttp.ClientWebSocketResponse, answers: "json.Decoder[Shape | Refusal]"
+    ) -> Shape:
         if (message := await socket.receive()).type is not aiohttp.WSMsgType.TEXT:
             raise self.unreachable("it hung up")
         if isinstance(answer := answers.decode(message.data), Refusal):
@@ -109,7 +119,7 @@ class Link:
         """One exchange on a socket. If that does not end well, `talk` must raise."""
         if spare := await self._spares.take(run_id, self.key):
             try:
-                async with self._using(spare):
+                async with self._using(spare, run_id):
                     return await talk(spare)
             except Unreachable:  # One that gives no answer was closed meanwhile, as by a restart.
                 if is_answered():
@@ -123,15 +133,17 @@ class Link:
             )
         except (aiohttp.ClientError, OSError) as error:
             raise self.unreachable(str(error) or "it took too long") from None
-        async with self._using(socket):
+        async with self._using(socket, run_id):
             return await talk(socket)
 
     @asynccontextmanager
-    async def _using(self, socket: aiohttp.ClientWebSocketResponse) -> AsyncIterator[None]:
+    async def _using(
+        self, socket: aiohttp.ClientWebSocketResponse, run_id: str
+    ) -> AsyncIterator[None]:
         is_kept = False
         try:
             yield
-            is_kept = self._spares.keep(socket)
+            is_kept = self._spares.keep(socket, run_id, self.key)
         except (aiohttp.ClientError, OSError) as error:
             raise self.unreachable(str(error) or "it took too long") from None
         finally:

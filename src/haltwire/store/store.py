@@ -24,6 +24,7 @@ Arguments = ParamSpec("Arguments")
 Job = tuple[Command[Any], "asyncio.Future[Any]", Context]
 
 MAX_BATCH = 256
+UNHURRIED_S = 0.003
 STALL_S = 8
 READERS = 4
 SCANNERS = 2
@@ -31,7 +32,7 @@ SCAN_S = 120
 
 
 class Store:
-    """Commands that arrive while a commit is syncing share the next one; there is no timer.
+    """Commands that arrive while a commit is syncing share the next one, and wait no longer.
 
     The queue is bounded by its callers: the doors take only so many requests at once, and each has
     one command here at most.
@@ -63,19 +64,32 @@ class Store:
 
         If it fails with `StoreDown`, it may or may not have been committed.
         """
+        future = self._enqueue(command)
+        self._wake()
+        return future
+
+    def submit_unhurried(self, command: Command[Result]) -> "asyncio.Future[Result]":
+        """For a record that nothing waits on. It shares the next commit, if one comes soon."""
+        self._loop.call_later(UNHURRIED_S, self._wake)
+        return self._enqueue(command)
+
+    def _enqueue(self, command: Command[Result]) -> "asyncio.Future[Result]":
         self._newest = future = self._loop.create_future()
         if self._is_stalled:
             future.set_exception(_stalled())
-            return future
-        self._queue.append((command, future, copy_context()))
-        if not self._writing:
+        else:
+            self._queue.append((command, future, copy_context()))
+        return future
+
+    def _wake(self) -> None:
+        if self._queue and not self._writing:
             self._writing = True
             self._loop.call_soon(self._dispatch)
-        return future
 
     async def caught_up(self) -> None:
         """Wait until every command submitted so far has been dealt with."""
         if self._newest and not self._newest.done():
+            self._wake()
             await asyncio.wait([self._newest])
 
     async def read(
@@ -96,6 +110,7 @@ class Store:
         return await self._read_on(self._scanners, SCAN_S, lambda db: query(db, *args, **kwargs))
 
     async def close(self) -> None:
+        self._wake()
         while self._writing and not self._is_stalled:
             await asyncio.sleep(0.005)
         self._watchdog.cancel()

@@ -2,6 +2,7 @@
 
 from msgspec import UNSET
 
+from haltwire.kernel.commands import IfCurrent
 from haltwire.kernel.conduct import Report
 from haltwire.kernel.keeping import AddNote
 from haltwire.kernel.policy import past_repeat_limit
@@ -40,7 +41,9 @@ async def report_tool_result(visit: Visit, id: str, body: wire.ToolResult) -> wi
     if visit.caller.scope != id:
         await visit.governor.store.read(reports.find_run, visit.caller, id)
     report = Report(id, body.id, body.outcome, body.millis, body.digest)
-    if repeats := await visit.submit_if_current(report):
+    store, command = visit.governor.store, IfCurrent(visit.visitor.registry.version, (report,))
+    # Only one with a digest can halt the run, so no other is waited for.
+    if repeats := await (store.submit if body.digest else store.submit_unhurried)(command):
         case = visit.governor.referee.case(visit.visitor, id, Door.API)
         action = Action(stage=Stage.RESULT, tool=body.tool, repeats=repeats)
         for bundle in (await case.rules()).bundles:
