@@ -298,3 +298,20 @@ async def test_a_key_revoked_in_another_daemon_opens_and_finishes_no_run(haltwir
     assert [run["id"] for run in (await haltwire.operator.get("/v1/runs", key="ours")).json] == [
         "first"
     ]
+
+
+@pytest.mark.parametrize(("tokens", "answer"), [(10, "posted"), (1000, "refusal")])
+async def test_a_request_that_a_settle_carries_is_judged_after_the_charge(
+    haltwire, session, tokens, answer
+):
+    run = await haltwire.new_run(tokens=1000)
+    then = {"type": "post", "route": "tool-calls", "body": {"tool": "read"}}
+    used = {"inputTokens": tokens, "outputTokens": 10}
+
+    async with session.ws_connect(f"{haltwire.url}/v1/runs/{run}/calls") as socket:
+        await socket.send_json({"type": "hold", "model": "test-chat", "parts": []})
+        await socket.send_json({"type": "settle", "outcome": "ok", "used": used, "then": then})
+        answers = [(await socket.receive_json())["type"] for _ in range(3)]
+
+    assert answers == ["held", "settled", answer]
+    assert (await haltwire.usage(run))["tokens"] == tokens + 10

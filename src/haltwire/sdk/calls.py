@@ -44,6 +44,8 @@ class ModelCall:
         self.is_edited = False
         self.is_excused = False
         """Whether it goes ahead ungoverned, in an outage."""
+        self.is_followed = False
+        """Set this if a tool's check or the run's end is sure to follow, to share its commit."""
         self.limit = hold.limit
         self.headers: dict[str, str] = {}
         """To send where that is possible. By them the proxy knows a call that is held already."""
@@ -69,7 +71,9 @@ class ModelCall:
         holder, self._holder = self._holder, None
         if holder:
             settle = wire.Settle(self._outcome(error), self.used, self._streamed_bytes)
-            self._session.report(holder.settle(settle), matters=True)
+            lingers = self.is_followed and settle.outcome == "ok"
+            settling = self._session.reports.settle(holder, settle, lingers=lingers)
+            self._session.report(settling, matters=True)
 
     def withdraw(self) -> None:
         """End a call that was not sent after all, at no cost."""

@@ -8,20 +8,21 @@ from copy import copy
 from typing import Any, TypeVar
 from urllib.parse import quote
 
+from msgspec import Raw, json
+
 from haltwire.sdk import terms as options
 from haltwire.sdk.connection import Connection
 from haltwire.sdk.errors import Halted, HaltwireError, Unreachable
-from haltwire.sdk.link import Link, run_path
+from haltwire.sdk.link import MAX_POST_BYTES, Link, run_path
+from haltwire.sdk.reports import Reports
 from haltwire.sdk.terms import Terms
 from haltwire.wire import runs as wire
-from haltwire.wire.gate import Noted
+from haltwire.wire.gate import Noted, Post
 
 Shape = TypeVar("Shape")
 
 log = logging.getLogger("haltwire")
 
-REPORT_S = 5
-"""How long a report may keep anything waiting."""
 PATIENCE_S = 30
 """How long a daemon may be away, as for a restart, while there is something to lose."""
 RETRY_S = 0.25
@@ -50,7 +51,7 @@ class Session:
         self._link: Link | None = None
         self._opening = asyncio.Lock()
         self._halt: Halted | None = None
-        self._reports: dict[asyncio.Task[None], bool] = {}
+        self.reports = Reports(self.portal, self._report_failed)
 
     @property
     def halt(self) -> Halted | None:
@@ -115,10 +116,24 @@ class Session:
             self.latch(halt)
             raise
 
-    async def post(self, shape: type[Shape], route: str, body: object) -> Shape:
-        """The same, for one of this run's hot routes."""
+    async def post(
+        self,
+        shape: type[Shape],
+        route: str,
+        body: object,
+        after: Callable[[], Awaitable[None]] | None = None,
+    ) -> Shape:
+        """The same, for one of this run's hot routes. `after` waits for earlier reports.
+
+        If the only one is a settle that has yet to leave, the request goes with it instead.
+        """
+        text, carrier = Raw(json.encode(body)), self.reports.carrier
         try:
-            return await (await self.link()).post(shape, self.id, route, body)
+            if after and carrier and len(text) <= MAX_POST_BYTES and not self.halt:
+                return json.decode((await carrier.carry(Post(route, text))).body, type=shape)
+            if after:
+                await after()
+            return await (await self.link()).post(shape, self.id, route, text)
         except Halted as halt:
             self.latch(halt)
             raise
@@ -128,31 +143,15 @@ class Session:
 
     async def ready(self) -> None:
         """Before an action: whatever was reported of earlier ones has had its effect."""
-        await self._await_reports([task for task, matters in self._reports.items() if matters])
+        await self.reports.sent(only_what_matters=True)
         self.raise_if_halted()
 
     def report(self, sending: Coroutine[Any, Any, object], *, matters: bool) -> None:
         """From any thread. It never raises or waits. One that `matters` can halt the run."""
-
-        async def send() -> None:
-            try:
-                await sending
-            except Halted as halt:
-                self.latch(halt)
-            except HaltwireError as error:
-                log.warning("A report on run %s was lost. %s", self.id, error)
-
-        def start() -> None:
-            self._reports[task := asyncio.create_task(send())] = matters
-            task.add_done_callback(self._reports.pop)
-
-        if self.portal.is_open:
-            self.portal.loop.call_soon_threadsafe(start)
-        else:
-            sending.close()
+        self.reports.send(sending, matters=matters)
 
     async def reported(self) -> None:
-        await self._await_reports(list(self._reports))
+        await self.reports.sent()
 
     async def status(self) -> wire.Run:
         """The run as it stands: its status, its budget and what it has used."""
@@ -168,9 +167,8 @@ class Session:
         await self._end(Noted, "close", failed, reason)
 
     async def _end(self, shape: type[Shape], route: str, failed: bool, reason: str) -> Shape:
-        await self.reported()
         ending = wire.RunEnding("failed" if failed else "completed", reason)
-        return await self.post(shape, route, ending)
+        return await self.post(shape, route, ending, self.reported)
 
     async def _enrol(self) -> Link:
         if self.parent:
@@ -195,10 +193,11 @@ class Session:
             for name in options.above(run.budget, self._named):
                 log.warning("Run %s keeps the `%s` that an operator extended it to.", self.id, name)
 
-    @staticmethod
-    async def _await_reports(tasks: list[asyncio.Task[None]]) -> None:
-        if tasks:
-            await asyncio.wait(tasks, timeout=REPORT_S)
+    def _report_failed(self, error: HaltwireError) -> None:
+        if isinstance(error, Halted):
+            self.latch(error)
+        else:
+            log.warning("A report on run %s was lost. %s", self.id, error)
 
 
 async def patiently(request: Callable[[], Awaitable[Shape]]) -> Shape:

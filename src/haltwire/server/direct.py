@@ -12,7 +12,7 @@ from functools import partial
 from typing import TypeVar
 
 from aiohttp import WSMsgType, web
-from msgspec import json
+from msgspec import Raw, json
 
 from haltwire.dialects import direct
 from haltwire.dialects.chat import Chat
@@ -23,12 +23,12 @@ from haltwire.kernel.verdicts import Door
 from haltwire.runtime import refusals
 from haltwire.runtime.access import AGENTS, Visitor
 from haltwire.runtime.flight import Flight, Interrupted
-from haltwire.runtime.governor import Governor
 from haltwire.runtime.guarding import ahead
 from haltwire.runtime.guarding.asker import Asker
 from haltwire.runtime.guarding.screening import Screening
 from haltwire.runtime.referee import off_loop
 from haltwire.runtime.reports import find_run
+from haltwire.server.api.door import Api
 from haltwire.server.errors import STATUS
 from haltwire.server.streams import is_connected
 from haltwire.wire import gate as wire
@@ -79,8 +79,9 @@ class Line:
 
 
 class DirectCall:
-    def __init__(self, governor: Governor, line: Line) -> None:
-        self._governor = governor
+    def __init__(self, api: Api, line: Line) -> None:
+        self._api = api
+        self._governor = governor = api.governor
         self._line = line
         self._run_id = line.run_id
         self._identify = partial(governor.access.identify, line.headers, AGENTS)
@@ -103,6 +104,11 @@ class DirectCall:
                 await self._fly(asked, *await self._admit(visitor, asked))
         finally:
             governor.guarded -= 1
+
+    async def post(self, asked: wire.Post) -> wire.Posted:
+        line = self._line
+        about = line.request, line.headers, line.run_id, asked.route, bytes(asked.body)
+        return wire.Posted(Raw(await self._api.post(*about)))
 
     async def _screen(self, visitor: Visitor, asked: wire.Screen) -> wire.Screened:
         while visitor.registry.bears_on_models:
@@ -137,6 +143,7 @@ class DirectCall:
 
     async def _fly(self, hold: wire.Hold, flight: Flight, edits: dict[int, str]) -> None:
         outcome, limit = Outcome.UNSENT, flight.hold.output_limit
+        then, posting = None, None
         try:
             await self._line.send(wire.Held(flight.hold.id, limit, edits))
             outcome, flight.sent_s = Outcome.LOST, time.monotonic()
@@ -152,9 +159,15 @@ class DirectCall:
                 outcome = outcome if settle.outcome == "failed" else Outcome(settle.outcome)
             flight.is_streaming = settle.streamed_bytes is not None
             direct.read_report(flight.meter, settle, hold)
+            if (then := settle.then) and not flight.lacks_input_count(outcome):
+                # It starts once the charge is queued, so it is judged after that, in one commit.
+                posting = asyncio.create_task(self.post(then))
+                posting.add_done_callback(lambda done: done.cancelled() or done.exception())
         finally:
             await self._governor.land(flight, outcome)
         await self._line.send(wire.Settled())
+        if then:
+            await self._line.send(await (posting or self.post(then)))
 
     async def _report(self, flight: Flight) -> wire.Settle:
         while isinstance(report := await self._line.receive(_REPORT), wire.Progress):

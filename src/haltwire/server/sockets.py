@@ -8,7 +8,7 @@ import asyncio
 from contextlib import suppress
 
 from aiohttp import web
-from msgspec import Raw, json
+from msgspec import json
 from multidict import CIMultiDict
 
 from haltwire.kernel.errors import Refused
@@ -42,7 +42,7 @@ class Sockets:
         await line.socket.prepare(request)
         with suppress(ConnectionError, TimeoutError):
             try:
-                await DirectCall(self._api.governor, line).let_in()  # A stranger gets no socket.
+                await DirectCall(self._api, line).let_in()  # A stranger gets no socket.
                 while True:
                     await self._answer(line, await self._next_message(line))
             except Refused as refused:
@@ -66,10 +66,9 @@ class Sockets:
             case wire.Next():
                 line.run_id, line.headers = asked.run, _headers_with(asked.key, line.request)
             case wire.Post():
-                about = line.request, line.headers, line.run_id, asked.route, bytes(asked.body)
-                await line.send(wire.Posted(Raw(await self._api.post(*about))))
+                await line.send(await DirectCall(self._api, line).post(asked))
             case _:
-                await DirectCall(self._api.governor, line).serve(asked)
+                await DirectCall(self._api, line).serve(asked)
 
     async def _hang_up(self, _: web.Application) -> None:
         for line in list(self._idle):

@@ -161,17 +161,6 @@ class Used(Struct, rename="camel", kw_only=True, omit_defaults=True):
     service_tier: Text = ""
 
 
-class Settle(Struct, tag="settle", rename="camel", omit_defaults=True):
-    outcome: Literal["ok", "failed", "rejected", "unsent"]
-    used: Used | None = None
-    streamed_bytes: Count | None = None
-    """For a stream: how much output was seen, by which a charge is estimated if it must be."""
-
-
-class Settled(Struct, tag="settled"):
-    pass
-
-
 class Post(Struct, tag="post"):
     """In place of a hold: a request to `/v1/runs/ID/ROUTE`, for which a socket is quicker."""
 
@@ -181,6 +170,19 @@ class Post(Struct, tag="post"):
 
 class Posted(Struct, tag="posted"):
     body: JsonValue
+
+
+class Settle(Struct, tag="settle", rename="camel", omit_defaults=True):
+    outcome: Literal["ok", "failed", "rejected", "unsent"]
+    used: Used | None = None
+    streamed_bytes: Count | None = None
+    """For a stream: how much output was seen, by which a charge is estimated if it must be."""
+    then: Post | None = None
+    """The run's next request. It shares the charge's commit, and is answered after `Settled`."""
+
+
+class Settled(Struct, tag="settled"):
+    pass
 
 
 class Next(Struct, tag="next"):
