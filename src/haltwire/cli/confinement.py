@@ -12,7 +12,7 @@ from haltwire.wire.redirecting import ENCLOSING_RUN
 FOR_AGENTS = frozenset(
     {
         *("run", "mcp", "demo", "init", "completion", "memory", "prices show"),
-        *("approvals list", "approvals show", "policy validate", "policy schema"),
+        *("approvals list", "approvals show", "policy validate", "policy schema", "slack demo"),
     }
 )
 """Any other command is the operator's, so that a new one is refused until it is listed."""

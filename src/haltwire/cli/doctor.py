@@ -58,7 +58,9 @@ def _slack_findings(data_dir: Path) -> Iterator["Finding"]:
     except SetupError as error:
         yield Finding("slack", "warn", str(error))  # The variables may be another program's.
         return
+    from haltwire.cli.slack.checkup import examine as examine_agent
     from haltwire.slack.transport.checkup import examine
 
     for status, message in asyncio.run(examine(variables, data_dir / FOLDER)):
         yield Finding("slack", status, message)
+    yield from asyncio.run(examine_agent(variables))

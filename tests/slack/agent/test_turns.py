@@ -1,6 +1,7 @@
 """The queue, stopping, and the limits on a turn."""
 
 import json
+from contextlib import suppress
 
 import psutil
 
@@ -60,8 +61,7 @@ async def test_stop_ends_a_model_call_or_a_command_and_the_session_goes_on(
     model.agent.append([CLONE, family, call("archive_channel", summary="Over")])
     await slack.say("Again", channel)
     await stage.approve(channel)
-    await until(lambda: len(sleepers()) == 2)
-    children = sleepers()
+    children = await until(lambda: len(found := sleepers()) == 2 and found)
     model.agent.append("Back.")
     async with slack.faults.delayed():
         await slack.stop(channel)
@@ -76,8 +76,10 @@ async def test_stop_ends_a_model_call_or_a_command_and_the_session_goes_on(
 
 
 def sleepers():
-    found = psutil.Process().children(recursive=True)
-    return [each for each in found if each.as_dict(["cmdline"])["cmdline"] == ["sleep", "613"]]
+    with suppress(psutil.NoSuchProcess):  # One of git's has just ended.
+        found = psutil.Process().children(recursive=True)
+        return [each for each in found if each.cmdline() == ["sleep", "613"]]
+    return []
 
 
 async def test_stop_retires_a_card_even_as_it_is_posted(everywhere, slack, model):

@@ -1,19 +1,22 @@
 """What an operator gives the Slack agent: its YAML file, and the keys to a code host."""
 
+import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from platformdirs import user_config_path
 
 from haltwire.kernel.errors import SetupError
 from haltwire.runtime.policies.file import read_text_file
-from haltwire.runtime.policies.nodes import Flaw, parse
+from haltwire.runtime.policies.nodes import Flaw, Node, parse
 from haltwire.runtime.policies.shaping import Shaper
 from haltwire.slack.config import ChannelTerms, Config, UserTerms
 from haltwire.slack.workspace import GitHub, GitHubApp
 
 Terms = ChannelTerms | UserTerms
 
+FILE = "HALTWIRE_SLACK_FILE"
 TOKEN, APP_ID, APP_KEY_FILE = (
     f"HALTWIRE_GITHUB_{name}" for name in ("TOKEN", "APP_ID", "APP_KEY_FILE")
 )
@@ -21,12 +24,15 @@ _LIMITING = ("workspaces", "users", "groups", "channels")
 
 
 def usual_file() -> Path:
+    """Never from `.env`, which may be a stranger's: the file says what may run."""
+    if named := os.environ.get(FILE, "").strip():
+        return Path(named).expanduser()
     return user_config_path("haltwire", appauthor=False) / "slack.yaml"
 
 
 def read_config(named: Path | None) -> Config:
     """The defaults, if no file is named and the usual one does not exist."""
-    if named is None and not usual_file().exists():
+    if not (named or os.environ.get(FILE, "").strip() or usual_file().exists()):
         return Config()
     return read_text_file(named or usual_file(), _read)
 
@@ -52,18 +58,29 @@ def _read(text: str) -> Config:
         return Config()
     shaper = Shaper()
     config = shaper.read(root, Config)
-    for path, problem in _misfits(config, shaper.lines):
+    _refuse_empty_lists(root)
+    for path, problem in _misfits(config):
         raise Flaw(shaper.line_of(path), problem)
     return config
 
 
-def _misfits(config: Config, written: Mapping[str, int]) -> list[tuple[str, str]]:
+def _refuse_empty_lists(node: Node, section: str = "") -> None:
+    """Striking the last name off a list must not lift the limit."""
+    contents: Any = node.value
+    if node.kind == "list":
+        for item in contents:
+            _refuse_empty_lists(item)
+    elif node.kind == "mapping":
+        for key, value in contents:
+            name = key.value.lower()
+            if section == "access" and name in _LIMITING and (value.is_null or not value.value):
+                problem = "is empty, which would let in everyone. List some, or leave it out."
+                raise Flaw(key.line, f"`{name}` {problem}")
+            _refuse_empty_lists(value, name)
+
+
+def _misfits(config: Config) -> list[tuple[str, str]]:
     found = []
-    for path in written:
-        section, _, name = path.rpartition(".")
-        if section.endswith("access") and name in _LIMITING and f"{path}[0]" not in written:
-            problem = f"`{path}` is empty, which would let in everyone. List some, or leave it out."
-            found.append((path, problem))
     for n, listing in enumerate(config.repositories):
         if config.listing(listing.url) is not listing:
             found.append((f"repositories[{n}]", "This repository is listed twice. Keep one."))

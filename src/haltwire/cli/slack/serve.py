@@ -15,14 +15,17 @@ class Backend(StrEnum):
     PYDANTIC_AI = "pydantic-ai"
 
 
+BackendOption = Annotated[
+    Backend | None, typer.Option(help="The agent framework. [default: pydantic-ai]")
+]
+
+
 def serve(
     config: Annotated[
         Path | None,
         typer.Option(help="The agent's file. [default: slack.yaml in your config folder]"),
     ] = None,
-    backend: Annotated[
-        Backend | None, typer.Option(help="The agent framework. [default: pydantic-ai]")
-    ] = None,
+    backend: BackendOption = None,
     model: Annotated[str, typer.Option(help="The model that writes the code.")] = "",
     http: Annotated[
         bool, typer.Option("--http", help="Take events over HTTP, in place of Socket Mode.")

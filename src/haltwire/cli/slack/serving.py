@@ -1,6 +1,7 @@
 """The Slack agent's process: its way to haltwire, its log and its signals."""
 
 import asyncio
+import gc
 import logging
 import os
 import re
@@ -9,7 +10,7 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 
 from haltwire.cli.context import settings
-from haltwire.cli.slack.configuration import read_code_host, usual_file
+from haltwire.cli.slack.configuration import read_code_host
 from haltwire.cli.slack.context import FOLDER, slack_variables
 from haltwire.kernel.errors import SetupError
 from haltwire.runtime.files import make_private_folder
@@ -47,11 +48,12 @@ async def serve_until_stopped(config: Config, *, http: bool, host: str, port: in
             port=port,
         )
         async with running(setup) as agent:
+            gc.freeze()  # A sweep of all that a framework imports would hold up acknowledgements.
             chosen = agent.core.config
             where = f", listening on {agent.url}" if agent.url else ""
             log.info("The agent is ready, with %s on %s%s", chosen.model, chosen.backend, where)
             if not config.repositories:
-                log.warning("It can clone nothing yet. List repositories in %s", usual_file())
+                log.warning("It can clone nothing, until its file lists `repositories`.")
             await stop.wait()
 
 

@@ -20,6 +20,10 @@ from pydantic_ai.messages import (
     UserPromptPart,
 )
 from pydantic_ai.models import Model
+from pydantic_ai.models.anthropic import AnthropicModel
+from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
+from pydantic_ai.providers.anthropic import AnthropicProvider
+from pydantic_ai.providers.openai import OpenAIProvider
 
 from haltwire.slack.backends.protocol import (
     MAX_OUTPUT_TOKENS,
@@ -69,20 +73,14 @@ class PydanticAI:
         await self._http.aclose()
 
     def _model(self, job: Job) -> Model:
-        """Each vendor's client takes a second to import, so only the one in use is."""
         api, _, name = job.model.partition(":")
         if api not in ("anthropic", "openai", "openai-chat"):
             api, name = "anthropic" if job.model.startswith("claude") else "openai", job.model
         if api == "anthropic":
-            from pydantic_ai.models.anthropic import AnthropicModel
-            from pydantic_ai.providers.anthropic import AnthropicProvider
-
             anthropic = AnthropicProvider(
                 base_url=job.url, api_key=job.token, http_client=self._http
             )
             return AnthropicModel(name, provider=anthropic)
-        from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
-        from pydantic_ai.providers.openai import OpenAIProvider
 
         openai = OpenAIProvider(f"{job.url}/v1", job.token, http_client=self._http)
         return (OpenAIResponsesModel if api == "openai" else OpenAIChatModel)(name, provider=openai)

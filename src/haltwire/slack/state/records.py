@@ -82,6 +82,8 @@ class Question(Struct):
     particulars: dict[str, str] = {}
     standing_key: str = ""
     """What a yes for the rest of the session would cover. Empty if none is offered."""
+    is_command: bool = False
+    """In a command, even the end of a line is spelled out."""
 
 
 class Card(Struct):

@@ -34,10 +34,11 @@ def command_blocks(command: str) -> list[Json]:
     return preformatted(command)
 
 
-def preformatted(text: str) -> list[Json]:
+def preformatted(text: str, *, is_prose: bool = False) -> list[Json]:
     """`visible(text)` in as many blocks as it takes. Slack reads no markup in rich text."""
     pieces = [""]
-    for shown in map(_shown, text):
+    for character in text:
+        shown = character if is_prose and character == "\n" else _shown(character)
         if len(pieces[-1]) + len(shown) > sizes.SECTION:
             pieces.append("")
         pieces[-1] += shown

@@ -155,7 +155,7 @@ class RunCommand(Tool):
         approvers = desk.core.permissions.approvers(desk.session)
         may_stand = approvers.for_session and approvers.people == 1 and command.sandboxed
         key = _standing_key(desk, command) if may_stand else ""
-        return Question("Run this command?", command.text, particulars, key)
+        return Question("Run this command?", command.text, particulars, key, is_command=True)
 
 
 def _standing_key(desk: Desk, command: Command) -> str:

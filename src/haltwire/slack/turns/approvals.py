@@ -3,9 +3,11 @@
 import asyncio
 
 from msgspec import json
+from msgspec.structs import replace
 
 from haltwire.sdk import ApiError, Unreachable
 from haltwire.slack.desk import Desk
+from haltwire.slack.masking import within
 from haltwire.slack.state.records import Card, Question, Turn
 from haltwire.slack.text import sizes
 from haltwire.slack.turns import cards
@@ -24,12 +26,8 @@ STALE = "This approval is no longer open."
 
 def ask(desk: Desk, turn: Turn, approval: Approval, facts: Json, question: Question) -> None:
     mask = desk.core.secrets.mask_for_approver
-    shown = Question(
-        question.title,
-        mask(question.subject),
-        {label: mask(text) for label, text in question.particulars.items()},
-        question.standing_key,
-    )
+    particulars = within(question.particulars, mask)
+    shown = replace(question, subject=mask(question.subject), particulars=particulars)
     with desk.core.db.transaction():
         turn.card = Card(approval.id, facts, shown, approval.expires_at.timestamp())
         desk.show_progress("Waiting for approval")

@@ -62,7 +62,8 @@ def _body(session: Session, card: Card) -> list[Json]:
         if text:
             lines += [bold(f"\n{label}: "), words(one_line(visible(text), sizes.SECTION))]
     title = messages.rich(bold(question.title))
-    return [title, *preformatted(question.subject), messages.rich(*lines)]
+    subject = preformatted(question.subject, is_prose=not question.is_command)
+    return [title, *subject, messages.rich(*lines)]
 
 
 def _spaced(parts: list[Json]) -> list[Json]:
