@@ -82,7 +82,12 @@ async def running(setup: Setup) -> AsyncIterator[Agent]:
         intake.start()  # First, so that a stop that came before a crash still holds.
         timers.ensure("upkeep", partial(_sweep_for_ever, upkeep))
         listeners = partial(register, core, intake)
-        serving = connection.serving(listeners, host=setup.host, port=setup.port)
+        serving = connection.serving(
+            listeners,
+            host=setup.host,
+            port=setup.port,
+            trouble=lambda: core.audit.outage and "haltwire does not answer, or refuses the app.",
+        )
         yield Agent(await stack.enter_async_context(serving), core, upkeep)
 
 

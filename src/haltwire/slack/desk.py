@@ -28,7 +28,13 @@ class Desk:
                 sandbox=self.core.sandbox,
                 host=self.core.host,
             )
+        self.heed_clone()
         return self._workspace
+
+    def heed_clone(self) -> None:
+        """Who may steer and approve follows what is on disk, even if a clone was cut off."""
+        if self._workspace and (origin := self._workspace.origin):
+            self.session.repository = origin.url
 
     def save(self, *entries: Entry) -> None:
         self.core.sessions.save(self.session, *entries)

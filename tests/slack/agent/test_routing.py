@@ -187,3 +187,33 @@ async def test_only_those_whom_the_operator_allows_are_heard(stage, slack, model
     await slack.say("Delete it all", channel, user=slack.bob)
     await stage.whispers(channel, "not among the people")
     assert len(model.heard) == 1
+
+
+async def test_workspaces_have_their_own_sessions_tokens_and_budgets(stage, slack):
+    other = slack.add_workspace("other", installed=False)
+    cat, theirs = slack.add_user("cat", other), slack.add_channel("theirs", other)
+    stage.setup = {"credentials": read_credentials(slack.environment(oauth=True), http=True)}
+    stage.setup["port"] = 0
+    await stage.start(access={"workspaces": [slack.workspace.id, other.id]})
+    slack.deliver_to(stage.agent.url)
+    for workspace in (slack.workspace, other):
+        await slack.install(stage.agent.url, workspace)
+
+    await stage.says(await stage.task("For Ada."), "For Ada.")
+    channel = await stage.task("For Cat.", text="Another task", channel=theirs, user=cat)
+    await stage.says(channel, "For Cat.")
+
+    assert channel.team_id == other.id and "Fix the total" not in stage.heard
+    assert [run["usage"]["loops"] for run in await stage.runs("workspace")] == [2, 2]
+
+
+async def test_a_channel_that_slack_will_not_describe_is_asked_about_again(stage, slack, model):
+    await stage.start()
+    model.router.append("In a group.")
+    slack.faults.server_error("conversations.info")
+    slack.faults.refuse("conversations.info", "missing_scope")
+
+    await slack.mention("Hello")
+    await stage.whispers(slack.general, "did not say what channel")
+
+    await stage.says(await slack.mention("Hello again"), "In a group.")

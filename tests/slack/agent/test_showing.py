@@ -72,6 +72,10 @@ async def test_what_slack_refuses_reaches_the_model(stage, slack):
         assert told in stage.heard
     assert len(posts(channel, "Add tax")) == 1
 
+    slack.faults.refuse("agents.conversations.listViews", "an answer with no views", ok=True)
+    await stage.turn(channel, "List them", call("list_views"), "I cannot.")
+    assert "failed unexpectedly" in stage.heard and "KeyError" not in stage.heard
+
     slack.faults.rate_limit("agents.conversations.setCommands")
     await stage.turn(channel, "Add a command", [commands("lint"), commands("lint")], "Added.")
     await slack.until(lambda: [each["name"] for each in channel.commands] == ["hw", "lint"])
@@ -128,8 +132,11 @@ async def test_no_secret_reaches_slack_the_model_or_the_record(stage, slack, mod
     channel = await stage.task(CLONE, "Cloned.")
     await stage.says(channel, "Cloned.")
     (stage.tree / "keys.txt").write_text(text := f"{ours} {shaped} {slack.workspace.bot_token}")
-    await stage.turn(channel, f"Use {shaped}", call("read_file", path="keys.txt"), "Read.")
+    round_trip = [call("read_file", path="keys.txt"), write("keys.txt", "[SECRET] " * 3)]
+    await stage.turn(channel, f"Use {shaped}", round_trip, "Read.")
     assert ours not in stage.heard and shaped not in stage.heard
+    assert "[SECRET] [SECRET] [SECRET]" in stage.heard and "would destroy" in stage.heard
+    assert (stage.tree / "keys.txt").read_text() == text
 
     shows = [call("write_plan", markdown=text), call("rename_session", title=text)]
     shows.append(call("publish_html_view", view_key="k", name="n", html=text))

@@ -91,6 +91,10 @@ async def _clients(current: Settings) -> AsyncIterator[tuple[AsyncClient, AsyncC
         return
     from haltwire.server.embedded import embedded
 
+    if not any(current.providers[name].has_key for name in ("anthropic", "openai")):
+        log.warning(
+            "Neither ANTHROPIC_API_KEY nor OPENAI_API_KEY is set, and their models need one."
+        )
     # With the settings of `haltwire serve`, so that `haltwire approvals` opens the same ledger.
     async with (
         embedded(current) as server,

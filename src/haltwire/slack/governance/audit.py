@@ -14,8 +14,11 @@ from haltwire.slack.governance.runs import Runs, run_ids
 from haltwire.slack.state.database import Database, stored
 from haltwire.slack.state.records import Account
 from haltwire.slack.tasks import Tasks, log
+from haltwire.store.connection import StoreDown
 
 RETRY_S = 1
+_NEVER_TAKEN = (400, 404, 409, 413)
+"""After any other refusal, such as of a revoked key, a memo is kept, and no turn starts."""
 
 
 class Note(Struct, tag=True):
@@ -50,7 +53,8 @@ class Audit:
         self._approver = approver
         self._tasks = Tasks()
         self._tried = asyncio.Event()
-        self._outage = ""
+        self.outage = ""
+        """Why the last memo could not be sent, if it could not."""
 
     def note(self, account: Account, name: str, **detail: object) -> None:
         """On the account's own run or, if it has none, on its workspace's."""
@@ -75,8 +79,8 @@ class Audit:
             self.start()
             self._tried.clear()
             await self._tried.wait()
-            if self._outage:
-                raise Unreachable(self._outage)
+            if self.outage:
+                raise Unreachable(self.outage)
 
     def _add(self, memo: Memo) -> None:
         self._db.execute("INSERT INTO memos (body) VALUES (?)", stored(memo))
@@ -86,11 +90,11 @@ class Audit:
         while rows := self._db.execute("SELECT seq, body FROM memos ORDER BY seq LIMIT 1"):
             try:
                 await self._send(*rows[0])
-                self._outage = ""
-            except Unreachable as outage:
-                self._outage = str(outage)
+                self.outage = ""
+            except (HaltwireError, StoreDown) as outage:
+                self.outage = str(outage)
             self._tried.set()
-            if self._outage:
+            if self.outage:
                 await asyncio.sleep(RETRY_S)
 
     async def _send(self, seq: int, body: str) -> None:
@@ -104,9 +108,9 @@ class Audit:
                 case Ending():
                     path = run_path(memo.account.run_id, "/finish")
                     await self._client.request("POST", path, {"reason": memo.why})
-        except Unreachable:
-            raise
-        except HaltwireError as error:
+        except ApiError as error:
+            if error.status not in _NEVER_TAKEN:
+                raise
             log.warning("haltwire did not take a %s: %s", type(memo).__name__.lower(), error)
         self._db.execute("DELETE FROM memos WHERE seq = ?", seq)
 

@@ -22,6 +22,10 @@ class Message(Arrival):
     is_shared: bool = False
 
     @property
+    def sent_at(self) -> int:
+        return int(self.ts.partition(".")[0])
+
+    @property
     def said(self) -> Said:
         return Said(self.user, self.ts, self.text)
 

@@ -13,6 +13,7 @@ from haltwire.slack.tasks import log
 from haltwire.slack.turns import approvals, lifecycle
 from haltwire.slack.turns.workers import Workers
 from haltwire.slack.web.calls import SlackError
+from haltwire.slack.web.directory import Channel
 from haltwire.slack.web.messages import Action
 
 
@@ -52,14 +53,7 @@ class Dispatcher:
     async def _message(self, message: Message, session: Session | None, done: Done) -> None:
         core, place = self._core, message.place
         if session is None and not message.is_direct:
-            try:
-                channel = await core.directory.channel(place.team, place.channel)
-            except SlackError as error:
-                log.warning("%s", error)
-                if message.is_mention:
-                    self._refuse(
-                        message, None, "Slack did not say what channel this is. Try again."
-                    )
+            if (channel := await self._channel_of(message)) is None:
                 return
             message.is_shared |= channel.is_shared
             session = core.sessions.at(place)
@@ -78,6 +72,17 @@ class Dispatcher:
             request = Request(place.team, place.channel, place.thread_ts, message.said)
             request.is_direct, request.is_shared = message.is_direct, message.is_shared
             await self._router.route(request, done)
+
+    async def _channel_of(self, message: Message) -> Channel | None:
+        try:
+            return await self._core.directory.channel(message.place.team, message.place.channel)
+        except SlackError as error:
+            if error.code == "missing_scope":  # A group conversation, which is no code channel.
+                return Channel(False, message.is_shared, "", "")
+            log.warning("%s", error)
+            if message.is_mention:
+                self._refuse(message, None, "Slack did not say what channel this is. Try again.")
+            return None
 
     async def _steer(self, message: Message, session: Session, done: Done) -> None:
         core, desk = self._core, self._workers.desk(session)
@@ -160,6 +165,8 @@ class Dispatcher:
 
 
 def _is_addressed(message: Message, session: Session) -> bool:
+    if session.is_archived and message.sent_at < session.active_at:
+        return False  # It was written before the end, and Slack has only now delivered it.
     if message.is_mention:
         return bool(message.text)
     if session.place.thread_ts and message.user != session.requester:

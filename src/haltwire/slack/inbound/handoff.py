@@ -125,6 +125,6 @@ def is_copy(session: Session, message: Message) -> bool:
     asked = session.request.said
     if message.ts == asked.ts:
         return True
-    is_early = int(message.ts.partition(".")[0]) < session.created_at + COPY_S
+    is_early = message.sent_at < session.created_at + COPY_S
     is_same = message.is_mention and message.text == asked.text
     return is_early and is_same and not session.place.thread_ts

@@ -45,6 +45,8 @@ class Intake:
             keys.append(Place(arrival.place.team, arrival.place.channel, arrival.ts).id)
         if any(db.execute("SELECT 1 FROM seen WHERE id = ?", key) for key in keys):
             return
+        if isinstance(arrival, Message):
+            arrival.text = self._core.secrets.mask(arrival.text)
         with db.transaction():
             for key in keys:
                 db.execute("INSERT INTO seen VALUES (?, ?)", key, self._core.clock())
@@ -87,8 +89,9 @@ class Intake:
         done()
 
     async def _drain(self, lane: str) -> None:
-        try:
-            while self._lanes[lane]:
+        while self._lanes[lane]:
+            try:
                 await self._lanes[lane].popleft()()
-        finally:
-            del self._lanes[lane]
+            except Exception:
+                log_fault(f"Work for {lane} failed")
+        del self._lanes[lane]

@@ -38,6 +38,8 @@ class Router:
     def __init__(self, core: Core, handoff: Handoff) -> None:
         self._core = core
         self._handoff = handoff
+        # Of its own, so that a question does not wait behind hours of coding.
+        self._seats = asyncio.Semaphore(core.config.limits.sessions)
 
     async def route(self, request: Request, done: Done) -> None:
         core = self._core
@@ -93,7 +95,8 @@ class Router:
         for _ in range(MAX_STEPS):
             model = core.config.router_model
             job = Job(model, url, token, prompts.ROUTER, TOOLBOX.specs, [*transcript], keep)
-            await core.backend.carry_on(job)
+            async with self._seats:
+                await core.backend.carry_on(job)
             if not isinstance(reply := transcript[-1], Reply):
                 raise RuntimeError("The back end returned without a reply from the model.")
             if not reply.calls:
@@ -115,8 +118,11 @@ class Router:
 
 def _link(request: Request, session: Session) -> Json:
     if session.place.thread_ts:
-        is_here = request.answer_place == session.place
-        return messages.notice(f"Starting a session {'here' if is_here else 'in a thread'}.")
+        where = "this thread" if request.answer_place == session.place else "your message's thread"
+        return messages.notice(
+            f"Working on it in {where}. Reply there to steer me; others must mention me. Mention "
+            "me with `hw` for the session's controls."
+        )
     return messages.notice(f"Working on it in <#{session.place.channel}>.")
 
 

@@ -16,11 +16,7 @@ class Thread(Surface):
     has_stop_button = False
 
     def open(self) -> None:
-        text = (
-            "I will work on this here. Reply in this thread to steer me; others must mention me. "
-            "Mention me with `hw` for the session's controls."
-        )
-        self._core.outbox.post(self._place, messages.notice(text))
+        """A thread has no slash commands to register."""
 
     def show_chips(self) -> None:
         message = messages.chips(self.chips())

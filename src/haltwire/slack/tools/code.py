@@ -1,15 +1,18 @@
 """The tools that work on the clone."""
 
+from contextlib import suppress
 from typing import Annotated
 
 from msgspec import Meta, json
 
 from haltwire.slack import prompts
 from haltwire.slack.desk import Desk
+from haltwire.slack.masking import PLACEHOLDER
 from haltwire.slack.state.records import Question
+from haltwire.slack.surfaces.surface import Failure
 from haltwire.slack.tools.tool import Review, Tool
 from haltwire.slack.web import messages
-from haltwire.slack.workspace import Command, Kind, find_repository
+from haltwire.slack.workspace import Command, Kind, WorkspaceError, find_repository
 
 Line = Annotated[int, Meta(ge=1)]
 LISTED_FILES = 15
@@ -39,10 +42,12 @@ class CloneRepo(Tool):
 
     async def run(self, desk: Desk, review: Review) -> str:
         workspace = await desk.workspace()
-        async with desk.core.sandboxes.take(desk.show_place):
-            cloned = await workspace.clone(self.repo_url, self.ref or None)
-        origin = cloned.origin
-        desk.session.repository, desk.session.approved_tree = origin.url, ""
+        try:
+            async with desk.core.sandboxes.take(desk.show_place):
+                cloned = await workspace.clone(self.repo_url, self.ref or None)
+        finally:
+            desk.heed_clone()
+        origin, desk.session.approved_tree = cloned.origin, ""
         return prompts.joined(
             f"Cloned {origin.name} on {origin.base_branch}, at {origin.base_commit[:12]}.",
             f"Its setup command: {cloned.setup}" if cloned.setup else "",
@@ -77,7 +82,15 @@ class WriteFile(Tool):
         return f"Writing {self.path}"
 
     async def run(self, desk: Desk, review: Review) -> str:
-        size = await (await desk.workspace()).write_file(self.path, self.content)
+        workspace = await desk.workspace()
+        if PLACEHOLDER in self.content:
+            with suppress(WorkspaceError):  # A new file has nothing to lose.
+                await workspace.read_file(self.path, 1, 1)
+                raise Failure(
+                    f"{PLACEHOLDER} stands for a value that was masked for you, and writing it "
+                    "would destroy that value. Use edit_file on the text around it."
+                )
+        size = await workspace.write_file(self.path, self.content)
         return f"Wrote {size:,} bytes to {self.path}."
 
 

@@ -16,7 +16,7 @@ from msgspec import Struct, json
 
 from haltwire.slack.state.database import Database, stored
 from haltwire.slack.state.records import Place
-from haltwire.slack.tasks import Tasks, log
+from haltwire.slack.tasks import Tasks, log, log_fault
 from haltwire.slack.web.calls import RATE_LIMITED, Json, Slack, SlackError
 
 POST, EDIT = "chat.postMessage", "chat.update"
@@ -150,6 +150,8 @@ class Outbox:
             log.warning("%s It is given up, in %s.", error, letter.place.id)
             if letter.otherwise:
                 self.post(letter.place, letter.otherwise)
+        except Exception:  # One letter that can never be sent must not hold up the rest.
+            log_fault(f"A call of {letter.method} is given up, in {letter.place.id}")
         with self._db.transaction():
             if ts and letter.name:
                 row = letter.place.id, letter.name, ts, time.time()
