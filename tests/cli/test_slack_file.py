@@ -11,13 +11,13 @@ import pytest
 from haltwire.cli.slack.configuration import read_config
 from haltwire.slack.config import Config, Listing
 from haltwire.testing.slack import Slack
-from tests.test_docs import block, page
+from tests.support.manual import blocks, page
 
 SHOP = "repositories:\n  - url: https://github.com/acme/shop\n"
 
 
 def test_the_manuals_example_is_read_however_it_was_saved(tmp_path):
-    text, file = block("slack-file.md", "yaml"), tmp_path / "slack.yaml"
+    text, file = blocks("slack-file.md", "yaml")[0], tmp_path / "slack.yaml"
     file.write_text(text)
     clean = read_config(file)
     file.write_bytes(("\ufeff\n" + text.replace("access", "Access")).replace("\n", "\r\n").encode())
