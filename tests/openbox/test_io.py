@@ -51,6 +51,12 @@ async def test_a_host_an_operation_and_a_path_match_however_they_are_spelt(haltw
         ("SELECT '\\'; DROP TABLE t", "sqlite", ["SELECT", "DROP"]),
         ("SELECT '\\'; DROP' # it's\n; /*!50000 DELETE FROM t */", "mysql", ["SELECT", "DELETE"]),
         ("SELECT [it's] FROM t; DROP TABLE t", "sqlite", ["SELECT", "DROP"]),
+        ("WITH c AS (SELECT 1 AS key) DELETE FROM t", "sqlite", ["DELETE"]),
+        ("WITH c AS (SELECT 1.) UPDATE t SET a = 1", "sqlite", ["UPDATE"]),
+        ("WITH c AS (SELECT t.delete FROM t FOR NO KEY UPDATE) TABLE c", "postgresql", ["SELECT"]),
+        ("EXPLAIN ANALYZE CREATE TABLE c AS SELECT 1", "postgresql", ["CREATE"]),
+        ("SELECT 1 AS €$a$, $€$'$€$; DELETE FROM t", "postgresql", ["SELECT", "DELETE"]),
+        ("SELECT 1 AS [a]]'] DROP TABLE t", "mssql", ["SELECT", "DROP"]),
         ("/* a /* b */ SELECT */ DELETE FROM t", "postgresql", ["DELETE"]),
     ],
 )

@@ -3,15 +3,21 @@
 import re
 from collections.abc import Iterator
 
-_WRITES = ("INSERT", "UPDATE", "DELETE", "MERGE", "REPLACE")
+_WRITES = ("INSERT", "UPDATE", "DELETE", "MERGE", "REPLACE", "CREATE")
 _PREFIXES = ("WITH", "EXPLAIN")
-_LOCKS_OR_NAMES = ("FOR", "KEY", ".")
+_BATCH_VERBS = (
+    *("INSERT", "UPDATE", "DELETE", "MERGE", "CREATE", "ALTER", "DROP", "TRUNCATE"),
+    *("EXEC", "EXECUTE", "GRANT", "REVOKE", "DENY"),
+)
+"""SQL Server needs no semicolon before these, and takes none of them for a name."""
 
 # Quotes and line comments. One that is left open runs to the end, so nothing is read twice.
 _STANDARD = r"""--[^\n]* | '[^']*'? | "[^"]*"? """
 _BRACKETS = rf"{_STANDARD} | `[^`]*`? | \[[^\]]*\]?"
+_MSSQL = rf"""{_STANDARD} | \[(?:[^\]]|\]\])*+\]?"""
+_POSTGRES_LETTERS = r"\w\x80-\U0010ffff"
 _POSTGRES = rf"""--[^\n\r]* | [eE]'(?:\\.|''|[^'\\])*+'? | {_STANDARD}
-    | (?P<tag>\$(?:[^\W\d]\w*+)?\$).*?(?:(?P=tag)|\Z)"""
+    | (?P<tag>\$(?![0-9])[{_POSTGRES_LETTERS}]*+\$).*?(?:(?P=tag)|\Z)"""
 _MYSQL = r"""/\*M?!\d* | (?:--(?=\s)|\#)[^\n]*
     | '(?:\\.|[^'\\])*+'? | "(?:\\.|[^"\\])*+"? | `[^`]*`?"""
 _SKIPPED = {
@@ -19,7 +25,7 @@ _SKIPPED = {
     "mysql": _MYSQL,
     "mariadb": _MYSQL,
     "sqlite": _BRACKETS,
-    "mssql": _BRACKETS,
+    "mssql": _MSSQL,
 }
 _NESTS_COMMENTS = ("postgresql", "mssql")
 _COMMENT_EDGE = re.compile(r"/\*|\*/")
@@ -28,13 +34,14 @@ _COMMENT_END = re.compile(r"\*/")
 
 def operations_in(text: str, system: str) -> list[str]:
     """The verb of each statement in capitals, and of each write inside a `WITH`, once each."""
-    verbs = (verb for words in _statements(text, system) for verb in _verbs(words))
+    verbs = (verb for words in _statements(text, system) for verb in _verbs(words, system))
     return list(dict.fromkeys(verbs))
 
 
 def _statements(text: str, system: str) -> Iterator[list[str]]:
     skipped = _SKIPPED.get(system, _STANDARD)
-    tokens = re.compile(rf"{skipped} | (?P<word>[\w$]+|/\*|[;.(])", re.VERBOSE | re.DOTALL)
+    letters = _POSTGRES_LETTERS if system == "postgresql" else r"\w"
+    tokens = re.compile(rf"{skipped} | (?P<word>[{letters}$]+|/\*|[;.()])", re.VERBOSE | re.DOTALL)
     words: list[str] = []
     position = 0
     while token := tokens.search(text, position):
@@ -57,12 +64,17 @@ def _past_comment(text: str, start: int, system: str) -> int:
     return len(text)
 
 
-def _verbs(words: list[str]) -> list[str]:
-    if not words or words[0] not in _PREFIXES:
-        return words[:1]
-    writes = [
-        word
-        for before, word, after in zip(words, words[1:], [*words[2:], ""], strict=False)
-        if word in _WRITES and before not in _LOCKS_OR_NAMES and (word, after) != ("REPLACE", "(")
-    ]
-    return writes or ["SELECT"]
+def _verbs(words: list[str], system: str) -> list[str]:
+    later = _BATCH_VERBS if system == "mssql" else _WRITES
+    writes = [word for at, word in enumerate(words) if word in later and _is_verb(words, at)]
+    if words and words[0] in _PREFIXES:
+        return writes or ["SELECT"]
+    return words[:1] + (writes if system == "mssql" else [])
+
+
+def _is_verb(words: list[str], at: int) -> bool:
+    """Not a column's name, a function's, or the kind of a lock."""
+    before = ["", "", *words[max(at - 2, 0) : at]][-2:]
+    is_lock = before[1] == "FOR" or before == ["NO", "KEY"]
+    is_column = before[1] == "." and not before[0].isdecimal()
+    return not (is_lock or is_column or words[at : at + 2] == ["REPLACE", "("])
