@@ -14,6 +14,7 @@ def judge(tmp_path_factory):
     tree = tmp_path_factory.mktemp("tree").resolve()
     (tree / "src").mkdir()
     (tree / "out").symlink_to(tree.parent)
+    (tree / "loop").symlink_to("loop")
     (tree / "in").symlink_to("src")
 
     def judge(command, directory=".", sandboxed=True, **settings):
@@ -198,7 +199,7 @@ def test_paths_are_taken_from_the_commands_directory(judge):
     assert judge("ls", "in/").directory == "src"
 
 
-@pytest.mark.parametrize("directory", ["..", "/", "out", "missing"])
+@pytest.mark.parametrize("directory", ["..", "/", "out", "missing", "loop/../out"])
 def test_the_directory_must_be_a_folder_in_the_clone(judge, directory):
     with pytest.raises(WorkspaceError, match="clone"):
         judge("ls", directory)

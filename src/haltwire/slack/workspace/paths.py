@@ -29,7 +29,10 @@ def resolve(root: Path, path: str, start: str = ".") -> PurePosixPath:
     if posixpath.normpath(posixpath.join(start, path.replace("\\", "/"))).split("/")[0] == "..":
         raise WorkspaceError(f"{path!r} climbs out of the clone. Give a path inside it.")
     try:
-        return PurePosixPath(os.path.realpath(root / start / path)).relative_to(root)
+        real = os.path.realpath(root / start / path)
+        if os.path.realpath(real) != real:  # At a loop it gives up, and leaves later links as is.
+            raise ValueError
+        return PurePosixPath(real).relative_to(root)
     except (ValueError, OSError, RecursionError):
         raise WorkspaceError(f"{path!r} follows a link that leads out of the clone.") from None
 
