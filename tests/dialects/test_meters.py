@@ -130,3 +130,29 @@ def test_usage_is_read_from_a_reply_that_is_not_quite_json(wire, oddity):
     meter.read(reply_with(wire, usage(wire, 100, 20), id=7, odd=None).replace(b"null", oddity))
 
     assert (meter.usage, meter.response_id) == (Usage(input=100, output=20), "7")
+
+
+@pytest.mark.parametrize("line_end", [b"\n", b"\r\n", b"\r"])
+def test_usage_that_was_not_asked_for_is_hidden_whole_and_alone(line_end):
+    said = b'id: 1\ndata: {\ndata: "choices": [{"delta": {"content": "a"}}]}\n\n'
+    counted = b'id: 2\ndata: {\ndata: "usage": {"prompt_tokens": 1}}\n\n'
+    done = b"data: [DONE]\n\n"
+
+    passed = meter_for(CHAT, stream=True).feed((said + counted + done).replace(b"\n", line_end))
+
+    assert passed == (said + done).replace(b"\n", line_end)
+
+
+@pytest.mark.parametrize(
+    ("wire", "data"),
+    [
+        (CHAT, {"choices": [{"delta": {"reasoning_content": None, "reasoning": "a" * 100}}]}),
+        (MESSAGES, {"delta": {"text": None, "partial_json": "a" * 100}}),
+    ],
+)
+def test_a_null_field_does_not_hide_the_output_beside_it(wire, data):
+    meter = meter_for(wire)
+
+    meter.feed(b"data: %b\n\n" % json.dumps(data).encode())
+
+    assert meter.output_bytes >= 100

@@ -154,3 +154,15 @@ def test_any_error_takes_the_clients_shape(body, message):
         "type": "error",
         "error": {"type": "invalid_request_error", "message": message},
     }
+
+
+def test_null_text_does_not_hide_the_arguments_beside_it():
+    start = {"index": 0, "content_block": {"type": "tool_use", "id": "1", "name": "f"}}
+    more = {"index": 0, "delta": {"text": None, "partial_json": "[7]"}}
+
+    assert b'"arguments":"[7]"' in streamed(Chat, [event(start), event(more)])[1]
+
+
+def test_streamed_text_that_is_no_string_is_refused():
+    with pytest.raises(Refused, match="not a string"):
+        streamed(Chat, [event({"delta": {"text": {"a": 1}}})])

@@ -110,7 +110,7 @@ class _Meter(Meter):
                 self.output_bytes += (
                     len(delta.content)
                     + len(delta.tool_calls)
-                    + len(delta.reasoning_content or delta.reasoning)
+                    + max(len(delta.reasoning_content), len(delta.reasoning))
                 )
             if choice.finish_reason:
                 self.answered, self.finish_reason = True, choice.finish_reason

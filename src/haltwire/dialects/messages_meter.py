@@ -102,7 +102,7 @@ class MessagesMeter(Meter):
     def _event(self, data: bytes) -> None:
         event = decode_reply(_EVENT, data)
         if delta := event.delta:
-            self.output_bytes += len(delta.text or delta.partial_json or delta.thinking)
+            self.output_bytes += len(delta.text) + len(delta.partial_json) + len(delta.thinking)
             if delta.stop_reason:
                 self.answered, self.finish_reason = True, delta.stop_reason
                 self.at_limit = delta.stop_reason == "max_tokens"

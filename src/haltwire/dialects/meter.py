@@ -69,18 +69,19 @@ class Meter(ABC):
         if self.partial or not chunk.endswith(b"\n\n"):
             chunk = self._whole_events(chunk)
         data: list[bytes] = []
-        for line in chunk.splitlines():
+        hidden = []
+        for number, line in enumerate(chunk.splitlines()):
             if line[:5] == b"data:":
                 data.append(line[5:])
             elif data and not line:
                 try:
                     if self._event(b"\n".join(data)):
-                        chunk = _without(chunk, data)
+                        hidden.append(number)
                 except _UNREADABLE:
                     self.began = True
                     self.output_bytes += sum(map(len, data))
                 data = []
-        return chunk
+        return _without(chunk, hidden) if hidden else chunk
 
     def finish(self) -> bytes:
         """The last event of a stream that closed without the blank line after it."""
@@ -104,8 +105,12 @@ class Meter(ABC):
             self.usage = usage
 
 
-def _without(events: bytes, data: list[bytes]) -> bytes:
-    for line in data:
-        before, _, after = events.partition(b"data:" + line)
-        events = before + after.lstrip(b"\r\n")
-    return events
+def _without(events: bytes, ends: list[int]) -> bytes:
+    """Less the events that end on these lines. An `id:` left behind would join the next one."""
+    lines = events.splitlines(keepends=True)
+    for end in reversed(ends):
+        start = end
+        while start and lines[start - 1][0] not in b"\r\n":
+            start -= 1
+        del lines[start : end + 1]
+    return b"".join(lines)

@@ -6,8 +6,8 @@ from msgspec import Raw, Struct, json
 
 from haltwire.dialects.converse_meter import EVENT_END
 from haltwire.dialects.decoding import decode_reply
-from haltwire.dialects.prompt import NO_VALUE
 from haltwire.dialects.translation.chat_reply import KEEPALIVE, ChatWriter
+from haltwire.dialects.translation.fields import NULL
 from haltwire.kernel.errors import Refused
 
 _FINISH_REASONS = {
@@ -53,7 +53,7 @@ class _Arguments(Struct, gc=False):
 
 
 class _Delta(Struct, rename="camel", gc=False):
-    text: Raw = NO_VALUE
+    text: Raw = NULL
     tool_use: _Arguments | None = None
 
 
@@ -89,7 +89,7 @@ class ChatFromConverse(ChatWriter):
         ((kind, event),) = decode_reply(_EVENT, data).items()
         index = event.content_block_index
         if delta := event.delta:
-            if delta.text:
+            if delta.text != NULL:
                 return self.text(delta.text)
             if delta.tool_use:
                 return self.arguments(index, delta.tool_use.input)

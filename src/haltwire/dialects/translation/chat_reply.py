@@ -7,7 +7,8 @@ from msgspec import Raw, json
 
 from haltwire.dialects.chat import Chat
 from haltwire.dialects.meter import Meter
-from haltwire.dialects.translation.translator import Translator
+from haltwire.dialects.translation.fields import is_text
+from haltwire.dialects.translation.translator import Translator, garbled
 from haltwire.kernel.pricing import Usage
 
 KEEPALIVE = b": ping\n\n"
@@ -39,6 +40,8 @@ class ChatWriter(Translator):
         return self._chunk({"role": "assistant", "content": ""})
 
     def text(self, piece: str | Raw) -> bytes:
+        if isinstance(piece, Raw) and not is_text(piece):
+            raise garbled("its text is not a string")
         return self._chunk({"content": piece})
 
     def call(self, block: int, id: str, name: str) -> bytes:

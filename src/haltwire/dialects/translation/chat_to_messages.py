@@ -6,10 +6,9 @@ from msgspec import Raw, Struct, json
 
 from haltwire.dialects.decoding import decode_reply
 from haltwire.dialects.messages import Messages
-from haltwire.dialects.prompt import NO_VALUE
 from haltwire.dialects.translation.chat_reply import KEEPALIVE, ChatWriter
 from haltwire.dialects.translation.chat_request import NamedChoice, Options, read_chat
-from haltwire.dialects.translation.fields import Target, Uncarried, present
+from haltwire.dialects.translation.fields import NULL, Target, Uncarried, present
 
 _FINISH_REASONS = {
     "tool_use": "tool_calls",
@@ -74,7 +73,7 @@ class _Message(Struct, gc=False):
 
 
 class _Delta(Struct, gc=False):
-    text: Raw = NO_VALUE
+    text: Raw = NULL
     partial_json: str | None = None
     stop_reason: str | None = None
 
@@ -101,7 +100,7 @@ class ChatFromMessages(ChatWriter):
     def _event(self, data: bytes) -> bytes:
         event = decode_reply(_EVENT, data) if data else _Event()
         if delta := event.delta:
-            if delta.text:
+            if delta.text != NULL:
                 return self.text(delta.text)
             if delta.partial_json is not None:
                 return self.arguments(event.index, delta.partial_json)
