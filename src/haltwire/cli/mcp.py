@@ -51,6 +51,8 @@ def _check_in_ledger(settings: Settings, run_id: str) -> None:
         if queries.run(ledger.db, run_id) is None:
             raise SetupError(
                 "`haltwire mcp` cannot join the `haltwire run` above it, whose run is not in the "
-                f"ledger at {settings.ledger_name}. Have the server listed under `mcpServers` in "
-                "the policy file, and use $HALTWIRE_URL/mcp/NAME."
+                f"ledger at {settings.ledger_name}. An agent is given no way into PostgreSQL or "
+                "another machine's ledger. Have the server listed under `mcpServers` in the "
+                "operator's policy file, and point the client at $HALTWIRE_URL/mcp/NAME with the "
+                "header `Authorization: Bearer $HALTWIRE_KEY`."
             )
