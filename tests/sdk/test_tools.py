@@ -229,6 +229,18 @@ async def test_a_call_that_both_doors_see_counts_once_and_its_side_effect_still_
 
 
 @one_store
+async def test_a_call_with_a_secret_in_it_counts_once_too(client, haltwire, provider):
+    await govern(haltwire, rule("block", tool="deploy", when='"deploy" in run.tools'))
+    to = "postgres://ann:hunter2@db/shop"
+
+    async with client.run() as run:
+        await propose(run, provider, to)
+        await gate_of().check_tool("deploy", {"to": to})
+        with pytest.raises(Blocked, match="blocked the tool"):
+            await gate_of().check_tool("deploy", {"to": to})
+
+
+@one_store
 async def test_a_tool_can_take_a_mapping_whose_keys_are_numbers(client, operator):
     async with client.run() as run:
         await run.ask("order", {"amounts": {7: 2}})

@@ -59,6 +59,8 @@ class Check(OnRun, kw_only=True):
     twins: Sequence[str] = ()
     """The digests that this call would have had in the proxy."""
     always_asks: bool = False
+    bare_digest: str = ""
+    """If `digest` is keyed: what finds an approval that was imported, or stored by 0.2.0."""
 
     def apply(self, books: Books) -> Checked:
         if books.control.version != self.registry.version:
@@ -131,7 +133,8 @@ class Check(OnRun, kw_only=True):
 
     def _join(self, books: Books) -> Approval | None:
         """The same call again, as after a crash, takes up the approval that it has."""
-        if (asking := books.get(Asking, self.digest)) is None:
+        digests = filter(None, (self.digest, self.bare_digest))
+        if (asking := next(filter(None, (books.get(Asking, d) for d in digests)), None)) is None:
             return None
         approval = approvals.current(books, asking.approval_id)
         if approval.state == State.DENIED or approvals.why_void(books, approval):

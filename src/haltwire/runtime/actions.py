@@ -23,12 +23,13 @@ class Arguments(NamedTuple):
     """The same for the same call, however its keys were ordered and spaced."""
     shown: Raw
     """For the record and for people, with secrets masked."""
+    has_secrets: bool
 
     @classmethod
     def read(cls, text: Raw | bytes) -> "Arguments":
         exact = read_object(text, "arguments")
-        canonical = json.encode(exact, order="sorted")
-        return cls(_PLAIN.decode(text), canonical, Raw(json.encode(mask_secrets(exact))))
+        canonical, masked = json.encode(exact, order="sorted"), mask_secrets(exact)
+        return cls(_PLAIN.decode(text), canonical, Raw(json.encode(masked)), masked is not exact)
 
     def without(self, names: Collection[str]) -> "Arguments":
         if not names:

@@ -61,7 +61,7 @@ class Governor:
         self.providers = providers
         self.access = Access(settings, store)
         self.approvals = Approvals(store)
-        self.referee = Referee(store, self.approvals, settings.approval_ttl_s)
+        self.referee = Referee(store, self.approvals, settings)
         self.policy_watch = PolicyWatch(settings, store, providers.reload)
         self.holder = secrets.token_hex(8)
         self.flights = Flights(settings.wait_s, settings.silence_s)

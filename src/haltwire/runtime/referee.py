@@ -11,9 +11,11 @@ and `Stale` if keys or policies have changed since the visitor was identified.
 """
 
 import asyncio
+import dataclasses
 import math
 import time
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from hashlib import sha256
 from typing import ParamSpec, TypeVar
 from uuid import uuid4
@@ -35,6 +37,8 @@ from haltwire.runtime.access import Visitor
 from haltwire.runtime.actions import Arguments
 from haltwire.runtime.approvals import Approvals
 from haltwire.runtime.recent import Recent
+from haltwire.runtime.seals import Seals
+from haltwire.runtime.settings import Settings
 from haltwire.store import queries
 from haltwire.store.connection import Connection
 from haltwire.store.store import Store
@@ -50,10 +54,13 @@ EXCERPT_CHARACTERS = 4000
 
 
 class Referee:
-    def __init__(self, store: Store, approvals: Approvals, ttl_s: int) -> None:
+    def __init__(self, store: Store, approvals: Approvals, settings: Settings) -> None:
         self.store = store
         self.approvals = approvals
-        self.ttl_us = ttl_s * MICROS_PER_SECOND
+        self.ttl_us = settings.approval_ttl_s * MICROS_PER_SECOND
+        if settings.is_private:  # Its own token ends with the process, and an approval must not.
+            settings = dataclasses.replace(settings, operator_token="")
+        self.seals = Seals(settings)
         self._families: Recent[list[Run]] = Recent(REMEMBERED_RUNS)
 
     def case(self, visitor: Visitor, run_id: str, door: Door) -> "Case":
@@ -126,8 +133,13 @@ class Case:
             stays_home=self._door is not Door.MCP,
         )
         digest = arguments.digest(self.run_id, self._door + server, tool, side_effect)
+        bare_digest = ""
+        if arguments.has_secrets:
+            # The record shows all the rest, so a bare hash would let its reader test guesses.
+            keyed = partial(self._referee.seals.mark, "call")
+            bare_digest, digest, twins = digest, keyed(digest), [*twins, *map(keyed, twins)]
         check = self._check(action, digest, arguments.shown, step=step)
-        check.twins, check.always_asks = twins, always_asks
+        check.twins, check.always_asks, check.bare_digest = twins, always_asks, bare_digest
         return await self.store.submit(check)
 
     async def check_io(self, tool: str, io: Io) -> Checked:

@@ -9,9 +9,9 @@ from contextlib import asynccontextmanager
 from haltwire.kernel.events import Outcome
 from haltwire.runtime.governor import Governor
 from haltwire.runtime.mcp.hints import Hints
-from haltwire.runtime.mcp.seals import Seals
 from haltwire.runtime.mcp.servers import Servers
 from haltwire.runtime.mcp.watch import SWEEP_S, Watch
+from haltwire.runtime.seals import Seals
 
 log = logging.getLogger(__name__)
 

@@ -1,4 +1,4 @@
-"""Session and event ids that any process can tell it issued, and to whom, with nothing stored."""
+"""Marks that any process with the operator's token can make again, with nothing stored."""
 
 import hmac
 from functools import cached_property
@@ -12,9 +12,12 @@ class Seals:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
 
-    def seal(self, text: str, *context: str) -> str:
+    def mark(self, text: str, *context: str) -> str:
         signed = "\0".join((*context, text)).encode(errors="surrogateescape")
-        return f"{text}.{blake2b(signed, key=self._key, digest_size=16).hexdigest()}"
+        return blake2b(signed, key=self._key, digest_size=16).hexdigest()
+
+    def seal(self, text: str, *context: str) -> str:
+        return f"{text}.{self.mark(text, *context)}"
 
     def unseal(self, sealed: str, *context: str) -> str:
         """Empty unless it was sealed in this very context."""
