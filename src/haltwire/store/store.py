@@ -5,7 +5,6 @@ import logging
 import threading
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from contextvars import Context, copy_context
 from queue import Empty, SimpleQueue
@@ -15,6 +14,7 @@ from haltwire.kernel.commands import Command
 from haltwire.kernel.errors import Refused
 from haltwire.store.commits import Commit, Watcher
 from haltwire.store.connection import Connect, Connection, StoreDown
+from haltwire.store.threads import Threads
 from haltwire.store.transaction import Clock, Writer
 
 log = logging.getLogger(__name__)
@@ -55,8 +55,8 @@ class Store:
         self._batches: SimpleQueue[list[Command[Any]] | None] = SimpleQueue()
         self._thread = threading.Thread(target=self._write, name="haltwire-writer", daemon=True)
         self._thread.start()
-        self._readers = ThreadPoolExecutor(READERS, thread_name_prefix="haltwire-reader")
-        self._scanners = ThreadPoolExecutor(SCANNERS, thread_name_prefix="haltwire-scanner")
+        self._readers = Threads(READERS, "haltwire-reader")
+        self._scanners = Threads(SCANNERS, "haltwire-scanner")
         self._idle_readers: SimpleQueue[Connection] = SimpleQueue()
 
     def submit(self, command: Command[Result]) -> "asyncio.Future[Result]":
@@ -117,15 +117,15 @@ class Store:
         self._batches.put(None)
         self._thread.join(0 if self._is_stalled else None)
         for threads in (self._readers, self._scanners):
-            threads.shutdown(wait=not self._is_stalled, cancel_futures=True)
+            threads.close(wait=not self._is_stalled)
         self._close_idle_readers()
 
     async def _read_on(
-        self, threads: ThreadPoolExecutor, patience_s: int, query: Callable[[Connection], Result]
+        self, threads: Threads, patience_s: int, query: Callable[[Connection], Result]
     ) -> Result:
         try:
             async with asyncio.timeout(patience_s):
-                return await self._loop.run_in_executor(threads, self._read, query)
+                return await asyncio.wrap_future(threads.submit(lambda: self._read(query)))
         except TimeoutError:
             raise _stalled(patience_s) from None
 
