@@ -56,8 +56,7 @@ class Client(_Connected):
         return Run(session)
 
     def close(self) -> None:
-        if self._core.portal.is_open:
-            self._core.portal.start(self._core.close()).wait()
+        self._core.close_and_wait()
 
     def __enter__(self) -> Self:
         return self

@@ -1,6 +1,7 @@
 """The way to a server: the daemon at HALTWIRE_URL, or else one that starts in this process."""
 
 import asyncio
+import atexit
 import os
 from collections.abc import Mapping
 from contextlib import AsyncExitStack
@@ -14,6 +15,8 @@ from haltwire.sdk.portal import Portal
 from haltwire.wire.keys import KEY_SETTINGS
 
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
+REPORT_S = 5
+"""How long a report may keep anything waiting."""
 
 
 class Connection:
@@ -29,10 +32,14 @@ class Connection:
             raise HaltwireError("The key holds a character that no key has. Copy it again.")
         self._stack = AsyncExitStack()
         self._opening: asyncio.Task[Link] | None = None
+        self._reports: set[asyncio.Task[None]] = set()
         self.portal = Portal()
+        atexit.register(self.close_and_wait)
 
     async def link(self) -> Link:
-        self._opening = self._opening or asyncio.create_task(self._open())
+        """One that failed to open is tried again, since a connection can outlive the cause."""
+        if self._opening is None or (self._opening.done() and self._opening.exception()):
+            self._opening = asyncio.create_task(self._open())
         return await asyncio.shield(self._opening)
 
     async def ask(
@@ -45,11 +52,23 @@ class Connection:
     ) -> Shape:
         return await (await self.link()).ask(shape, method, path, body, query)
 
+    def close_after(self, report: asyncio.Task[None]) -> None:
+        """A call whose report is lost costs its whole hold."""
+        self._reports.add(report)
+        report.add_done_callback(self._reports.remove)
+
+    def close_and_wait(self) -> None:
+        if self.portal.is_open:
+            self.portal.start(self.close()).wait()
+
     async def close(self) -> None:
         """Let go of the daemon, or stop the server in this process."""
+        atexit.unregister(self.close_and_wait)
         try:
             if self._opening:
                 await asyncio.wait([self._opening])
+            if self._reports:
+                await asyncio.wait(self._reports, timeout=REPORT_S)
             await self._stack.aclose()
         finally:
             self.portal.close()

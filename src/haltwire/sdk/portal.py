@@ -43,15 +43,21 @@ class Portal:
         threading.Thread(target=self._serve, name="haltwire", daemon=True).start()
 
     @property
+    def is_inherited(self) -> bool:
+        """Its thread was left behind in a fork."""
+        return self._process != os.getpid()
+
+    @property
     def is_open(self) -> bool:
-        return not self._closing.is_set() and self._process == os.getpid()
+        return not (self._closing.is_set() or self.is_inherited)
 
     def start(self, work: Coroutine[Any, Any, Result]) -> Pending[Result]:
         if not self.is_open:
             work.close()
             raise HaltwireError(
                 "This run's connection has closed, or belongs to the process that this one was "
-                "forked from. Use a run inside its block, and open it anew in each process."
+                "forked from. Use a run inside its block, and enter `haltwire.run()` in each "
+                "process."
             )
         return Pending(asyncio.run_coroutine_threadsafe(work, self.loop))
 

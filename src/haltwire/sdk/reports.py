@@ -4,18 +4,16 @@ import asyncio
 from collections.abc import Callable, Coroutine
 from typing import Any
 
+from haltwire.sdk.connection import REPORT_S, Connection
 from haltwire.sdk.errors import HaltwireError
 from haltwire.sdk.holds import Holder
-from haltwire.sdk.portal import Portal
 from haltwire.wire.gate import Settle
-
-REPORT_S = 5
-"""How long a report may keep anything waiting."""
 
 
 class Reports:
-    def __init__(self, portal: Portal, on_failure: Callable[[HaltwireError], None]) -> None:
-        self._portal = portal
+    def __init__(self, connection: Connection, on_failure: Callable[[HaltwireError], None]) -> None:
+        self._connection = connection
+        self._portal = connection.portal
         self._on_failure = on_failure
         self._tasks: dict[asyncio.Task[None], bool] = {}
         self._lingering: Holder | None = None
@@ -38,6 +36,7 @@ class Reports:
         def start() -> None:
             self._tasks[task := asyncio.create_task(send())] = matters
             task.add_done_callback(self._tasks.pop)
+            self._connection.close_after(task)
 
         if self._portal.is_open:
             self._portal.loop.call_soon_threadsafe(start)

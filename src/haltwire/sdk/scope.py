@@ -2,9 +2,10 @@
 
 import asyncio
 import inspect
-from collections.abc import Callable
+import os
+from collections.abc import Awaitable, Callable
 from contextvars import Token
-from functools import wraps
+from functools import partial, wraps
 from types import TracebackType
 from typing import Any, TypeVar, Unpack, cast, overload
 
@@ -15,6 +16,7 @@ from haltwire.sdk.errors import Halted, HaltwireError, causes_of, refusal_in, te
 from haltwire.sdk.portal import Pending
 from haltwire.sdk.runs import AsyncRun, Run
 from haltwire.sdk.session import Session, log
+from haltwire.sdk.sharing import lender_of
 from haltwire.sdk.terms import Terms
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -38,7 +40,8 @@ class Scope:
         self._terms = terms
         self._connection = connection
         self._parent = parent
-        self._is_entered = self._owns_connection = False
+        self._is_entered = False
+        self._give_back: Callable[[], Awaitable[None]] | None = None
 
     def __call__(self, function: Function) -> Function:
         """Each call of the function is a run, named after it unless the scope has a name."""
@@ -61,12 +64,22 @@ class Scope:
         return cast(Function, wraps(function)(chosen))
 
     def __enter__(self) -> Run:
-        self._start().wait()
+        opening = self._start()
+        try:
+            opening.wait()
+        except BaseException:
+            self._session.portal.start(self._release()).wait()
+            raise
         self._token = CURRENT.set(run := Run(self._session))
         return run
 
     async def __aenter__(self) -> AsyncRun:
-        await self._start()
+        opening = self._start()
+        try:
+            await opening
+        except BaseException:
+            await asyncio.shield(self._session.portal.start(self._release()))
+            raise
         self._token = CURRENT.set(run := AsyncRun(self._session))
         return run
 
@@ -96,21 +109,26 @@ class Scope:
         if parent is None and CURRENT.get():
             outer = session_of()
             parent = outer if connection in (None, outer.connection) else None
-        connection = connection or (parent.connection if parent else None)
-        self._owns_connection = connection is None
-        self._session = Session(connection or Connection(), self._name, self._terms, parent)
-        return self._session.portal.start(self._open())
+        self._session = Session(
+            connection or self._connect(parent), self._name, self._terms, parent
+        )
+        return self._session.portal.start(self._session.open())
+
+    def _connect(self, parent: Session | None) -> Connection:
+        if parent is None:
+            lender = lender_of(os.getpid())
+            self._give_back = partial(lender.take_back, connection := lender.lend())
+        elif parent.portal.is_inherited:
+            # The process that this one was forked from has the server, or knows the way to it.
+            connection = Connection(parent.opened.url, parent.opened.key)
+            self._give_back = connection.close
+        else:
+            connection = parent.connection
+        return connection
 
     def _stop(self, error: BaseException | None) -> Pending[HaltwireError | None]:
         CURRENT.reset(self._token)
         return self._session.portal.start(self._close(error))
-
-    async def _open(self) -> None:
-        try:
-            await self._session.open()
-        except BaseException:
-            await self._release()
-            raise
 
     async def _close(self, error: BaseException | None) -> HaltwireError | None:
         """Gives the error of ours that `error` stands for, if it does."""
@@ -136,8 +154,8 @@ class Scope:
         return None
 
     async def _release(self) -> None:
-        if self._owns_connection:
-            await self._session.connection.close()
+        if self._give_back:
+            await self._give_back()
 
 
 def _is_failure(error: BaseException | None) -> bool:

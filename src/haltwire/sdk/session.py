@@ -51,7 +51,7 @@ class Session:
         self._link: Link | None = None
         self._opening = asyncio.Lock()
         self._halt: Halted | None = None
-        self.reports = Reports(self.portal, self._report_failed)
+        self.reports = Reports(connection, self._report_failed)
 
     @property
     def halt(self) -> Halted | None:
@@ -96,11 +96,15 @@ class Session:
                 self._link = self._link or await self._enrol()
         return self._link
 
-    def proxy(self) -> tuple[str, str]:
-        """The address and the token by which a model's client reaches this run."""
+    @property
+    def opened(self) -> Link:
         if self._link is None:
             raise Unreachable(f"Run {self.id} is not open, since haltwire could not be reached.")
-        return f"{self._link.url}/r/{quote(self.id, safe='')}", self._link.key
+        return self._link
+
+    def proxy(self) -> tuple[str, str]:
+        """The address and the token by which a model's client reaches this run."""
+        return f"{self.opened.url}/r/{quote(self.id, safe='')}", self.opened.key
 
     async def ask(
         self,
