@@ -7,7 +7,7 @@ import openai
 import pytest
 
 from haltwire import ApiError, AsyncClient, Blocked, Halted
-from haltwire.sdk.gate import Hold, Returned, Said, Used, gate_of
+from haltwire.sdk.gate import Hold, Retries, Returned, Said, Used, gate_of
 from haltwire.testing import RawReply, Reply
 from tests.support.client import until
 from tests.support.guarding import govern, one_store, rule
@@ -315,3 +315,26 @@ async def test_a_request_that_a_settle_carries_is_judged_after_the_charge(
 
     assert answers == ["held", "settled", answer]
     assert (await haltwire.usage(run))["tokens"] == tokens + 10
+
+
+@one_store
+async def test_a_retry_that_the_run_cannot_pay_for_ends_its_call(client, haltwire):
+    with pytest.raises(Halted, match="dollar"):
+        async with client.run(id="job", dollars=0.025):
+            retried = gate_of().model_call(hold(limit=1000), retries=Retries(0.01, 5))
+            async with retried as call:
+                await call.wait(asyncio.Event().wait())
+
+    rows = await haltwire.ledger("job")
+    assert [row["dollars"] for row in rows] == [rows[0]["heldDollars"]] * 2
+
+
+@one_store
+async def test_a_call_that_has_begun_to_answer_is_not_taken_for_retried(client, haltwire):
+    async with client.run(id="job"):
+        async with gate_of().model_call(hold(), retries=Retries(0.5, 5)) as call:
+            call.saw("Hello")
+            async with gate_of().model_call(hold(), retries=Retries(0.6, 1)):
+                await until(lambda: haltwire.ledger("job"))
+
+    assert len(await haltwire.ledger("job")) == 3

@@ -4,10 +4,15 @@ from collections.abc import Mapping
 from typing import Any
 
 from haltwire.adapters.reading import Reading
+from haltwire.sdk.gate import Retries
 from haltwire.wire.gate import Hold
 
 LIMITS = ("max_completion_tokens", "max_tokens", "max_output_tokens", "num_predict")
 
+USUAL_RETRIES = Retries(timeout_s=600, times=2)
+"""Those of OpenAI's and Anthropic's clients, unless they are told otherwise."""
+
+_TIMEOUTS = ("timeout", "request_timeout", "default_request_timeout")
 _NESTED = ("extra_body", "extra_args", "model_kwargs")
 _STORED = ("previous_response_id", "use_previous_response_id", "conversation", "conversation_id")
 _UNBOUNDED = ("web_search_options", "native_tools", "mcp_servers", "prediction", "audio")
@@ -31,6 +36,19 @@ class Settings:
             copies=named.get("n", 1),
             service_tier="" if tier in (None, "auto", "standard_only") else tier,
             thinking_tokens=budget or 0,
+        )
+
+    def retries(self, client: object = None) -> Retries | None:
+        """By these settings, or else by those of the provider's `client`."""
+        given = [*map(self._all.get, _TIMEOUTS), getattr(client, "timeout", None)]
+        seconds = (getattr(timeout, "read", timeout) for timeout in given)
+        timeout_s = next((s for s in seconds if isinstance(s, int | float) and s > 0), None)
+        if timeout_s is None and hasattr(client, "timeout"):
+            return None  # It waits for ever.
+        times = getattr(client, "max_retries", self._all.get("max_retries"))
+        return Retries(
+            timeout_s or USUAL_RETRIES.timeout_s,
+            times if isinstance(times, int) else USUAL_RETRIES.times,
         )
 
     @property

@@ -10,8 +10,8 @@ from urllib.parse import unquote
 from msgspec.structs import replace
 
 from haltwire.sdk.errors import ApiError, HaltwireError, Unreachable, causes_of, refusal_in
-from haltwire.sdk.holds import Holder
 from haltwire.sdk.portal import Pending
+from haltwire.sdk.retries import Attempts, Retries
 from haltwire.sdk.session import Session
 from haltwire.wire import gate as wire
 
@@ -37,7 +37,12 @@ class ModelCall:
     """
 
     def __init__(
-        self, session: Session, hold: wire.Hold, base_url: str | None, hosted: Sequence[str] = ()
+        self,
+        session: Session,
+        hold: wire.Hold,
+        base_url: str | None,
+        hosted: Sequence[str] = (),
+        retries: Retries | None = None,
     ) -> None:
         self.texts = [part.text for part in hold.parts]
         """One for each part, masked or withheld as policy says."""
@@ -55,7 +60,9 @@ class ModelCall:
         self._hold = replace(hold, wait_seconds=session.wait_seconds)
         self._base_url = base_url
         self._hosted = hosted
-        self._holder: Holder | None = None
+        self._retries = retries
+        self._holder: Attempts | None = None
+        self._has_answer = False
         self._streamed_bytes: int | None = None
         self._is_begun = False
         self._stop: HaltwireError | None = None
@@ -71,9 +78,7 @@ class ModelCall:
         holder, self._holder = self._holder, None
         if holder:
             settle = wire.Settle(self._outcome(error), self.used, self._streamed_bytes)
-            lingers = self.is_followed and settle.outcome == "ok"
-            settling = self._session.reports.settle(holder, settle, lingers=lingers)
-            self._session.report(settling, matters=True)
+            self._session.report(self._settle(holder, settle), matters=True)
 
     def withdraw(self) -> None:
         """End a call that was not sent after all, at no cost."""
@@ -93,7 +98,9 @@ class ModelCall:
                 self._waiting = asyncio.get_running_loop(), timer
                 if self._stop:
                     self._cut()
-                return await work
+                result = await work
+                self._has_answer = True
+                return result
         except TimeoutError:
             if self._stop and timer.expired():
                 raise self._stop from None
@@ -154,7 +161,7 @@ class ModelCall:
                 return self
             if self._hosted and not self._is_under(link.url):
                 raise ApiError(_NO_BOUND.format(self._hosted[0]), "bad_request", 400)
-            self._holder = holder = Holder(link, session.id, self._hold, self._stopped)
+            self._holder = holder = Attempts(link, session.id, self._hold, self._stopped)
             held = await holder.held()
         except BaseException as error:
             session.latch(error)
@@ -167,16 +174,25 @@ class ModelCall:
         self._is_begun, self.is_edited = True, bool(held.edits)
         self.texts = [held.edits.get(place, text) for place, text in enumerate(self.texts)]
         self.limit = held.limit or self.limit
+        if self._retries and not self._is_under(link.url):  # The proxy sees each attempt.
+            holder.expect(self._retries, self.limit, self._is_answered)
         if self._base_url is None or self._is_under(link.url):
             self.headers = {wire.HOLD_HEADER: held.id}
             if session.id.isascii():
                 self.headers["X-Haltwire-Run-Id"] = session.id
         return self
 
+    async def _settle(self, attempts: Attempts, settle: wire.Settle) -> None:
+        lingers = self.is_followed and settle.outcome == "ok"
+        await self._session.reports.settle(attempts.last(), settle, lingers=lingers)
+
     def _abandon(self, error: BaseException) -> None:
         """Its caller left just as the hold was granted."""
         self._is_begun = False
         self.end(error)
+
+    def _is_answered(self) -> bool:
+        return self._has_answer or bool(self._streamed_bytes)
 
     def _is_under(self, address: str) -> bool:
         return is_under(self._base_url, address)

@@ -22,11 +22,12 @@ from haltwire.sdk.calls import ModelCall, is_under
 from haltwire.sdk.current import RunHandle, session_of
 from haltwire.sdk.permits import Permit, permit_for, tool_call
 from haltwire.sdk.portal import Pending
+from haltwire.sdk.retries import Retries
 from haltwire.sdk.screens import screened
 from haltwire.sdk.session import Session
 from haltwire.wire.gate import Hold, Returned, Said, Screened, Used
 
-__all__ = ["Gate", "Hold", "ModelCall", "Permit", "Returned", "Said", "Used", "gate_of"]
+__all__ = ["Gate", "Hold", "ModelCall", "Permit", "Retries", "Returned", "Said", "Used", "gate_of"]
 
 
 class Gate:
@@ -56,13 +57,18 @@ class Gate:
         return self._session.portal.start(screened(self._session, prompt, model))
 
     def model_call(
-        self, hold: Hold, base_url: str | None = None, hosted: Sequence[str] = ()
+        self,
+        hold: Hold,
+        base_url: str | None = None,
+        hosted: Sequence[str] = (),
+        retries: Retries | None = None,
     ) -> ModelCall:
         """`base_url` is where the model's client sends it, if that is known.
 
         `hosted` names the tools that the provider would run. Only the proxy can bound those.
+        `retries` are those that the client makes by itself. Each gets a hold of its own.
         """
-        return ModelCall(self._session, hold, base_url, hosted)
+        return ModelCall(self._session, hold, base_url, hosted, retries)
 
     def is_proxied(self, base_url: str | None) -> bool:
         """Whether a client with this address calls through the run's proxy."""

@@ -113,7 +113,9 @@ class _Request:
         reading.extra += [t.schema if isinstance(t, Tool) else t for t in options.get("tools", ())]
         reading.shapes(options.get("json_output"), named.get("response_format"))
         self._hold = settings.hold(named["model"], reading)
-        self.call = gate_of(client._run).model_call(self._hold, client._address, settings.unbounded)
+        self.call = gate_of(client._run).model_call(
+            self._hold, client._address, settings.unbounded, settings.retries()
+        )
 
     def governed(self) -> tuple[Sequence[LLMMessage], dict[str, Any]]:
         messages, limit = self._messages, self.call.limit

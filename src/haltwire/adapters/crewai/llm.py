@@ -92,6 +92,7 @@ class _Request:
         named = {name: value for name, value in vars(llm).items() if value} | llm.additional_params
         if thinking := named.get("thinking"):
             named["thinking"] = dict(thinking)
+        named["max_retries"] = vars(llm).get("max_retries")  # Its 0 means something.
         settings, reading = Settings(named), Reading()
         _copied(messages, reading)
         reading.extra += filter(None, (options.get("tools"), named.get("instructions")))
@@ -101,7 +102,7 @@ class _Request:
         address = llm.base_url or named.get("api_base")
         address = address or os.environ.get(f"{llm.provider.upper()}_BASE_URL")
         hosted = [*named.get("builtin_tools", ()), *settings.unbounded]
-        self.call = llm.governing.gate.model_call(self._hold, address, hosted)
+        self.call = llm.governing.gate.model_call(self._hold, address, hosted, settings.retries())
 
     def send(self, method: Callable[..., Any]) -> Any:
         llm, call, options = self._llm, self.call, dict(self._options)

@@ -97,7 +97,12 @@ class _Request:
         self._hold = settings.hold(options.get("model") or governed.model_name, reading)
         address = next(filter(None, map(fields.get, ADDRESSES)), None)
         gate = governed.governing.gate
-        self.call = gate.model_call(self._hold, address, hosted + settings.unbounded)
+        self.call = gate.model_call(
+            self._hold,
+            address,
+            hosted + settings.unbounded,
+            settings.retries(fields.get("root_client")),
+        )
 
     def as_held(self) -> tuple[BaseChatModel, dict[str, Any]]:
         """The model to call, and the arguments to call it with."""

@@ -51,7 +51,9 @@ class _Request:
         hosted = [kind for kind in kinds if kind not in ("function", "custom")]
         self._hold = settings.hold(named.get("model") or llm.metadata.model_name, reading)
         address = named.get("api_base") or named.get("base_url")
-        self.call = llm.governing.gate.model_call(self._hold, address, hosted + settings.unbounded)
+        self.call = llm.governing.gate.model_call(
+            self._hold, address, hosted + settings.unbounded, settings.retries()
+        )
 
     def send(self) -> Any:
         llm, call, kwargs, changes = self._llm, self.call, dict(self._kwargs), {}
