@@ -1,14 +1,15 @@
 """What only Pydantic AI has."""
 
 import asyncio
+from contextlib import nullcontext
 
 import pytest
-from pydantic_ai import Agent, BinaryContent, RunContext
+from pydantic_ai import Agent, BinaryContent, ModelAPIError, RunContext
 from pydantic_ai.capabilities import NativeTool
 from pydantic_ai.models.fallback import FallbackModel
 from pydantic_ai.native_tools import WebSearchTool
 
-from haltwire import ApiError, tool
+from haltwire import ApiError, HaltwireError, tool
 from haltwire.adapters.pydantic_ai import Haltwire
 from haltwire.testing import RawReply, Reply, ToolCall
 from tests.adapters.drivers.pydantic_ai import model_at
@@ -124,18 +125,37 @@ async def test_an_approver_sees_a_tools_defaults_and_not_its_context(
     assert asked["arguments"] == {"to": "prod", "force": True}
 
 
-@pytest.mark.parametrize("is_governed", [True, False])
-async def test_a_delegate_is_counted_or_warned_of(
-    client, haltwire, provider, model, caplog, is_governed
-):
+@pytest.mark.parametrize("way", ["capability", "proxy", None])
+async def test_a_delegate_is_counted_or_refused(client, haltwire, provider, model, way):
     provider.script = [Reply(tool_call=ToolCall("ask", {})), Reply("Yes."), Reply("Done.")]
-    delegate = agent_of(model) if is_governed else Agent(model)
 
-    async def ask(ctx: RunContext) -> str:
-        return (await delegate.run("Well?", usage=ctx.usage)).output
+    async def ask() -> str:
+        options = run.anthropic_options()
+        async with (proxied := model_at(options["base_url"], options["api_key"])).client:
+            delegates = {"capability": agent_of(model), "proxy": Agent(proxied), None: Agent(model)}
+            return (await delegates[way].run("Well?")).output
 
-    async with client.run(id="job"):
-        await agent_of(model, tools=[ask]).run("Go.")
+    with nullcontext() if way else pytest.raises(HaltwireError, match="nothing governs it"):
+        async with client.run(id="job") as run:
+            await agent_of(model, tools=[ask]).run("Go.")
 
-    assert (await haltwire.usage("job"))["loops"] == 2 + is_governed
-    assert ("'ask' ran an agent that is not governed" in caplog.text) != is_governed
+    assert (await haltwire.usage("job"))["loops"] == len(provider.calls) == (3 if way else 1)
+
+
+async def test_an_agent_outside_a_run_is_left_alone(client, model):
+    async with client.run():
+        pass
+
+    assert (await Agent(model).run("Hello.")).output == "ok"
+
+
+async def test_each_attempt_of_a_client_that_times_out_is_paid_for(
+    client, haltwire, provider, model
+):
+    provider.script, model.client.max_retries = Reply(delay_s=60), 1
+
+    with pytest.raises(ModelAPIError):
+        async with client.run(id="job"):
+            await agent_of(model).run("Hello.", model_settings={"timeout": 0.2})
+
+    assert [row["outcome"] for row in await haltwire.ledger("job")] == ["failed"] * 2

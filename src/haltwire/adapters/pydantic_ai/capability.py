@@ -1,7 +1,6 @@
 """The capability that governs an agent's model, its tools and its output functions."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from copy import copy
 from dataclasses import dataclass, field
 from typing import Any
@@ -19,11 +18,10 @@ from pydantic_ai.output import OutputContext
 from pydantic_ai.toolsets import AbstractToolset, FunctionToolset, ToolsetTool, WrapperToolset
 
 from haltwire.adapters.governing import Governing, checked_already
-from haltwire.adapters.pydantic_ai.model import DELEGATES, GovernedModel
+from haltwire.adapters.pydantic_ai.model import GovernedModel
 from haltwire.adapters.reading import arguments_in
 from haltwire.sdk.current import RunHandle
 from haltwire.sdk.errors import Blocked
-from haltwire.sdk.session import log
 
 
 @dataclass(kw_only=True)
@@ -76,7 +74,6 @@ class Haltwire(AbstractCapability[Any]):
 @dataclass
 class _GovernedToolset(WrapperToolset[Any]):
     governing: Governing
-    delegates: set[str] = field(default_factory=set)
 
     async def call_tool(
         self, name: str, tool_args: dict[str, Any], ctx: RunContext[Any], tool: ToolsetTool[Any]
@@ -85,23 +82,8 @@ class _GovernedToolset(WrapperToolset[Any]):
         function = own.function if own else None
         try:
             permit = await self.governing.check(name, tool_args, function)
-            with permit, checked_already(name, function), self._noting_delegates(name, ctx):
+            with permit, checked_already(name, function):
                 permit.result = await self.wrapped.call_tool(name, tool_args, ctx, tool)
         except Blocked as blocked:
             raise ToolFailed(str(blocked)) from None
         return permit.result
-
-    @contextmanager
-    def _noting_delegates(self, name: str, ctx: RunContext[Any]) -> Iterator[None]:
-        """An agent that a tool runs inherits no capability. Its usage is the one sign of it."""
-        requests, token = ctx.usage.requests, DELEGATES.set(self.delegates)
-        try:
-            yield
-        finally:
-            DELEGATES.reset(token)
-        if ctx.usage.requests > requests and not self.delegates:
-            log.warning(
-                "The tool %r ran an agent that is not governed. Give that agent "
-                "`capabilities=[Haltwire()]` too.",
-                name,
-            )

@@ -2,7 +2,6 @@
 
 from collections.abc import AsyncGenerator, AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
-from contextvars import ContextVar
 from dataclasses import replace
 from typing import Any, NoReturn, cast
 
@@ -19,6 +18,7 @@ from pydantic_ai.models.wrapper import WrapperModel
 from pydantic_ai.settings import ModelSettings
 
 from haltwire.adapters.pydantic_ai.messages import read_request
+from haltwire.adapters.pydantic_ai.watch import let_through
 from haltwire.adapters.reading import Reading
 from haltwire.adapters.settings import Settings, lowered
 from haltwire.sdk.current import RunHandle
@@ -26,9 +26,6 @@ from haltwire.sdk.errors import HaltwireError
 from haltwire.sdk.gate import ModelCall, Used, gate_of
 
 Request = tuple[list[ModelMessage], ModelSettings | None, ModelRequestParameters]
-
-DELEGATES: ContextVar[set[str] | None] = ContextVar("haltwire.delegates", default=None)
-"""Inside a tool: the governed models that its agent's tools have called."""
 
 _OUTPUT = ("content", "content_delta", "args", "args_delta")
 
@@ -47,7 +44,7 @@ class GovernedModel(WrapperModel):
         model_request_parameters: ModelRequestParameters,
     ) -> ModelResponse:
         async with self._held(messages, model_settings, model_request_parameters) as (call, sent):
-            response = await call.wait(self.wrapped.request(*sent))
+            response = await call.wait(let_through(self.wrapped.request(*sent)))
             call.used = _used_by(response)
         return response
 
@@ -62,7 +59,7 @@ class GovernedModel(WrapperModel):
         held = self._held(messages, model_settings, model_request_parameters)
         async with held as (call, sent), AsyncExitStack() as stack:
             opening = self.wrapped.request_stream(*sent, run_context)
-            stream = await call.wait(stack.enter_async_context(opening))
+            stream = await call.wait(let_through(stack.enter_async_context(opening)))
             yield cast(StreamedResponse, _Watched(stream, call))
 
     async def compact_messages(
@@ -73,7 +70,7 @@ class GovernedModel(WrapperModel):
         async with held as (call, (messages, settings, _)):
             sent = replace(asked, messages=messages, model_settings=settings)
             compacting = self.wrapped.compact_messages(sent, instructions=instructions)
-            response = await call.wait(compacting)
+            response = await call.wait(let_through(compacting))
             call.used = _used_by(response)
         return response
 
@@ -93,9 +90,9 @@ class GovernedModel(WrapperModel):
         hold = settings.hold(self.model_name, reading)
         hosted = [tool.kind for tool in parameters.native_tools if tool.kind != "tool_search"]
         gate = gate_of(self._run)
-        if (delegates := DELEGATES.get()) is not None:
-            delegates.add(self.model_name)
-        async with gate.model_call(hold, self.base_url, hosted + settings.unbounded) as call:
+        retries = settings.retries(getattr(self.wrapped, "client", None))
+        hosted += settings.unbounded
+        async with gate.model_call(hold, self.base_url, hosted, retries) as call:
             if call.is_edited:
                 messages, parameters = read_request(messages, parameters, Reading(call.texts))
             if call.limit and call.limit != hold.limit:
