@@ -67,7 +67,7 @@ async def test_an_agent_that_another_leads_to_is_governed_too(
 ):
     first = Agent("first", model="test-chat")
     if way == "tool":
-        first.tools, leading = [helper.as_tool("helper", "Helps.")], ASK_HELPER
+        first.tools, leading = [openai_agents.as_tool(helper, "helper", "Helps.")], ASK_HELPER
     else:
         first.handoffs = [handoff(helper)]
         leading = Reply(tool_call=ToolCall("transfer_to_helper", {}))
@@ -81,18 +81,13 @@ async def test_an_agent_that_another_leads_to_is_governed_too(
     assert b"No shell." in provider.calls[2].body
 
 
-async def test_an_agent_as_a_tool_with_an_ungoverned_configuration_is_refused(
-    client, provider, config, helper
+async def test_an_agent_as_a_tool_that_may_have_an_ungoverned_configuration_is_refused(
+    config, helper
 ):
-    first = Agent("first", model="test-chat")
-    first.tools = [helper.as_tool("helper", "Helps.", run_config=config)]
-    provider.script = ASK_HELPER
-
     with pytest.raises(HaltwireError, match="`run_config` of its own"):
-        async with client.run():
-            await run(first, config)
-
-    assert len(provider.calls) == 1
+        openai_agents.as_tool(helper, "helper", "Helps.", run_config=config)
+    with pytest.raises(HaltwireError, match="Make that tool with `as_tool"):
+        openai_agents.govern(Agent("first", tools=[helper.as_tool("helper", "Helps.")]))
 
 
 async def test_a_run_resumed_after_the_frameworks_own_approval_is_still_checked(
@@ -163,5 +158,5 @@ async def test_a_hosted_tool_needs_the_proxy(client, provider, config):
         with pytest.raises(ApiError, match=r"web_search.*proxy"):
             await run(agent, config)
         assert provider.calls == []
-        config = replace(config, model_provider=OpenAIProvider(openai_client=proxied))
-        assert (await run(agent, config)).final_output == "ok"
+        config = openai_agents.govern(agent, config, client=proxied)
+        assert (await Runner.run(agent, "Go.", run_config=config)).final_output == "ok"

@@ -24,26 +24,37 @@ from agents import (
 )
 from agents.items import TResponseStreamEvent
 from agents.run_config import CallModelData, ModelInputData
+from openai import AsyncOpenAI
 
 from haltwire.adapters.governing import Governing
 from haltwire.adapters.openai_agents.items import read_input, used_by
 from haltwire.adapters.reading import Reading
 from haltwire.adapters.settings import Settings, lowered
-from haltwire.sdk.errors import HaltwireError
+from haltwire.sdk.errors import ApiError, HaltwireError
 from haltwire.sdk.gate import ModelCall
 
 Input = str | list[TResponseInputItem]
 
+_NO_BOUND = (
+    "The call was not sent: {!r} has no bound but in the proxy. Give the agent its model by name, "
+    "and give `govern` `client=AsyncOpenAI(**run.openai_options())`."
+)
 _CALLER: ContextVar[Agent[Any]] = ContextVar("haltwire.caller")
 
 
 class GovernedModel(Model):
     def __init__(
-        self, config: RunConfig, governing: Governing, guard: Callable[[list[Tool]], None]
+        self,
+        config: RunConfig,
+        governing: Governing,
+        guard: Callable[[list[Tool]], None],
+        client: AsyncOpenAI | None,
     ) -> None:
         self.governing = governing
         if isinstance(earlier := config.model, GovernedModel):
-            config = earlier._config
+            provider, client = config.model_provider, client or earlier._provider_client
+            config = replace(earlier._config, model_provider=provider)
+        self._provider_client: AsyncOpenAI | None = client
         self._config: RunConfig = config
         self._guard = guard
 
@@ -129,7 +140,8 @@ class GovernedModel(Model):
         if self._config.model is None and not isinstance((caller := _CALLER.get()).model, Model):
             # The runner drops the defaults of a named model, as this one has no name.
             given = caller.model_settings.resolve(given)
-        settings, reading = Settings({**vars(given), **stored}), Reading()
+        # The framework's `timeout` is for the runner, whose retries each come here.
+        settings, reading = Settings({**vars(given), "timeout": None, **stored}), Reading()
         read_input(system, items, reading)
         functions = [tool for tool in tools if isinstance(tool, FunctionTool)]
         reading.extra += [(t.name, t.description, t.params_json_schema) for t in functions]
@@ -139,7 +151,14 @@ class GovernedModel(Model):
         hosted = [tool.name for tool in tools if not isinstance(tool, FunctionTool)]
         hosted += ["prompt"] * bool(stored.get("prompt")) + settings.unbounded
         hold = settings.hold(str(getattr(model, "model", type(model).__name__)), reading)
-        async with self.governing.gate.model_call(hold, _base_url(model), hosted) as call:
+        is_named = not isinstance(self._config.model or _CALLER.get().model, Model)
+        client = self._provider_client if is_named else None
+        # With no address the call is held for, and its headers tell the proxy so if it gets there.
+        address = str(getattr(client or model, "base_url", None) or "") or None
+        if hosted and not address:
+            raise ApiError(_NO_BOUND.format(hosted[0]), "bad_request", 400)
+        retries = None if given.retry and given.retry.max_retries == 0 else settings.retries(client)
+        async with self.governing.gate.model_call(hold, address, hosted, retries) as call:
             if call.is_edited:
                 system, items = read_input(system, items, Reading(call.texts))
             changes: dict[str, Any] = {}
@@ -148,9 +167,3 @@ class GovernedModel(Model):
             if call.headers:
                 changes["extra_headers"] = {**(given.extra_headers or {}), **call.headers}
             yield call, (system, items, replace(given, **changes) if changes else given)
-
-
-def _base_url(model: Model) -> str | None:
-    """Were it not found, the call would be held for, and the proxy told so by its headers."""
-    address = getattr(getattr(model, "_client", model), "base_url", None)
-    return str(address) if address else None
