@@ -63,6 +63,23 @@ async def test_a_graph_built_by_hand_is_governed(client, haltwire, provider, mod
     assert (usage["loops"], usage["dollars"], shell.ran) == (2, provider.bill, ["ls"])
 
 
+@pytest.mark.parametrize("include_raw", [False, True])
+async def test_structured_output_is_asked_for_in_the_models_own_way(
+    client, haltwire, provider, model, include_raw
+):
+    class Place(BaseModel):
+        city: str
+
+    provider.script = Reply('{"city": "Oslo"}')
+    chain = Haltwire().model(model).with_structured_output(Place, include_raw=include_raw)
+
+    async with client.run(id="job"):
+        answer = await asyncio.to_thread(chain.invoke, "Where?")
+
+    assert (answer["parsed"] if include_raw else answer) == Place(city="Oslo")
+    assert (await haltwire.usage("job"))["dollars"] == provider.bill > 0
+
+
 async def test_a_tool_node_that_nothing_governs_is_refused(client, provider, model, shell):
     provider.script = Reply(tool_call=guarding.shell("rm"))
     graph = graph_of(Haltwire().model(model).bind_tools([shell]), ToolNode([shell]))

@@ -7,7 +7,7 @@ from typing import Any, cast
 from langchain_core.language_models import BaseChatModel, LanguageModelInput
 from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage
 from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResult
-from langchain_core.runnables import Runnable, RunnableBinding
+from langchain_core.runnables import Runnable, RunnableBinding, RunnableParallel, RunnableSequence
 from pydantic import Field, InstanceOf
 
 from haltwire.adapters.governing import Governing
@@ -43,6 +43,23 @@ class GovernedChatModel(BaseChatModel):
         if isinstance(bound, RunnableBinding):
             return self.bind(**bound.kwargs)
         return self.model_copy(update={"inner": bound})
+
+    def with_structured_output(self, schema: Any, **options: Any) -> Runnable[Any, Any]:
+        """By the inner model's own method. LangChain's would make every schema a tool."""
+        return self._in_place(self.inner.with_structured_output(schema, **options))
+
+    def _in_place(self, chain: Runnable[Any, Any]) -> Runnable[Any, Any]:
+        """A model that is not found in the chain is refused when it is called."""
+        match chain:
+            case RunnableSequence():
+                return RunnableSequence(*map(self._in_place, chain.steps))
+            case RunnableParallel():
+                return RunnableParallel({k: self._in_place(v) for k, v in chain.steps__.items()})
+            case RunnableBinding():
+                return chain.model_copy(update={"bound": self._in_place(chain.bound)})
+            case BaseChatModel():
+                return self.model_copy(update={"inner": chain})
+        return chain
 
     def _generate(
         self, messages: Messages, stop: Stop = None, run_manager: Any = None, **options: Any
