@@ -8,9 +8,10 @@ import openai
 import pydantic
 import pytest
 
-from haltwire import ApprovalTimeout, Blocked, Denied, Halted, NoRun, tool
+from haltwire import ApprovalTimeout, AsyncClient, Blocked, Denied, Halted, NoRun, tool
 from haltwire.sdk.gate import gate_of
 from haltwire.testing import Reply, ToolCall
+from tests.support.client import until
 from tests.support.guarding import govern, one_store, rule
 
 
@@ -246,3 +247,20 @@ async def test_a_tool_can_take_a_mapping_whose_keys_are_numbers(client, operator
         await run.ask("order", {"amounts": {7: 2}})
 
         assert [asked.args for asked in await operator.approvals()] == [{"amounts": {"7": 2}}]
+
+
+@one_store
+async def test_a_wait_for_a_person_outlasts_a_restart(ledger, spawn, deploy, done, caplog):
+    daemon = spawn(**ledger, HALTWIRE_OPERATOR_TOKEN="the-operators-own-token")
+    daemon.environment["HALTWIRE_PORT"] = daemon.url.rpartition(":")[2]
+
+    async with AsyncClient(daemon.url, "the-operators-own-token") as operator, operator.run():
+        deploying = asyncio.create_task(deploy("prod"))
+        (asked,) = await operator.approvals(wait=30)
+        await until(lambda: "waiting for approval" in caplog.text)
+        await asyncio.to_thread(daemon.stop)
+        await asyncio.to_thread(daemon.start)
+        await operator.approve(asked)
+        await deploying
+
+    assert done == ["prod"]
