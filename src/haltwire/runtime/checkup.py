@@ -10,6 +10,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from haltwire.extras import lacking
 from haltwire.kernel.accounts import NO_LIMITS
 from haltwire.kernel.callers import OPERATOR, Role
 from haltwire.kernel.errors import SetupError
@@ -127,8 +128,8 @@ def _providers(settings: Settings) -> Result:
 
     providers = Directory(settings).providers
     added = [p for name, p in providers.items() if name not in HOMES]
-    if lacking := next((p for p in added if p.needs_key and not p.api_key), None):
-        return "warn", f"{lacking.name} has no key. Set {lacking.key_name}."
+    if keyless := next((p for p in added if p.needs_key and not p.api_key), None):
+        return "warn", f"{keyless.name} has no key. Set {keyless.key_name}."
     default = settings.default_provider
     if default == "bedrock" and not find_spec("botocore"):
         return "fail", f"Bedrock {lacking('bedrock')}"
