@@ -39,6 +39,7 @@ def test_the_manual_names_every_key():
 @pytest.mark.parametrize(
     ("text", "line", "cause"),
     [
+        ("# Nothing yet.", 1, "is empty"),
         ("surface: auto\nrepositorys: []", 2, "Did you mean `repositories`"),
         ("access:\n  users: ['@ada']", 2, "cannot be '@ada'"),
         ("access:\n  guests: no\n  users: []", 3, "would let in everyone"),

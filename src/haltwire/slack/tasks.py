@@ -13,9 +13,6 @@ class Tasks:
         self._running: dict[str, asyncio.Task[None]] = {}
         self._is_closed = False
 
-    def __contains__(self, name: str) -> bool:
-        return name in self._running
-
     def ensure(self, name: str, work: Callable[[], Coroutine[None, None, None]]) -> None:
         """A running task must look for more to do, without awaiting, before it returns."""
         if name not in self._running and not self._is_closed:

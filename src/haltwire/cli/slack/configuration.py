@@ -54,8 +54,8 @@ def read_code_host(config: Config, variables: Mapping[str, str]) -> GitHub | Non
 
 
 def _read(text: str) -> Config:
-    if (root := parse(text)) is None:
-        return Config()
+    if (root := parse(text)) is None:  # One caught half saved must not lift its limits.
+        raise Flaw(1, "The file is empty. Add `repositories:`, or delete it to take the defaults.")
     shaper = Shaper()
     config = shaper.read(root, Config)
     _refuse_empty_lists(root)
