@@ -25,6 +25,8 @@ Job = tuple[Command[Any], "asyncio.Future[Any]", Context]
 
 MAX_BATCH = 256
 UNHURRIED_S = 0.003
+GATHER_TURNS = 6
+"""About how many turns of the loop it takes bytes at a socket to become a command."""
 STALL_S = 8
 READERS = 4
 SCANNERS = 2
@@ -32,7 +34,10 @@ SCAN_S = 120
 
 
 class Store:
-    """Commands that arrive while a commit is syncing share the next one, and wait no longer.
+    """Commands that arrive while a commit is syncing share the next one.
+
+    After a batch of several, the next also waits a few turns of the loop for the calls that are
+    just behind it, since a commit costs as much as twenty commands. A lone caller never waits.
 
     The queue is bounded by its callers: the doors take only so many requests at once, and each has
     one command here at most.
@@ -48,6 +53,7 @@ class Store:
         self._newest: asyncio.Future[Any] | None = None
         self._batch: list[Job] = []
         self._writing = False
+        self._turns_to_gather = 0
         self.fault = ""
         """Why the last write failed, until one succeeds."""
         self._checks_without_answer = 0
@@ -84,7 +90,7 @@ class Store:
     def _wake(self) -> None:
         if self._queue and not self._writing:
             self._writing = True
-            self._loop.call_soon(self._dispatch)
+            self._loop.call_soon(self._gather, self._turns_to_gather)
 
     async def caught_up(self) -> None:
         """Wait until every command submitted so far has been dealt with."""
@@ -129,6 +135,12 @@ class Store:
         except TimeoutError:
             raise _stalled(patience_s) from None
 
+    def _gather(self, turns: int) -> None:
+        if turns and 0 < len(self._queue) < MAX_BATCH:
+            self._loop.call_soon(self._gather, turns - 1)
+        else:
+            self._dispatch()
+
     def _dispatch(self) -> None:
         self._batch = [self._queue.popleft() for _ in range(min(len(self._queue), MAX_BATCH))]
         self._writing = bool(self._batch)
@@ -158,7 +170,9 @@ class Store:
                 future.set_exception(result)
             else:
                 future.set_result(result)
-        self._loop.call_soon(self._dispatch)
+        # Two can be from one caller: an unhurried record, and its next command.
+        self._turns_to_gather = GATHER_TURNS if len(results) > 2 else 0
+        self._loop.call_soon(self._gather, self._turns_to_gather)
 
     def _tell_watchers(self, commits: list[Commit]) -> None:
         contexts = {id(command): context for command, _, context in self._batch}
