@@ -149,7 +149,8 @@ class Relay:
             if self._reel and reply.status < 300:
                 await self._reel.start(headers, is_stream=flight.is_streaming)
             if flight.is_streaming:
-                return await self._relay_stream(reply, headers)
+                # In a task of its own, an event wakes one coroutine and not a dozen above it.
+                return await asyncio.create_task(self._relay_stream(reply, headers))
             content = await read_whole(flight, reply)
         if reply.status < 300:
             flight.meter.read(content)
