@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import threading
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
@@ -11,6 +12,7 @@ from haltwire.kernel.commands import RenewLease
 from haltwire.kernel.events import Outcome
 from haltwire.kernel.lifecycle import Retire
 from haltwire.kernel.periods import utc_day
+from haltwire.kernel.registry import Control
 from haltwire.runtime.audit.sealer import Sealer
 from haltwire.runtime.database import wall_clock
 from haltwire.runtime.expiry import discard_expired
@@ -25,7 +27,7 @@ from haltwire.runtime.telemetry.deferred import charge_deferred
 from haltwire.runtime.telemetry.exporting import exporting
 from haltwire.runtime.telemetry.tally import FLUSH_S
 from haltwire.store import queries
-from haltwire.store.connection import Connect, StoreDown
+from haltwire.store.connection import Connect, Connection, StoreDown
 from haltwire.store.store import Store
 from haltwire.store.transaction import Clock
 
@@ -33,6 +35,7 @@ log = logging.getLogger(__name__)
 
 SWEEP_S = 0.025
 """How soon a deadline, a hang-up or another process's cancel or settle is noticed."""
+POLLS_PER_READ = 20
 CHORE_S = 1.0
 RETIRED_AT_ONCE = 200
 LANDING_S = 5
@@ -88,6 +91,7 @@ class Upkeep:
         self._notifier = Notifier(governor.settings, governor.store)
         self._sealer = Sealer(governor.settings, governor.store)
         self._signals = -1
+        self._stopping = threading.Event()
         self._idle_due_us = 0
         approvals, in_flight = governor.approvals, governor.flights.any
         self._tasks = [
@@ -111,6 +115,7 @@ class Upkeep:
         ]
 
     async def stop(self) -> None:
+        self._stopping.set()
         for task in self._tasks:
             task.cancel()
         await asyncio.wait(self._tasks)
@@ -138,15 +143,24 @@ class Upkeep:
 
     async def _sweep(self) -> None:
         self._governor.flights.sweep(time.monotonic(), self._store.clock())
+        self._governor.lines.nudge_all()  # Another process may have settled a call.
 
     async def _watch_others(self) -> None:
-        self._governor.lines.nudge_all()  # First, so that waiters learn of a store that is down.
-        flights, control = self._governor.flights, await self._store.read(queries.control)
+        flights, control = self._governor.flights, await self._store.read(self._poll_control)
         if control.signals != self._signals:
             if control.stopped_us:
                 flights.interrupt_all(Outcome.STOPPED)
             flights.review(await self._store.read(queries.families, {f.run_id for f in flights}))
             self._signals = control.signals
+
+    def _poll_control(self, db: Connection) -> Control:
+        """Until there is news, or for a while. The way to a reader costs more than the query."""
+        control = queries.control(db)
+        for _ in range(POLLS_PER_READ):
+            if control.signals != self._signals or self._stopping.wait(SWEEP_S):
+                break
+            control = queries.control(db)
+        return control
 
     async def _retire_idle_runs(self) -> None:
         now_us, idle_us = self._store.clock(), self._governor.settings.idle_s * MICROS_PER_SECOND
