@@ -1,6 +1,7 @@
 import random
 
 import pytest
+from msgspec.structs import astuple
 
 from haltwire.kernel.accounts import Account, Halt
 from haltwire.kernel.admission import Allowance, Ask, Shortfall, Slack, Tighten, Wait, decide
@@ -107,11 +108,11 @@ def test_an_allowance_fits_every_account_and_an_affordable_call_is_never_refused
         decision = decide(call, accounts)
         if isinstance(decision, Allowance):
             allowed += 1
-            nanos, tokens = call.worst_case(decision.limit)
+            nanos, tokens = astuple(call.worst_case(decision.limit))
             assert min(call.wanted, 256) <= decision.limit <= call.wanted
             assert all(nanos <= a.free().nanos and tokens <= a.free().tokens for a in accounts)
         elif isinstance(decision, Shortfall):
-            nanos, tokens = call.worst_case(min(call.wanted, 256))
+            nanos, tokens = astuple(call.worst_case(min(call.wanted, 256)))
             assert any(nanos > a.unspent().nanos or tokens > a.unspent().tokens for a in accounts)
     assert 500 < allowed < 2900
 

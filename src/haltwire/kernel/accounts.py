@@ -1,7 +1,6 @@
 """Accounts and holds: the state that a budget decision reads and writes."""
 
 from enum import StrEnum
-from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import astuple
@@ -53,7 +52,7 @@ class Budget(Struct, frozen=True, gc=False):
 NO_LIMITS = Budget()
 
 
-class Room(NamedTuple):
+class Room(Struct, frozen=True, gc=False):
     nanos: int
     tokens: int
 
@@ -88,8 +87,8 @@ class Account(Struct, gc=False):
 
     def free(self) -> Room:
         """What a new call may claim. Holds count, or parallel calls would share a remainder."""
-        nanos, tokens = self.unspent()
-        return Room(max(nanos - self.held_nanos, 0), max(tokens - self.held_tokens, 0))
+        left = self.unspent()
+        return Room(max(left.nanos - self.held_nanos, 0), max(left.tokens - self.held_tokens, 0))
 
     def add_charge(self, input_tokens: int, output_tokens: int, nanos: int) -> None:
         self.input_tokens += input_tokens

@@ -69,6 +69,13 @@ class Released(Struct, array_like=True):
     by_person: bool
 
 
+# Given a type that is no struct, `json.decode` would work out how to read it each time.
+_RELEASED = json.Decoder(list[Released])
+_TOOLS = json.Decoder(dict[str, int])
+_MARKS = json.Decoder(frozenset[str])
+_METADATA = json.Decoder(dict[str, str])
+
+
 class Conduct(Struct):
     """What a family has done, kept under its top run so that a child run starts no clean slate."""
 
@@ -82,15 +89,15 @@ class Conduct(Struct):
 
     @property
     def released(self) -> list[Released]:
-        return json.decode(self.released_json, type=list[Released])
+        return _RELEASED.decode(self.released_json)
 
     @property
     def tools(self) -> dict[str, int]:
-        return json.decode(self.tools_json, type=dict[str, int])
+        return _TOOLS.decode(self.tools_json)
 
     @property
     def marks(self) -> frozenset[str]:
-        return json.decode(self.marks_json, type=frozenset[str])
+        return _MARKS.decode(self.marks_json)
 
     def after(self, tool: str, marks: Sequence[str]) -> "Conduct":
         tools = self.tools
@@ -156,7 +163,7 @@ def situation_of(run: Run, team: str, conduct: Conduct) -> Situation:
         name=run.name,
         key=run.key,
         team=team,
-        metadata=json.decode(run.metadata_json, type=dict[str, str]),
+        metadata=_METADATA.decode(run.metadata_json),
         dollars=float(to_dollars(run.spent_nanos)),
         tokens=run.input_tokens + run.output_tokens,
         loops=run.loops,

@@ -37,6 +37,7 @@ def day_numbered(number: int) -> date:
     return date(1970, 1, 1) + timedelta(number)
 
 
+@lru_cache(maxsize=4096)
 def day_id(day: date, key: str) -> str:
     return f"day:{day}:{key}"
 

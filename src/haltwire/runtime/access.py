@@ -140,8 +140,8 @@ class Access:
         return ours, is_run_token, tuple(others)
 
     def _recognise(self, roster: Roster, digest: str) -> Caller | None:
-        if key := roster.by_digest.get(digest or LOCAL.digest):
-            return Caller(key.id, Role(key.role))
+        if caller := roster.callers.get(digest or LOCAL.digest):
+            return caller
         token = self._run_tokens.get(digest)
         if token and (key := roster.keys.get(token.key)) and key.digest == token.key_digest:
             return Caller(key.id, Role.AGENT, token.run_id)

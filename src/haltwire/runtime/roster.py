@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from msgspec import DecodeError, Struct, json
 
-from haltwire.kernel.callers import OPERATOR, Role
+from haltwire.kernel.callers import OPERATOR, Caller, Role
 from haltwire.kernel.errors import Refused
 from haltwire.kernel.policy import Bundle
 from haltwire.kernel.registry import INHERITED, Key, Registry, StoredPolicy, Team, Terms
@@ -29,6 +29,8 @@ class Roster(Struct, frozen=True):
     keys: Mapping[str, Key]
     """By name, those that are valid."""
     by_digest: Mapping[str, Key]
+    callers: Mapping[str, Caller]
+    """Whom each of those digests lets in."""
     compiled: Mapping[str, Bundle | None]
     """By their text, so that the next version compiles only what has changed."""
 
@@ -55,7 +57,9 @@ def read_roster(
     )
     valid = {name: key for name, key in keys.items() if not key.revoked_us}
     let_in = [valid[OPERATOR.key]] if settings.is_private else valid.values()
-    return Roster(registry, valid, {key.digest: key for key in let_in}, compiled)
+    by_digest = {key.digest: key for key in let_in}
+    callers = {key.digest: Caller(key.id, Role(key.role)) for key in let_in}
+    return Roster(registry, valid, by_digest, callers, compiled)
 
 
 def built_in_keys(settings: Settings) -> list[Key]:

@@ -1,6 +1,7 @@
 """How runs are named."""
 
 from datetime import date
+from functools import lru_cache
 
 from haltwire.kernel.accounts import OPERATOR_RECORD
 from haltwire.kernel.errors import Refused
@@ -13,6 +14,7 @@ def is_run_id(text: str) -> bool:
     return len(text) <= MAX_ID_LENGTH and text.isprintable()
 
 
+@lru_cache(maxsize=4096)
 def run_for(named: str, key: str, today: date) -> str:
     """The run that a key means by a name, which may be empty."""
     own = f"{DAY_RUN_PREFIX}{key}:{today}"

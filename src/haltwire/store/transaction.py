@@ -84,16 +84,11 @@ class Writer:
         return commit.results
 
     def _load(self, db: Connection, commands: Sequence[Command[Any]]) -> Books:
-        run_ids: set[str] = set()
-        period_ids: set[str] = set()
-        hold_ids: set[str] = set()
-        locks: set[str] = set()
-        for command in commands:
-            rows = command.rows()
-            run_ids.update(rows.run_ids)
-            period_ids.update(rows.period_ids)
-            hold_ids.update(rows.hold_ids)
-            locks.update(rows.locks)
+        needs = [command.rows() for command in commands]
+        run_ids = {id for rows in needs for id in rows.run_ids}
+        period_ids = {id for rows in needs for id in rows.period_ids}
+        hold_ids = {id for rows in needs for id in rows.hold_ids}
+        locks = {name for rows in needs for name in rows.locks}
         while True:
             db.begin(run_ids | period_ids | locks)  # A hold is covered by the lock on its run.
             ((*control, run_rows, period_rows, hold_rows),) = db.execute(

@@ -45,22 +45,14 @@ class Directory:
         self.providers = all_providers(settings, file or configured_file(settings))
         self._default = settings.default_provider
         self._sellers = {n: seller_of(p, settings.data_dir) for n, p in self.providers.items()}
-        self._claim = lru_cache(maxsize=1024)(self._find_claim)
+        self._destination = lru_cache(maxsize=1024)(self._find_destination)
 
     def find(self, model: str, format: str, prices: PriceBook) -> Destination:
         """`format` is the client's."""
-        home = self.home_of(model, prices)
-        if home and self.providers[format].is_gateway:
-            return self._claim(model) or self.at(format, model)
-        return home or self.at(self._default or format, model)
+        return self._destination(model, format, prices.model(model, None).provider)
 
     def home_of(self, model: str, prices: PriceBook) -> Destination | None:
-        if claim := self._claim(model):
-            return claim
-        if _BEDROCKS_OWN.fullmatch(model):
-            return self.at("bedrock", model)
-        maker = prices.model(model, None).provider
-        return self.at(maker, model) if maker else None
+        return self._home(model, prices.model(model, None).provider)
 
     def at(self, name: str, model: str) -> Destination:
         return Destination(self.providers[name], model, self._sellers[name])
@@ -70,7 +62,20 @@ class Directory:
         default = self.providers[self._default or format]
         return default if default.format == format else self.providers[format]
 
-    def _find_claim(self, model: str) -> Destination | None:
+    def _find_destination(self, model: str, format: str, maker: str) -> Destination:
+        home = self._home(model, maker)
+        if home and self.providers[format].is_gateway:
+            return self._claim(model) or self.at(format, model)
+        return home or self.at(self._default or format, model)
+
+    def _home(self, model: str, maker: str) -> Destination | None:
+        if claim := self._claim(model):
+            return claim
+        if _BEDROCKS_OWN.fullmatch(model):
+            return self.at("bedrock", model)
+        return self.at(maker, model) if maker else None
+
+    def _claim(self, model: str) -> Destination | None:
         prefix, slash, rest = model.partition("/")
         # To a router, openai/ and anthropic/ are part of a model's name.
         if slash and prefix.lower() in self.providers.keys() - MAKERS:

@@ -65,7 +65,7 @@ def route_to(
     """`format`, `headers` and `query` are the client's. Raises `Refused` for want of a key."""
     credentials: tuple[tuple[str, str], ...] = ()
     if provider.name == format:  # The provider that the client believes it is calling.
-        sent = CIMultiDict([pair for pair in headers.items() if pair[0].lower() not in _NOT_SENT])
+        sent = _without(headers, _NOT_SENT)
         if provider.takes_callers_key and not provider.api_key:
             sent.extend(credentials := visitor.credentials)
     else:
@@ -92,7 +92,7 @@ def route_to(
 
 
 def relayed_headers(reply: ClientResponse) -> CIMultiDict[str]:
-    return CIMultiDict([p for p in reply.headers.items() if p[0].lower() not in _NOT_RELAYED])
+    return _without(reply.headers, _NOT_RELAYED)
 
 
 def translated_headers(reply: ClientResponse, *, is_stream: bool) -> CIMultiDict[str]:
@@ -125,6 +125,13 @@ def _fresh_headers(provider: Provider, format: str, given: MultiMapping[str]) ->
 
 def _picked(headers: MultiMapping[str], names: tuple[str, ...]) -> CIMultiDict[str]:
     return CIMultiDict([(name, value) for name in names for value in headers.getall(name, ())])
+
+
+def _without(headers: MultiMapping[str], lower_names: frozenset[str]) -> CIMultiDict[str]:
+    kept = CIMultiDict(headers)
+    for name in lower_names.intersection(map(str.lower, headers)):
+        del kept[name]
+    return kept
 
 
 def _api_url(provider: Provider, model: str) -> str:

@@ -2,6 +2,7 @@
 
 import asyncio
 import urllib.request
+from collections.abc import Awaitable
 from functools import lru_cache
 from typing import Annotated
 
@@ -54,10 +55,10 @@ class Providers:
         signer = self._signers.get(route.provider.name)
         return await signer.signed(route, path, body) if signer else route
 
-    async def send(
+    def send(
         self, route: Route, path: str, body: bytes | None, method: str = "POST"
-    ) -> aiohttp.ClientResponse:
-        return await self._session.request(
+    ) -> Awaitable[aiohttp.ClientResponse]:
+        return self._session.request(
             method,
             URL(route.url(path), encoded=True),
             data=body,
