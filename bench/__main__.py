@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 import uvloop
 
+from bench import open_streams
 from bench.cancel import measure_cancels
 from bench.cpu import compare
 from bench.failure import Failure
@@ -17,11 +18,13 @@ from bench.targets.direct import Direct, mock_upstream
 from bench.targets.haltwire import Haltwire
 from bench.targets.target import Target
 from bench.workloads import COMPARED
+from haltwire.server.listeners import allow_sockets
 
 
 def main() -> int:
     options = parse_options()
     report = Report(options.plan)
+    allow_sockets(open_streams.OPEN_STREAMS)  # The mock inherits it.
     for target in options.targets:
         with _noting_failure(report, target, "install"):
             report.versions[target.name] = target.prepare()
@@ -56,11 +59,21 @@ async def _measure(options: Options, report: Report) -> None:
                     report.cancels.append(await measure_cancels(target, upstream))
             if options.memory:
                 _announce(f"memory of {target.name}")
-                with _noting_failure(report, target, "memory"):
-                    memory = await measure_memory(target, upstream)
-                    report.memory.append(memory)
-                    if memory.problems:
-                        raise Failure("; ".join(memory.problems))
+                await _measure_memory(report, target, upstream)
+
+
+async def _measure_memory(report: Report, target: Haltwire, upstream: str) -> None:
+    for workload in open_streams.WORKLOADS:
+        with _noting_failure(report, target, f"open {workload.name} streams"):
+            streams = await open_streams.measure_open_streams(target, workload, upstream)
+            report.open_streams.append(streams)
+            if streams.peak_rss_mb > streams.allowed_mb:
+                raise Failure(f"they took {streams.peak_rss_mb:.0f} MB")
+    with _noting_failure(report, target, "memory"):
+        memory = await measure_memory(target, upstream)
+        report.memory.append(memory)
+        if memory.problems:
+            raise Failure("; ".join(memory.problems))
 
 
 @contextmanager

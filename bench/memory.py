@@ -1,9 +1,9 @@
-"""Checks that streaming leaks nothing.
+"""Checks that 200,000 calls leak nothing.
 
-10,000 streamed chat calls of 50 text chunks, 20 at a time, each on a new run; one client in ten
-hangs up early. Resident memory after the last must be within 10% of its level after call 2,000,
-sockets must return to their idle count, files and threads may grow only by the store's fixed pool,
-and no hold may stay open.
+10,000 runs, 64 at a time, each make 19 small calls and then a stream of 50 text chunks; one client
+in ten hangs up on it. Resident memory after the last must be within 10% of its level after a fifth
+of them, sockets must return to their idle count, files and threads may grow only by the store's
+fixed pool, and no hold may stay open.
 """
 
 import asyncio
@@ -17,14 +17,16 @@ from bench.load import Calls, on_connections
 from bench.script import Pace
 from bench.server import Handles, Server, fresh_home, serving
 from bench.targets.haltwire import RUN_HEADER, Haltwire, audit_run
-from bench.workloads import STREAM
+from bench.workloads import SMALL, STREAM
 from haltwire.store.store import READERS
 
-EARLY_CALLS = 2_000
-ALL_CALLS = 10_000
+EARLY_RUNS = 2_000
+ALL_RUNS = 10_000
+CALLS_PER_RUN = 20
 ALLOWED_GROWTH = 0.10
 
-_WORKLOAD = replace(STREAM, connections=20, pace=Pace(parts=50, gap_ms=1))
+_CONNECTIONS = 64
+_STREAM = replace(STREAM, pace=Pace(parts=50, gap_ms=1))
 _HANG_UP_EVERY = 10
 _HANG_UP_AFTER_BYTES = 2_000
 _REST_S = 1
@@ -43,30 +45,28 @@ class Memory:
 
 
 async def measure_memory(target: Haltwire, upstream: str) -> Memory:
-    run_ids = [f"memory-{uuid.uuid4().hex}" for _ in range(ALL_CALLS)]
-    first_wave = _WORKLOAD.connections
+    run_ids = [f"memory-{uuid.uuid4().hex}" for _ in range(ALL_RUNS)]
     problems = []
     with fresh_home() as home:
         async with serving(target.launch(home, upstream), home) as server:
-            calls = Calls(_WORKLOAD, server.port)
             await asyncio.sleep(_REST_S)
             idle_connections = server.handles().connections
-            await _stream(calls, run_ids[:first_wave])
+            await _work(server.port, run_ids[:_CONNECTIONS])
             # Files and threads that open on first use count as idle; connections do not.
             idle = replace(server.handles(), connections=idle_connections)
             # The store starts each of its readers when first needed: a thread and two files.
             allowed = Handles(
                 idle.connections, idle.other_files + 2 * READERS, idle.threads + READERS
             )
-            await _stream(calls, run_ids[first_wave:EARLY_CALLS])
+            await _work(server.port, run_ids[_CONNECTIONS:EARLY_RUNS])
             early_rss_mb = server.rss_mb()
-            await _stream(calls, run_ids[EARLY_CALLS:])
+            await _work(server.port, run_ids[EARLY_RUNS:])
             final_rss_mb = server.rss_mb()
             final = await _wait_for_idle(server, allowed)
             try:
                 with Client(server.port) as client:
                     for run_id in run_ids:
-                        await audit_run(client, run_id, calls=1)
+                        await audit_run(client, run_id, CALLS_PER_RUN)
             except Failure as failure:
                 problems.append(str(failure))
     growth = final_rss_mb / early_rss_mb - 1
@@ -77,18 +77,21 @@ async def measure_memory(target: Haltwire, upstream: str) -> Memory:
     return Memory(target.name, early_rss_mb, final_rss_mb, idle, final, problems)
 
 
-async def _stream(calls: Calls, run_ids: list[str]) -> None:
-    waiting = enumerate(run_ids, 1)
+async def _work(port: int, run_ids: list[str]) -> None:
+    waiting, plain, streams = enumerate(run_ids, 1), Calls(SMALL, port), Calls(_STREAM, port)
 
     async def work(client: Client) -> None:
         for number, run_id in waiting:
-            request = (calls.head({RUN_HEADER: run_id}), *calls.next_body())
+            head = plain.head({RUN_HEADER: run_id})
+            for _ in range(CALLS_PER_RUN - 1):
+                plain.check(await client.send(head, *plain.next_body()))
+            request = (streams.head({RUN_HEADER: run_id}), *streams.next_body())
             if number % _HANG_UP_EVERY:
-                calls.check(await client.send(*request))
+                streams.check(await client.send(*request))
             elif reply := await client.send_and_hang_up(*request, after_bytes=_HANG_UP_AFTER_BYTES):
-                calls.check(reply)
+                streams.check(reply)
 
-    await on_connections(calls.port, _WORKLOAD.connections, work)
+    await on_connections(port, _CONNECTIONS, work)
     await asyncio.sleep(_REST_S)
 
 

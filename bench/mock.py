@@ -94,7 +94,8 @@ def _json(status: str, content: object) -> bytes:
 
 
 async def _serve(port: int) -> None:
-    server = await asyncio.get_running_loop().create_server(_Provider, "127.0.0.1", port)
+    loop = asyncio.get_running_loop()
+    server = await loop.create_server(_Provider, "127.0.0.1", port, backlog=4096)
     await server.serve_forever()
 
 

@@ -20,7 +20,7 @@ commands (with none, all run):
   cpu      server CPU per request, haltwire beside its peers
   extra    the same for haltwire alone, on other formats and sizes
   startup  time to the first proxied reply, and idle memory
-  memory   10,000 streams must leak no memory, socket, thread or hold
+  memory   2,000 open streams must fit in 400 MB, and 200,000 calls must leak nothing
   cancel   time from a cancel through one daemon to the end of a stream on another
 
 The exit status is 1 if haltwire failed. A peer's failure is only reported.

@@ -12,7 +12,8 @@ from rich.table import Table
 
 from bench.cancel import CANCELS, STREAMS_AT_ONCE, Cancels
 from bench.cpu import Plan, Result
-from bench.memory import ALL_CALLS, EARLY_CALLS, Memory
+from bench.memory import ALL_RUNS, CALLS_PER_RUN, EARLY_RUNS, Memory
+from bench.open_streams import OPEN_STREAMS, OpenStreams
 from bench.startup import Startup
 
 _LEAST_WIDTH = 110
@@ -38,6 +39,7 @@ class Report:
     cpu: list[Result] = field(default_factory=list)
     startup: list[Startup] = field(default_factory=list)
     memory: list[Memory] = field(default_factory=list)
+    open_streams: list[OpenStreams] = field(default_factory=list)
     cancels: list[Cancels] = field(default_factory=list)
     failures: list[tuple[str, str]] = field(default_factory=list)
     """A target's name, and what went wrong with it."""
@@ -50,7 +52,10 @@ class Report:
         console.width = max(console.width, _LEAST_WIDTH)
         console.print(self.machine)
         console.print("; ".join(f"{name}: {version}" for name, version in self.versions.items()))
-        tables = self._cpu_table, self._ratios, self._startups, self._cancels, self._memories
+        tables = (
+            *(self._cpu_table, self._ratios, self._startups, self._cancels),
+            *(self._open_streams, self._memories),
+        )
         for table in (make() for make in tables):
             if table.row_count:
                 console.print("", table)
@@ -115,9 +120,20 @@ class Report:
             table.add_row(each.target, *(f"{ms:.0f}" for ms in astuple(each)[1:]))
         return table
 
-    def _memories(self) -> Table:
+    def _open_streams(self) -> Table:
         table = _table(
-            f"Leaks: RSS after {EARLY_CALLS:,} and {ALL_CALLS:,} streams; handles idle and after",
+            f"RSS with {OPEN_STREAMS:,} streams open",
+            ("Target", "Requests"),
+            ("Idle MB", "Peak MB", "Allowed MB"),
+        )
+        for each in self.open_streams:
+            table.add_row(each.target, each.workload, *(f"{mb:.0f}" for mb in astuple(each)[2:]))
+        return table
+
+    def _memories(self) -> Table:
+        early, final = EARLY_RUNS * CALLS_PER_RUN, ALL_RUNS * CALLS_PER_RUN
+        table = _table(
+            f"Leaks: RSS after {early:,} and {final:,} calls; handles idle and after",
             ("Target",),
             ("RSS MB", "Growth", "Connections", "Other files", "Threads", "Verdict"),
         )
