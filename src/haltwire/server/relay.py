@@ -120,18 +120,21 @@ class Relay:
         except Refused as refused:
             return refused
 
-    async def _exchange(self) -> web.StreamResponse:
-        flight = self._flight
+    async def _send(self) -> ClientResponse:
+        """An edited copy of the body lives only in here, and not for the length of a stream."""
+        flight, providers = self._flight, self._governor.providers
         if flight.is_gone():
             raise Interrupted(Outcome.DISCONNECTED)
         if self._guard:
             await self._guard.recorded()
         body = flight.body()
-        flight.route = await self._governor.providers.signed(flight.route, flight.call.path, body)
+        flight.route = await providers.signed(flight.route, flight.call.path, body)
         self._outcome, flight.sent_s = Outcome.FAILED, time.monotonic()
-        async with await self._governor.providers.send(
-            flight.route, flight.call.path, body
-        ) as reply:
+        return await providers.send(flight.route, flight.call.path, body)
+
+    async def _exchange(self) -> web.StreamResponse:
+        flight = self._flight
+        async with await self._send() as reply:
             flight.heard = True
             flight.meter.begin(reply.headers)
             kind = reply.headers.get("Content-Type", "")
