@@ -75,7 +75,7 @@ async def running(setup: Setup) -> AsyncIterator[Agent]:
         workers, timers = Workers(core), Tasks()
         intake = Intake(core, Dispatcher(core, workers).handle)
         upkeep = Upkeep(core, workers, intake)
-        for part in (core.outbox, core.audit, workers, intake, timers):
+        for part in (core.directory, core.outbox, core.audit, workers, intake, timers):
             stack.push_async_callback(part.close)
         core.outbox.start()
         core.audit.start()

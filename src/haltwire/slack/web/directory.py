@@ -63,6 +63,13 @@ class Directory:
             return False
         return not _channel(answer.result()).is_code_channel
 
+    async def close(self) -> None:
+        """A look-up outlives whoever asked for it, since others may share it."""
+        answers = [answer for _, answer in self._answers.values()]
+        for answer in answers:
+            answer.cancel()
+        await asyncio.gather(*answers, return_exceptions=True)
+
     async def _look_up(self, team: str, method: str, name: str, id: str, keep_s: float) -> Json:
         """Those who ask at once share one call."""
         key, now = (team, method, id), self._clock()
