@@ -203,3 +203,16 @@ async def test_a_react_agent_and_a_bare_llm_run_no_blocked_tool(client, haltwire
         await asyncio.to_thread(agent.llm.predict_and_call, [tool], "Tidy up.")
 
     assert ran == ["ls"]
+
+
+async def test_a_programs_own_tool_is_checked_though_it_is_named_handoff(
+    client, haltwire, provider
+):
+    await guarding.govern(haltwire, rule("block", tool="handoff"))
+    provider.script, ran = Reply(tool_call=ToolCall("handoff", {})), []
+    tool = FunctionTool.from_defaults(lambda: ran.append(True), name="handoff")
+
+    async with client.run():
+        await govern(model(provider.url)).apredict_and_call([tool], "Go.")
+
+    assert ran == []

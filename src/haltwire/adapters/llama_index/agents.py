@@ -8,7 +8,7 @@ from llama_index.core.tools import BaseTool
 
 from haltwire.adapters.governing import Governing
 from haltwire.adapters.llama_index.llm import govern_llm
-from haltwire.adapters.llama_index.tools import checked
+from haltwire.adapters.llama_index.tools import CheckedTool, checked
 from haltwire.adapters.subclassing import Governed, subclass
 from haltwire.sdk.errors import Halted, NoRun, Unreachable, refusal_in
 
@@ -29,7 +29,10 @@ class _Workflow(Governed):
 
     async def get_tools(self, agent_name: str, input_str: str | None = None) -> Sequence[BaseTool]:
         tools = await self.plain.get_tools(self, agent_name, input_str)
-        return checked(tools, self.agents[agent_name].governing)
+        # The workflow adds a tool of this name, which only picks the next agent.
+        own = [t for t in tools if t.metadata.name == "handoff" and not isinstance(t, CheckedTool)]
+        others = [tool for tool in tools if tool not in own]
+        return [*checked(others, self.agents[agent_name].governing), *own]
 
 
 class _Agent(Governed):

@@ -12,13 +12,7 @@ from haltwire.sdk.portal import Pending
 
 
 def checked(tools: Sequence[BaseTool], governing: Governing) -> list[BaseTool]:
-    """LlamaIndex keeps the name `handoff` for its own tool, which only picks the next agent."""
-    return [
-        tool
-        if isinstance(tool, CheckedTool) or tool.metadata.name == "handoff"
-        else CheckedTool(tool, governing)
-        for tool in tools
-    ]
+    return [t if isinstance(t, CheckedTool) else CheckedTool(t, governing) for t in tools]
 
 
 class CheckedTool(FunctionTool):
