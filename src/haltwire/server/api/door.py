@@ -18,6 +18,7 @@ from haltwire.server.api.routing import Route, Spooled, Visit
 from haltwire.server.bodies import MIB, Bodies
 from haltwire.server.errors import json_response
 from haltwire.server.guard import IS_CONTROL
+from haltwire.server.streams import is_connected
 
 MAX_BODY_BYTES = MIB
 MAX_BODIES_BYTES = 64 * MIB
@@ -138,13 +139,17 @@ def _overloaded(serving: int) -> Refused:
 async def _send_array(request: web.Request, pages: AsyncIterator[object]) -> web.StreamResponse:
     page = await anext(pages, None)  # Before the status leaves, so that a refusal can set it.
     response = web.StreamResponse(headers={"Content-Type": "application/json"})
-    await response.prepare(request)
-    if request.method != "HEAD":
-        opening = b"["
-        while page:
-            await response.write(opening + json.encode(page)[1:-1])
-            opening, page = b",", await anext(pages, None)
-        await response.write(b"[]" if opening == b"[" else b"]")
+    try:
+        await response.prepare(request)
+        if request.method != "HEAD":
+            opening = b"["
+            while page:
+                await response.write(opening + json.encode(page)[1:-1])
+                opening, page = b",", await anext(pages, None)
+            await response.write(b"[]" if opening == b"[" else b"]")
+    except ConnectionError:
+        if is_connected(request):  # A client that has left is no fault of ours.
+            raise
     return response
 
 
