@@ -110,7 +110,6 @@ async def test_a_reply_that_meets_the_output_limit_is_shown_as_far_as_it_got(car
     assert reply.text.strip() == "Half of it"
 
 
-@pytest.mark.parametrize("carry_on", ["openai-agents", "claude-agent-sdk"], indirect=True)
 async def test_a_reply_whose_stream_breaks_is_not_taken_for_a_whole_one(carry_on, provider):
     provider.script = Says("All is well, except", break_after=3)
 

@@ -30,10 +30,11 @@ def shell(provider, slack, tmp_path, data_dir):
         yield shell
 
 
+@pytest.mark.parametrize("backend", BACKENDS)
 async def test_a_task_becomes_a_pull_request_through_a_kill_9(
-    shell, slack, model, shop, tmp_path, data_dir
+    shell, slack, model, shop, tmp_path, data_dir, backend
 ):
-    stage = Stage(slack, model, None, data_dir / "slack", shop, "pydantic-ai")
+    stage = Stage(slack, model, None, data_dir / "slack", shop, backend)
     model.agent += [
         [CLONE, call("write_plan", markdown="Make it 2"), run("git switch -c agent/total")],
         call("edit_file", path="shop.py", old_text="1", new_text="2"),
@@ -50,7 +51,8 @@ async def test_a_task_becomes_a_pull_request_through_a_kill_9(
         (tmp_path / "app.pem").write_text(github.app_key)
         keys = f"HALTWIRE_GITHUB_APP_ID={github.app_id}\nHALTWIRE_GITHUB_APP_KEY_FILE=app.pem\n"
         (tmp_path / ".env").write_text(keys)
-        serve = "slack", "serve", "--config", "slack.yaml", "--model", BACKENDS["pydantic-ai"]
+        choice = "--backend", backend, "--model", BACKENDS[backend]
+        serve = "slack", "serve", "--config", "slack.yaml", *choice
         app = shell.start(*serve)
         await slack.connected()
         channel = await slack.wait_for_code_channel(await slack.mention(f"Fix the total in {URL}"))
@@ -86,11 +88,12 @@ async def test_a_task_becomes_a_pull_request_through_a_kill_9(
     assert shell("audit", "verify").returncode == 0
 
 
-def test_the_demo_plays_a_whole_task_and_needs_nothing(tmp_path):
+@pytest.mark.parametrize("choice", ["", "--backend openai-agents", "--backend claude-agent-sdk"])
+def test_the_demo_plays_a_whole_task_and_needs_nothing(tmp_path, choice):
     shell = Shell(tmp_path, {"HOME": str(tmp_path), "PATH": os.environ["PATH"]})
 
     with shell.started:
-        done = shell("slack", "demo")
+        done = shell("slack", "demo", *choice.split())
 
     assert (done.returncode, done.stderr) == (0, "")
     for told in ("sh test.sh", "Approved by @ada", "+echo $((price + tax))", "/pull/1", "Archived"):

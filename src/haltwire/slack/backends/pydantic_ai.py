@@ -28,6 +28,7 @@ from pydantic_ai.providers.openai import OpenAIProvider
 from haltwire.slack.backends.protocol import (
     MAX_OUTPUT_TOKENS,
     SILENCE_TIMEOUT_S,
+    CutOff,
     Job,
     ModelError,
 )
@@ -63,6 +64,8 @@ class PydanticAI:
                             async for _ in events:
                                 pass
                     elif Agent.is_call_tools_node(node):
+                        if node.model_response.finish_reason is None:
+                            raise CutOff
                         if (answer := await job.answer(_reply(node.model_response))) is None:
                             return
                         results.update(answer)
