@@ -67,6 +67,7 @@ def adapter(extra):
 
 USES = {
     "bedrock": (bedrock, "status 200"),
+    "openbox": (partial(adapter, "agent_rt.openbox"), "status 0"),
     "otel": (otel, "status 200"),
     "postgres": (postgres, "The ledger cannot be used"),  # The driver looks for a server.
     "slack": (partial(run, "haltwire", "slack", "serve"), "SLACK_BOT_TOKEN"),
@@ -100,7 +101,8 @@ def try_the_core():
     expect(run("haltwire", "slack", "manifest"), "status 0")
     try_the_console()
     for extra in set(metadata("haltwire").get_all("Provides-Extra")) - {"dev"}:
-        expect(use_of(extra)[0](), f"pip install '.[{extra}]'")
+        first = "agent-rt" if extra == "openbox" else extra  # That one is met first.
+        expect(use_of(extra)[0](), f"pip install '.[{first}]'")
 
 
 def try_extra(extra):

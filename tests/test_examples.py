@@ -17,6 +17,7 @@ import typer
 import yaml
 
 from haltwire.cli import build_app
+from haltwire.cli.slack.configuration import read_config
 from haltwire.runtime.policies.compiling import compile_bundle
 from haltwire.runtime.policies.file import read_policy_file
 from haltwire.runtime.prices.file import read_prices
@@ -75,6 +76,17 @@ def test_every_policy_file_is_valid_and_fits_the_published_schema(tmp_path):
             compile_bundle(bundle)
         schema.validate(document)
     assert not schema.is_valid({"schemaVersion": 1, "policies": [{"name": "a", "rule": []}]})
+
+
+def test_every_file_of_the_slack_agents_is_valid(tmp_path):
+    files = [yaml.safe_load(code) for name, code in everywhere("yaml") if name.startswith("slack")]
+
+    assert files
+    for file in files:
+        whole = {"repositories": file} if isinstance(file, list) else file
+        if "schemaVersion" not in whole:
+            (tmp_path / "slack.yaml").write_text(yaml.safe_dump(whole))
+            read_config(tmp_path / "slack.yaml")
 
 
 def test_all_json_parses_and_the_price_file_is_valid(tmp_path):
