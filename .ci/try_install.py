@@ -1,4 +1,4 @@
-"""Use an installed haltwire that has the one extra named, or `none`. `.ci/installs` runs this."""
+"""Use an installed haltwire that has the extra named, or `none`. `.ci/installs` runs this."""
 
 import os
 import re
@@ -76,6 +76,9 @@ USES = {
 
 
 def use_of(extra):
+    if extra.startswith("slack,"):
+        backend = extra.removeprefix("slack,")
+        return partial(run, "haltwire", "slack", "demo", "--backend", backend), "status 0"
     return USES.get(extra, (partial(adapter, extra), "status 0"))
 
 
@@ -98,6 +101,8 @@ def try_the_core():
     expect(run("haltwire", "run", "--", "true"), "status 0")
     expect(run("haltwire", "audit", "verify"), "status 0")
     expect(run("haltwire", "doctor"), "status 0")
+    expect(run("haltwire", "doctor", HALTWIRE_DEFAULT_PROVIDER="bedrock"), "'.[bedrock]'")
+    expect(run("haltwire", "slack", "demo"), "'.[slack]'")
     expect(run("haltwire", "slack", "manifest"), "status 0")
     try_the_console()
     for extra in set(metadata("haltwire").get_all("Provides-Extra")) - {"dev"}:
