@@ -4,7 +4,7 @@ import asyncio
 from contextlib import nullcontext
 
 import pytest
-from pydantic_ai import Agent, BinaryContent, ModelAPIError, RunContext
+from pydantic_ai import Agent, BinaryContent, ModelAPIError, RunContext, UsageLimits
 from pydantic_ai.capabilities import NativeTool
 from pydantic_ai.models.fallback import FallbackModel
 from pydantic_ai.native_tools import WebSearchTool
@@ -159,3 +159,13 @@ async def test_each_attempt_of_a_client_that_times_out_is_paid_for(
             await agent_of(model).run("Hello.", model_settings={"timeout": 0.2})
 
     assert [row["outcome"] for row in await haltwire.ledger("job")] == ["failed"] * 2
+
+
+async def test_a_prompt_is_not_sent_to_be_counted_past_the_policy(client, provider, model):
+    counting = UsageLimits(count_tokens_before_request=True)
+
+    async with client.run():
+        with pytest.raises(HaltwireError, match="count_tokens_before_request"):
+            await agent_of(model).run("Write to ada@example.com.", usage_limits=counting)
+
+    assert provider.free_requests == provider.calls == []

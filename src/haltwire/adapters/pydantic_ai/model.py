@@ -16,6 +16,7 @@ from pydantic_ai.messages import (
 from pydantic_ai.models import Model, ModelRequestContext, ModelRequestParameters, StreamedResponse
 from pydantic_ai.models.wrapper import WrapperModel
 from pydantic_ai.settings import ModelSettings
+from pydantic_ai.usage import RequestUsage
 
 from haltwire.adapters.pydantic_ai.messages import read_request
 from haltwire.adapters.pydantic_ai.watch import let_through
@@ -73,6 +74,19 @@ class GovernedModel(WrapperModel):
             response = await call.wait(let_through(compacting))
             call.used = _used_by(response)
         return response
+
+    async def count_tokens(
+        self,
+        messages: list[ModelMessage],
+        model_settings: ModelSettings | None,
+        model_request_parameters: ModelRequestParameters,
+    ) -> RequestUsage:
+        if not gate_of(self._run).is_proxied(self.base_url):
+            raise HaltwireError(
+                "Counting tokens would send the provider a prompt that policy has not seen. Switch "
+                "off `count_tokens_before_request`, or have the model's client use the run's proxy."
+            )
+        return await super().count_tokens(messages, model_settings, model_request_parameters)
 
     async def batch_create(self, requests: Sequence[object]) -> NoReturn:
         raise HaltwireError("haltwire cannot hold for a batch. Send its requests one by one.")
