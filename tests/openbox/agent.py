@@ -51,8 +51,8 @@ def file(path, operation="read"):
 
 
 class Agent:
-    def __init__(self, haltwire, token, run="run"):
-        self.haltwire, self.token = haltwire, token
+    def __init__(self, haltwire, token, run="run", engine="base"):
+        self.haltwire, self.token, self.engine = haltwire, token, engine
         self.ids = {"workflow_id": "flow", "run_id": run}
 
     @classmethod
@@ -60,10 +60,11 @@ class Agent:
         return cls(haltwire, await new_token(haltwire, name, **fields))
 
     def in_run(self, run):
-        return Agent(self.haltwire, self.token, run)
+        return Agent(self.haltwire, self.token, run, self.engine)
 
     async def post(self, path, body, **headers):
         headers = {"Authorization": f"Bearer {self.token}", **headers}
+        headers["X-OpenBox-SDK-Version"] = f"openbox-{self.engine}-python-v1.0.0"
         options = {"skip_auto_headers": ["Content-Type"], "allow_redirects": False}
         return await self.haltwire.request("POST", path, data=body, headers=headers, **options)
 

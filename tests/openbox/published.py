@@ -10,10 +10,12 @@ import urllib.request
 from pathlib import Path
 
 from langchain.agents import create_agent
+from langchain.agents.middleware import ToolRetryMiddleware
 from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import AIMessage
+from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 from langchain_core.outputs import ChatGeneration, ChatResult
 from langchain_core.tools import StructuredTool
+from langgraph.types import Command
 from openbox_core.adapters.base import CoreAdapter
 from openbox_core.approvals import ApprovalPoller
 from openbox_core.client import EvaluationClient
@@ -32,13 +34,19 @@ USAGE = {"input_tokens": 1000, "output_tokens": 100, "total_tokens": 1100}
 class Scene:
     """A model that asks for `work` once, and the tool of that name."""
 
-    def __init__(self, options, prompt="Hello", arguments=None, reply="Done.", model_url=""):
-        self.options, self.prompt, self.reply = options, prompt, reply
-        self.arguments, self.model_url = arguments or {}, model_url
+    prompt, earlier, reply, model_url = "Hello", "", "Done.", ""
+    follow_up = ""
+    """A user's message that the tool adds."""
+    error = ""
+    """What the tool raises, and the agent shows its model."""
+
+    def __init__(self, options, arguments=None, **given):
+        self.options, self.arguments = options, arguments or {}
         self.prompts, self.worked = [], 0
+        vars(self).update(given)
 
     def answer(self, messages):
-        self.prompts.append(messages[0].content)
+        self.prompts.append(" / ".join(m.content for m in messages if m.type == "human"))
         if self.model_url:
             urllib.request.urlopen(self.model_url).close()
         call = {"name": "work", "args": self.arguments, "id": "call-1"}
@@ -49,16 +57,21 @@ class Scene:
             response_metadata={"model_name": "test-chat"},
         )
 
-    def work(self, url: str = "", path: str = "", to: str = "") -> str:
+    def work(self, url: str = "", path: str = "", to: str = ""):
         """Do some work."""
         if url:
             urllib.request.urlopen(url).close()
         if path:
             Path(path).write_text("written")
         self.worked += 1
+        if self.error:
+            raise ValueError(self.error)
+        if self.follow_up:
+            done = ToolMessage(self.reply, tool_call_id="call-1")
+            return Command(update={"messages": [done, HumanMessage(self.follow_up)]})
         return self.reply
 
-    def agent(self, **options):
+    def agent(self, *middleware):
         scene = self
 
         class Model(BaseChatModel):
@@ -70,11 +83,16 @@ class Scene:
             def _generate(self, messages, stop=None, run_manager=None, **_):
                 return ChatResult(generations=[ChatGeneration(message=scene.answer(messages))])
 
-        return create_agent(Model(), [StructuredTool.from_function(self.work)], **options)
+        if self.error:
+            middleware = ToolRetryMiddleware(max_retries=0), *middleware
+        tools = [StructuredTool.from_function(self.work)]
+        return create_agent(Model(), tools, middleware=middleware)
 
     @property
     def input(self):
-        return {"messages": [{"role": "user", "content": self.prompt}]}
+        turns = [("user", self.earlier), ("assistant", "Noted.")] if self.earlier else []
+        turns.append(("user", self.prompt))
+        return {"messages": [{"role": role, "content": content} for role, content in turns]}
 
 
 async def langchain(scene):
@@ -82,7 +100,7 @@ async def langchain(scene):
         **scene.options, approval_poll_interval_seconds=POLL_S
     )
     try:
-        await scene.agent(middleware=[middleware]).ainvoke(scene.input)
+        await scene.agent(middleware).ainvoke(scene.input)
     finally:
         await middleware.aclose()
 

@@ -125,3 +125,23 @@ async def test_a_call_that_was_made_against_a_halt_is_charged_all_the_same(haltw
 
     usage = (await agent.run())["usage"]
     assert (usage["loops"], usage["tokens"]) == (2, 1100)
+
+
+async def test_an_attempt_that_follows_another_under_its_id_is_charged_too(agent):
+    for _ in range(2):
+        await agent.model("m")
+        await agent.used("m")
+        await agent.used("m")
+
+    usage = (await agent.run())["usage"]
+    assert (usage["loops"], usage["tokens"]) == (2, 2200)
+
+
+async def test_a_tool_with_the_name_of_a_model_call_takes_no_loop_and_is_judged(haltwire, agent):
+    await govern(haltwire, redact=["email"])
+    await agent.start("llm_call", "a", {}, {"__openbox": {}})
+
+    answer = await agent.end("llm_call", "a", result={"input_tokens": 9, "by": "ada@example.com"})
+
+    usage = (await agent.run())["usage"]
+    assert (answer["verdict"], usage["loops"], usage["tokens"]) == ("block", 0, 0)

@@ -17,6 +17,9 @@ from tests.support.guarding import decide, govern, pending, rule
 from tests.support.postgres import unavailable
 
 PYTHON = Path(__file__).parents[2] / ".envs/openbox/bin/python"
+EMAIL = "ada@example.com"
+
+adapters = pytest.mark.parametrize("client", ["langchain", "langgraph"])
 
 
 @pytest.fixture(scope="session")
@@ -140,6 +143,65 @@ async def test_a_result_that_would_be_masked_reaches_no_model(play, haltwire):
     assert (outcome.error, len(outcome.prompts)) == ("GovernanceBlockedError", 1)
 
 
+@adapters
+async def test_an_error_that_would_be_masked_reaches_no_provider(play, haltwire, site):
+    await govern(haltwire, redact=["email"])
+
+    outcome = await play(error=f"{EMAIL} is unknown", model_url=site.url)
+
+    assert (outcome.error, site.visits) == ("GovernanceBlockedError", 1)
+
+
+@adapters
+async def test_a_rule_reads_a_printed_result_as_the_model_would(play, haltwire):
+    await govern(haltwire, rule("block", when=r'result.matches("\\bsalary")'))
+
+    assert (await play(reply="name\nsalary")).error == "GovernanceBlockedError"
+
+
+@adapters
+async def test_a_result_that_is_too_large_to_judge_reaches_no_model(play, haltwire):
+    await govern(haltwire, redact=["email"])
+
+    outcome = await play(reply=f"{EMAIL} {'x' * 2**23}")
+
+    assert (outcome.error, len(outcome.prompts)) == ("GovernanceBlockedError", 1)
+
+
+@adapters
+async def test_a_later_turn_is_masked_alone_and_takes_no_extra_loop(play, haltwire):
+    await govern(haltwire, redact=["email"], budget={"loops": 2})
+
+    outcome = await play(earlier="Good\nday", prompt=f"Write to {EMAIL}\nat once")
+
+    assert (outcome.error, outcome.prompts) == (None, ["Good\nday / Write to [EMAIL]\nat once"] * 2)
+
+
+@adapters
+async def test_an_earlier_turn_that_would_be_masked_reaches_no_model(play, haltwire):
+    await govern(haltwire, redact=["email"])
+
+    outcome = await play(earlier=f"I am {EMAIL}")
+
+    assert (outcome.error, outcome.prompts) == ("GovernanceBlockedError", [])
+
+
+@pytest.mark.parametrize("client", ["langgraph"])
+@pytest.mark.parametrize("cause", ["block", "approve", "loops"])
+async def test_the_call_that_langgraph_makes_against_a_refusal_leaks_nothing(play, haltwire, cause):
+    if cause == "loops":
+        await govern(
+            haltwire, rule("redact", stage="prompt", redact=["email"]), budget={"loops": 1}
+        )
+    else:
+        await govern(haltwire, rule(cause, when='prompt.contains("@")'))
+
+    outcome = await play(follow_up=f"Write to {EMAIL}")
+
+    assert outcome.error and EMAIL not in outcome.prompts[1]
+    assert ("[EMAIL]" if cause == "loops" else "withheld") in outcome.prompts[1]
+
+
 @pytest.mark.parametrize(
     "asking",
     [
@@ -217,7 +279,7 @@ async def test_a_key_that_is_revoked_during_a_tool_starts_no_other_call(play, ha
     assert outcome.error and len(outcome.prompts) == 1
 
 
-@pytest.mark.parametrize("client", ["langchain", "langgraph"])
+@adapters
 async def test_a_key_that_is_revoked_during_a_model_call_starts_no_tool(play, haltwire, site):
     site.meanwhile = lambda: haltwire.operator.request("DELETE", "/v1/keys/bot")
 
@@ -238,6 +300,16 @@ async def test_langgraph_is_stopped_at_the_end_of_a_call_that_it_was_refused(pla
 
     assert (outcome.error, len(outcome.prompts)) == ("GovernanceBlockedError", 2)
     assert (await the_run(haltwire))["usage"]["tokens"] == 2200
+
+
+@pytest.mark.parametrize("client", ["langgraph"])
+@pytest.mark.parametrize("cause", ["block", "approve", "halt"])
+async def test_langgraphs_request_for_a_refused_call_is_not_sent(play, haltwire, site, cause):
+    await govern(haltwire, rule(cause, stage="prompt", when="run.loops > 0"))
+
+    outcome = await play(model_url=site.url)
+
+    assert outcome.error and site.visits == 1
 
 
 async def test_an_oversized_prompt_reaches_no_model(play):

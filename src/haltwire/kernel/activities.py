@@ -11,7 +11,7 @@ from msgspec import Struct, json
 from msgspec.structs import replace
 
 from haltwire.kernel import approvals
-from haltwire.kernel.accounts import UNLIMITED, Halt, Run
+from haltwire.kernel.accounts import Halt, Run
 from haltwire.kernel.approvals import Approval, State
 from haltwire.kernel.books import Books
 from haltwire.kernel.callers import Caller
@@ -37,7 +37,7 @@ class Activity(Struct):
     approval_ids: str = ""
     """Its own and those of its I/O, with spaces between."""
     barred: str = ""
-    """Why a model call was refused; or, of a run's `results`, why every further one is."""
+    """Why a model call was refused."""
 
 
 class OnActivity(OnRun, kw_only=True):
@@ -71,12 +71,13 @@ class StartTool(OnActivity):
 
 
 class EndTool(OnActivity):
-    """Gives the activity as it was, and what keeps the run from going on."""
+    """Gives the activity as it was, whether it had leave, and what keeps the run from going on."""
 
-    def apply(self, books: Books) -> tuple[Activity, Obstacle | None]:
-        family = books.family(self._run(books))
-        end(books, activity := self._activity(books))
-        return activity, books.obstacle(family)
+    def apply(self, books: Books) -> tuple[Activity, bool, Obstacle | None]:
+        family, activity = books.family(self._run(books)), self._activity(books)
+        had_leave = bool(activity.started_us) and not unused_approvals(books, activity.approval_ids)
+        end(books, activity)
+        return activity, had_leave, books.obstacle(family)
 
 
 class Await(OnActivity):
@@ -87,20 +88,6 @@ class Await(OnActivity):
     def apply(self, books: Books) -> None:
         self._run(books)
         books.put(awaiting(books, self._activity(books), [self.approval_id]))
-
-
-class HoldResult(OnRun):
-    """Keep a result from the model, which the agent may mean to show it whatever it is told.
-
-    Later model calls wait for the approval, or are refused.
-    """
-
-    approval_id: str = ""
-    why_barred: str = ""
-
-    def apply(self, books: Books) -> None:
-        held = awaiting(books, results_of(books, self.run_id), self.approval_id.split())
-        books.put(replace(held, barred=held.barred or self.why_barred))
 
 
 class Hear(OnActivity):
@@ -130,14 +117,8 @@ def activity_of(books: Books, run_id: str, activity_id: str) -> Activity:
     return books.get(Activity, id) or Activity(id, run_id, books.now_us + MICROS_PER_DAY)
 
 
-def results_of(books: Books, run_id: str) -> Activity:
-    """Stands for all the tool results that a run's next model call would carry."""
-    id = f"results:{run_id}"
-    return books.get(Activity, id) or Activity(id, run_id, UNLIMITED)
-
-
-def unused_approvals(books: Books, activity: Activity) -> list[Approval]:
-    asked = (approvals.current(books, id) for id in activity.approval_ids.split())
+def unused_approvals(books: Books, approval_ids: str) -> list[Approval]:
+    asked = (approvals.current(books, id) for id in approval_ids.split())
     return [approval for approval in asked if not approval.used_us]
 
 
@@ -145,7 +126,7 @@ def awaiting(books: Books, activity: Activity, approval_ids: Sequence[str]) -> A
     """Those that are used up make way for the new ones. The activity outlasts them all."""
     if not approval_ids:
         return activity
-    asked = unused_approvals(books, activity)
+    asked = unused_approvals(books, activity.approval_ids)
     asked += [approvals.current(books, id) for id in approval_ids]
     last_use_us = max(2 * approval.expires_us - approval.created_us for approval in asked)
     return replace(

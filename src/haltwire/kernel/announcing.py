@@ -11,16 +11,17 @@ from msgspec.structs import replace
 
 from haltwire.kernel.accounts import Halt, Run
 from haltwire.kernel.activities import (
+    Activity,
     OnActivity,
     activity_of,
     awaiting,
     end,
-    results_of,
     unused_approvals,
 )
-from haltwire.kernel.approvals import Approval, State, withdraw
+from haltwire.kernel.approvals import Approval, withdraw
 from haltwire.kernel.books import Books
 from haltwire.kernel.commands import Rows
+from haltwire.kernel.conversations import UNJUDGED, conversation_of, why_barred
 from haltwire.kernel.errors import Refused, Stale
 from haltwire.kernel.events import Kind
 from haltwire.kernel.holding import note_refusal
@@ -54,6 +55,10 @@ class StartModel(OnActivity):
     model: str
     approval_id: str = ""
     """That of its prompt."""
+    replaces_screening: bool = False
+    """Whether it is known that no call was made on the screening."""
+    carries_unjudged: bool = False
+    """Whether the agent says that it has a result which should have been judged, and was not."""
 
     def rows(self) -> Rows:
         team = self.registry.terms(self.caller.key).team
@@ -76,7 +81,10 @@ class StartModel(OnActivity):
     def _admit(self, books: Books, family: list[Run]) -> list[Approval]:
         screening = activity_of(books, self.run_id, self.screening_id)
         if screening.started_us and not (screening.ended_us or screening.step):
-            books.put(replace(screening, step=_take_loop(books, family, screening.model)))
+            if self.replaces_screening:
+                end(books, screening)
+            else:
+                books.put(replace(screening, step=_take_loop(books, family, screening.model)))
         if obstacle := books.obstacle(family, takes_loop=True):
             raise obstacle.refusal()
         limits = self.registry.terms(self.caller.key).limits_nanos
@@ -86,15 +94,13 @@ class StartModel(OnActivity):
                 note_refusal(books, family[0], period_code(id), {}, model=self.model)
                 problem = f"This {name.owner_kind}'s budget for the {name.span} is spent."
                 raise Refused(period_code(id), f"{problem} Try again in the next one (UTC).")
-        results = results_of(books, self.run_id)
-        held = unused_approvals(books, results)
-        if results.barred or any(each.state == State.DENIED for each in held):
+        conversation = conversation_of(books, self.run_id)
+        if cause := why_barred(books, conversation) or (self.carries_unjudged and UNJUDGED):
             note_refusal(books, family[0], "blocked_by_policy", {}, model=self.model)
             problem = "An earlier tool's result may not reach a model, and cannot be taken out."
-            cause = results.barred or "It was not approved."
             raise Refused("blocked_by_policy", f"{problem} {cause} Start a new run.")
         family[0].refusal_code = ""
-        return held
+        return unused_approvals(books, conversation.approval_ids)
 
 
 class RefuseModel(OnActivity):
@@ -105,6 +111,15 @@ class RefuseModel(OnActivity):
     def apply(self, books: Books) -> None:
         self._run(books)
         books.put(replace(self._activity(books), barred=self.why))
+
+
+class CheckLeave(OnActivity):
+    """Refuse a call that goes on although its start was refused, or told to wait."""
+
+    def apply(self, books: Books) -> None:
+        obstacle = books.obstacle(books.family(self._run(books)))
+        if not obstacle and (why_not := _why_without_leave(books, self._activity(books))):
+            raise Refused("blocked_by_policy", why_not)
 
 
 class EndModel(OnActivity):
@@ -127,9 +142,7 @@ class EndModel(OnActivity):
         self.opening.apply(books)
         family = books.family(books.run_of(self.caller, self.run_id))
         activity = self._activity(books)
-        why_not = activity.barred
-        if not why_not and unused_approvals(books, activity):
-            why_not = "This call was made without the approval that it needs."
+        why_not = _why_without_leave(books, activity)
         # A call that fails at its provider takes a loop. One that never had leave does not.
         was_tried = self.has_failed and activity.started_us and not why_not
         if not activity.step and (self.was_made or was_tried):
@@ -140,11 +153,19 @@ class EndModel(OnActivity):
                     books.halt(run, Halt.LOOPS)
         end(books, activity)
         if self.charge:
-            replace(self.charge, step=activity.step).apply(books)
+            # An attempt that starts after the last has ended is another call, under the same id.
+            id = f"{self.charge.id}:{activity.step}"
+            replace(self.charge, id=id, step=activity.step).apply(books)
         self._run(books)  # Last, since the money is spent even if the key has been revoked.
         if not (obstacle := books.obstacle(family)) and self.was_made and why_not:
             raise Refused("blocked_by_policy", why_not)
         return obstacle
+
+
+def _why_without_leave(books: Books, activity: Activity) -> str:
+    if not activity.barred and unused_approvals(books, activity.approval_ids):
+        return "This call was made without the approval that it needs."
+    return activity.barred
 
 
 def _take_loop(books: Books, family: list[Run], model: str) -> int:

@@ -3,12 +3,13 @@
 from haltwire.kernel.activities import Activity
 from haltwire.kernel.books import Books
 from haltwire.kernel.commands import OnRun
+from haltwire.kernel.conversations import Conversation
 from haltwire.kernel.gating import HeldReply, KeptCalls
 from haltwire.kernel.nonces import Nonce
 from haltwire.kernel.parking import Parked
 from haltwire.kernel.sightings import Unclaimed
 
-Expiring = Activity | Nonce | HeldReply | KeptCalls | Parked | Unclaimed
+Expiring = Activity | Conversation | Nonce | HeldReply | KeptCalls | Parked | Unclaimed
 
 
 class Expire(OnRun):

@@ -16,6 +16,7 @@ from haltwire.kernel.activities import Activity
 from haltwire.kernel.approvals import Approval, Asking
 from haltwire.kernel.commands import Lease
 from haltwire.kernel.conduct import Conduct
+from haltwire.kernel.conversations import Conversation
 from haltwire.kernel.counting import Counts
 from haltwire.kernel.events import Event, Spend
 from haltwire.kernel.gating import HeldReply, KeptCalls
@@ -131,6 +132,7 @@ APPROVALS = Table("approvals", Approval, fixed=("run_id", "call_json", "created_
 ASKINGS = Table("askings", Asking)
 CHECKPOINTS = Table("checkpoints", Checkpoint, fixed=None)
 CONDUCT = Table("conduct", Conduct)
+CONVERSATIONS = Table("conversations", Conversation)
 COUNT_ROWS = Table("counts", Counts)
 DEFERRED_SPANS = Table("deferred_spans", DeferredSpan)
 DELIVERIES = Table("deliveries", Delivery)
@@ -161,6 +163,7 @@ _RECORD_TABLES: list[Table[Any]] = [
     ASKINGS,
     CHECKPOINTS,
     CONDUCT,
+    CONVERSATIONS,
     COUNT_ROWS,
     DEFERRED_SPANS,
     DELIVERIES,

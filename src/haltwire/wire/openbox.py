@@ -63,6 +63,8 @@ class Event(Counts, kw_only=True):
     status: object = None
     hook_trigger: bool | None = None
     spans: Annotated[list[Raw], Meta(max_length=100)] | None = None
+    unjudged_tools: Annotated[list[str], Meta(max_length=1000)] | None = None
+    """haltwire's own addition to a model call's start: the tools whose results got no verdict."""
     signal_name: object = None
     signal_args: Raw = NULL
     workflow_output: Raw = NULL

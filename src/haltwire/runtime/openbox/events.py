@@ -6,7 +6,7 @@ from haltwire.kernel.activities import Hear
 from haltwire.kernel.errors import Refused
 from haltwire.kernel.lifecycle import Finish
 from haltwire.kernel.verdicts import Io
-from haltwire.runtime.openbox import answers, models, reading, tools
+from haltwire.runtime.openbox import answers, models, prompts, reading, tools
 from haltwire.runtime.openbox.spans import io_in
 from haltwire.runtime.openbox.visit import Visit
 from haltwire.runtime.referee import Case, off_loop
@@ -21,10 +21,10 @@ async def evaluate(visit: Visit, event: Event, size: int) -> Answer:
     if models.is_ended_by(event):
         return await models.end(visit, event, size)
     if kind == "ActivityStarted":
-        await visit.open_run(event)
         start = await off_loop(size, reading.start_of, event)
         if isinstance(start, reading.Prompt):
             return await models.start(visit, event, start)
+        await visit.open_run(event)
         return await tools.start(visit, event, start)
     if kind == "ActivityCompleted":
         await visit.open_run(event)
@@ -40,7 +40,7 @@ async def evaluate(visit: Visit, event: Event, size: int) -> Answer:
         raise obstacle.refusal()
     elif kind == "SignalReceived" and event.signal_name == "user_prompt":
         prompt = await off_loop(size, reading.signalled_prompt, event)
-        return await models.signal(visit, event, prompt)
+        return await prompts.signal(visit, event, prompt)
     return answers.to_standing(obstacle)
 
 
@@ -63,6 +63,7 @@ async def _hook(visit: Visit, event: Event, size: int) -> Answer:
     if not (intended := await off_loop(size, read)):
         return answers.to_standing(await visit.attend(event))
     await visit.open_run(event)
+    await models.check_leave(visit, event)
     answer = Answer("allow")
     for io in intended:
         checked = await visit.ask(partial(Case.check_io, tool=event.activity_type or "", io=io))

@@ -1,21 +1,19 @@
 """A model call's start, where its prompt is judged and masked, and its end, where it is charged."""
 
-from collections import Counter
+from contextlib import suppress
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from haltwire.kernel.activities import activity_key
-from haltwire.kernel.announcing import EndModel, RefuseModel, StartModel
+from haltwire.kernel.activities import Activity, activity_key
+from haltwire.kernel.announcing import CheckLeave, EndModel, RefuseModel, StartModel
 from haltwire.kernel.books import Books
-from haltwire.kernel.checking import Checked
 from haltwire.kernel.commands import Rows
 from haltwire.kernel.errors import Refused, Stale
 from haltwire.kernel.periods import day_id, utc_day
-from haltwire.kernel.redaction import redactor_for
-from haltwire.kernel.verdicts import Action, Effect, Stage
+from haltwire.kernel.verdicts import Effect
 from haltwire.runtime.metering import charge_of
-from haltwire.runtime.openbox import answers
+from haltwire.runtime.openbox import answers, prompts, tools
 from haltwire.runtime.openbox.reading import MODEL_CALL, Prompt, label, result_of
 from haltwire.runtime.openbox.usage import report_in
 from haltwire.runtime.openbox.visit import Visit
@@ -25,6 +23,7 @@ from haltwire.store.tables import ACTIVITIES
 from haltwire.wire.openbox import Answer, Event, Guardrails
 
 NOT_CALLED = ("unused", "skipped")
+WITHHELD = "[haltwire withheld this message. Say so, and do nothing else.]"
 
 
 def is_ended_by(event: Event) -> bool:
@@ -32,52 +31,70 @@ def is_ended_by(event: Event) -> bool:
     return is_end and event.activity_type == MODEL_CALL
 
 
-async def signal(visit: Visit, event: Event, prompt: Prompt) -> Answer:
-    """Only a no is given here. The prompt comes again, to be masked or approved, with its call."""
-
-    async def judge(case: Case) -> Answer:
-        (verdict,), _ = await case.weigh([action := _action(prompt)])
-        if verdict.effect < Effect.BLOCK:
-            return Answer("allow")
-        return answers.to_check(await case.record(action, verdict, ""), event)
-
-    return await visit.ask(judge)
+def starts_regardless(visit: Visit, event: Event) -> bool:
+    """Whether this is the start of a call that its client will make, whatever it is told."""
+    is_start = event.event_type == "ActivityStarted" and not event.hook_trigger
+    is_later = event.activity_type == MODEL_CALL and event.activity_id != _screening_id(event)
+    return is_start and is_later and visit.habits.ignores_later_prompts
 
 
 async def start(visit: Visit, event: Event, prompt: Prompt) -> Answer:
+    judged: prompts.Judged | None = None
+
     async def admit(case: Case) -> Answer:
-        checked, masked = await _judge(case, prompt)
-        answer = answers.to_check(checked, event)
-        if answer.verdict == "block":
-            return answer
-        command = StartModel(
-            **visit.about,
-            screening_id=f"{event.run_id}-pre",
-            period_id=day_id(utc_day(case.store.clock()), case.visitor.caller.key),
-            model=prompt.model,
-            approval_id=checked.approval.id if checked.approval else "",
-        )
-        if (held := await case.store.submit(command)) and not checked.approval:
-            answer = answers.to_wait(held, event)
-        if masked != prompt.text:
-            answer.guardrails_result = Guardrails([{"prompt": masked}])
-        return answer
+        nonlocal judged
+        judged = await prompts.judge(visit, case, prompt)
+        return await _admit(visit, case, event, judged)
 
     try:
+        await visit.open_run(event)
         answer = await visit.ask(admit)
     except Refused as refused:
-        if isinstance(refused, StoreDown) or refused.code in ("unauthorized", "forbidden"):
+        if refused.code in ("unauthorized", "forbidden"):
             raise
         answer = answers.to_refusal(refused)
     if answer.verdict == "block":
-        await visit.submit(lambda: RefuseModel(**visit.about, why=label(answer.reason)))
+        with suppress(StoreDown):
+            await visit.submit(lambda: RefuseModel(**visit.about, why=label(answer.reason)))
+    if starts_regardless(visit, event) and not (judged and judged.verdict.effect < Effect.APPROVE):
+        answer.guardrails_result = Guardrails([{"prompt": WITHHELD}])
+    elif judged and judged.found:
+        answer.guardrails_result = Guardrails([{"prompt": judged.masked}])
     return answer
 
 
+async def check_leave(visit: Visit, event: Event) -> None:
+    """A client that calls its model against a refusal still obeys one of that call's request."""
+    if event.activity_type == MODEL_CALL and visit.habits.ignores_later_prompts:
+        await visit.submit(lambda: CheckLeave(**visit.about))
+
+
+async def _admit(visit: Visit, case: Case, event: Event, judged: prompts.Judged) -> Answer:
+    if judged.found:
+        await prompts.note_newest(visit, judged.newest, judged.masked)
+    rules = await case.rules()
+    checked = await case.record(judged.action, judged.verdict, "", judged.found)
+    if (answer := answers.to_check(checked, event)).verdict == "block":
+        return answer
+    command = StartModel(
+        **visit.about,
+        screening_id=_screening_id(event),
+        period_id=day_id(utc_day(case.store.clock()), case.visitor.caller.key),
+        model=judged.action.model,
+        approval_id=checked.approval.id if checked.approval else "",
+        replaces_screening=judged.has_earlier_turns and visit.habits.screens_one_turn,
+        carries_unjudged=any(tools.is_screened(rules, tool) for tool in event.unjudged_tools or ()),
+    )
+    held = await case.store.submit(command)
+    return answers.to_wait(held, event) if held and not checked.approval else answer
+
+
 async def end(visit: Visit, event: Event, size: int) -> Answer:
-    result = await off_loop(size, result_of, event)
-    started = await visit.governor.store.read(_find_start, visit.run_id, visit.activity_id)
-    visit.activity_id, model = started
+    found = await visit.governor.store.read(_find_start, visit.run_id, visit.activity_id)
+    visit.activity_id, started = found
+    if started and started.call_json:  # A tool that has the name of a model call.
+        return await tools.end(visit, event, size)
+    result, model = await off_loop(size, result_of, event), started.model if started else ""
     return answers.to_standing(await visit.submit(lambda: _ending(visit, event, result, model)))
 
 
@@ -121,24 +138,13 @@ def _ending(visit: Visit, event: Event, result: object, model: str) -> EndModel:
     )
 
 
-def _find_start(db: Connection, run_id: str, ended_as: str) -> tuple[str, str]:
-    """A call's id, and the model that it named. LangGraph's adapter can add "-c" at the end."""
+def _find_start(db: Connection, run_id: str, ended_as: str) -> tuple[str, Activity | None]:
+    """With the id that it started under. LangGraph's adapter can add "-c" at the end."""
     for id in dict.fromkeys((ended_as, ended_as.removesuffix("-c"))):
         if activity := ACTIVITIES.get(db, activity_key(run_id, id)):
-            return id, activity.model
-    return ended_as, ""
+            return id, activity
+    return ended_as, None
 
 
-async def _judge(case: Case, prompt: Prompt) -> tuple[Checked, str]:
-    (verdict,), _ = await case.weigh([action := _action(prompt)])
-    masked, found = prompt.text, Counter[str]()
-    if verdict.redact and verdict.effect < Effect.BLOCK:
-        masked = await off_loop(len(masked), redactor_for(verdict.redact).text, masked, found)
-    if found and not prompt.can_be_replaced:
-        reason = f"The prompt may not hold: {', '.join(sorted(found))}."
-        verdict, found = replace(verdict, effect=Effect.BLOCK, reason=reason), Counter()
-    return await case.record(action, verdict, "", found), masked
-
-
-def _action(prompt: Prompt) -> Action:
-    return Action(stage=Stage.PROMPT, model=prompt.model, prompt=prompt.text)
+def _screening_id(event: Event) -> str:
+    return f"{event.run_id}-pre"

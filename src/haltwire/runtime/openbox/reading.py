@@ -1,5 +1,6 @@
 """What an event says, in haltwire's terms. What cannot be read raises `Refused`."""
 
+import re
 from typing import NamedTuple, TypeVar
 
 from msgspec import Raw, ValidationError, json
@@ -17,6 +18,13 @@ MAX_ARGUMENT_BYTES = 2**20
 MAX_LABEL = 256
 MODEL_CALL = "llm_call"
 MARKER = "__openbox"
+
+_PRINTED = ("content=", "Command(")
+"""How LangChain's results start, which arrive as Python prints them."""
+_PRINTED_ESCAPE = re.compile(r"\\([nrt'\\])")
+_ESCAPED = {"n": "\n", "r": "\r", "t": "\t", "'": "'", "\\": "\\"}
+_PAUSE = "(Interrupt("
+"""How LangGraph's pause for a person prints. It is raised like an error, and no model reads it."""
 
 _EVENT = json.Decoder(Event)
 _POLL = json.Decoder(Poll)
@@ -75,6 +83,17 @@ def signalled_prompt(event: Event) -> Prompt:
 
 def result_of(event: Event) -> object:
     return value_of(event.activity_output if event.result == NULL else event.result)
+
+
+def tool_result_of(event: Event, has_run: bool) -> object:
+    """What a model may be shown: the result, or else the error of a tool that has run."""
+    result, error = result_of(event), event.error
+    if isinstance(result, str) and result.startswith(_PRINTED):
+        return _PRINTED_ESCAPE.sub(lambda escape: _ESCAPED[escape[1]], result)
+    if result is not None or not has_run:
+        return result
+    message = text_of(error.get("message", error) if isinstance(error, dict) else error)
+    return message if message and not message.startswith(_PAUSE) else None
 
 
 def ending_of(event: Event) -> tuple[Ending, str]:

@@ -17,6 +17,7 @@ from haltwire.kernel.standing import Obstacle
 from haltwire.kernel.verdicts import Door
 from haltwire.runtime.access import AGENTS, Visitor
 from haltwire.runtime.governor import Governor
+from haltwire.runtime.openbox.habits import habits_of
 from haltwire.runtime.openbox.reading import label
 from haltwire.runtime.referee import Case
 from haltwire.wire.openbox import Event, Poll
@@ -41,6 +42,7 @@ class Visit:
     ) -> None:
         self.governor = governor
         self.visitor = visitor
+        self.habits = habits_of(headers)
         self._headers = headers
         self.activity_id = ids.activity_id or ""
         # Clients choose their ids, so each key has a space of its own.

@@ -66,9 +66,10 @@ class OpenBoxDoor:
         self, request: web.Request, visitor: Visitor, body: bytes, nonce: Nonce | None
     ) -> Answer:
         event = await off_loop(len(body), reading.read_event, body)
-        if not models.is_ended_by(event):  # What has been spent must find room to be charged.
-            self._check_room(self._governor.settings.max_calls)
         visit = Visit(self._governor, request.headers, visitor, event)
+        # What has been spent must find room to be charged, and what will be sent, to be masked.
+        if not (models.is_ended_by(event) or models.starts_regardless(visit, event)):
+            self._check_room(self._governor.settings.max_calls)
         try:
             await signatures.use_up(self._governor.store, nonce)
             return await events.evaluate(visit, event, len(body))
