@@ -10,7 +10,7 @@ from tests.openbox.agent import file, http, sql, verdicts
 from tests.support.guarding import govern, rule
 
 RULES = [
-    rule("block", name="host", when='io.host == "paste.example"'),
+    rule("block", name="host", when='io.host in ["paste.example", "192.0.2.1", "2001:db8::1"]'),
     rule("block", name="sql", when='io.kind == "db" && io.operation in ["DELETE", "DROP"]'),
     rule("block", name="path", tool="fetch", when='io.path.startsWith("/private/")'),
 ]
@@ -23,6 +23,14 @@ async def test_a_host_an_operation_and_a_path_match_however_they_are_spelt(haltw
         (http("https://docs.example@PASTE.example.:8443"), "host"),
         (http("https://%70aste.example"), "host"),
         (http("https://docs.example/paste.example"), None),
+        (http("http://3221225985"), "host"),
+        (http("http://0xC0.0.513"), "host"),
+        (http("http://[::ffff:c000:201]"), "host"),
+        (http("http://[2001:DB8:0:0::01]"), "host"),
+        (sql("SELECT 1") | {"server_address": "0300.0.2.1"}, "host"),
+        (http("https://docs.example/private/"), "path"),
+        (http("https://docs.example/a/%2e%2e/private/b"), "path"),
+        (http("https://docs.example/private/..%2fpublic"), "path"),
         (sql("delete\nfrom people"), "sql"),
         (sql("SELECT 1; DROP TABLE people"), "sql"),
         (sql("SELECT 'DROP'"), None),
@@ -58,6 +66,21 @@ async def test_a_host_an_operation_and_a_path_match_however_they_are_spelt(haltw
         ("SELECT 1 AS €$a$, $€$'$€$; DELETE FROM t", "postgresql", ["SELECT", "DELETE"]),
         ("SELECT 1 AS [a]]'] DROP TABLE t", "mssql", ["SELECT", "DROP"]),
         ("/* a /* b */ SELECT */ DELETE FROM t", "postgresql", ["DELETE"]),
+        ("WITH a AS (SELECT 1 AS key) DELETE FROM t", "postgresql", ["DELETE"]),
+        ("WITH a AS (SELECT 1.) UPDATE t SET b = 1", "sqlite", ["UPDATE"]),
+        ("EXPLAIN ANALYZE CREATE TABLE u AS SELECT 1", "postgresql", ["CREATE"]),
+        ("COPY (DELETE FROM t RETURNING *) TO STDOUT", "postgresql", ["COPY", "DELETE"]),
+        ("SELECT * INTO u FROM t", "postgresql", ["SELECT", "INSERT"]),
+        ("SELECT E'a'\n'\\''; DELETE FROM t", "postgresql", ["SELECT", "DELETE"]),
+        ("SELECT $€$'$€$; DELETE FROM t", "postgresql", ["SELECT", "DELETE"]),
+        ("SELECT [a]]'], 1DROP TABLE t", "mssql", ["SELECT", "DROP"]),
+        ("/*!99999 SELECT */ DELETE FROM t", "mysql", ["SELECT", "DELETE"]),
+        ("SELECT q'[']' FROM a; DELETE FROM t", "oracle", ["SELECT", "DELETE"]),
+        ("SELECT '\\''; DELETE FROM t", "sql", ["SELECT", "DELETE"]),
+        ("INSERT INTO t VALUES (1) ON DUPLICATE KEY UPDATE a = 2", "mysql", ["INSERT", "UPDATE"]),
+        ("SELECT t.delete, truncate(a, 1) FROM t FOR UPDATE SKIP LOCKED", "mysql", ["SELECT"]),
+        ("CREATE TABLE t (a INT REFERENCES u ON DELETE CASCADE)", "sqlite", ["CREATE"]),
+        ("SHOW CREATE TABLE t", "mysql", ["SHOW"]),
     ],
 )
 def test_every_operation_in_a_statement_is_found(statement, system, operations):
@@ -97,6 +120,23 @@ async def test_the_record_has_no_query_header_or_body(agent):
         "path": "/a",
         "operation": "POST",
     }
+
+
+async def test_the_record_has_no_key_from_a_path_and_no_password_from_a_query(agent):
+    kept = "/orders/2f1c9c1e-6a0b-4c57-9d55-0f6f2b1a7e10", "SELECT password ' FROM people; --'"
+    for span in (
+        http(f"https://hooks.example/services/T01/B01/hush{'aB3' * 7}"),
+        http(f"https://chat.example/bot1234:hush{'aB3' * 7}/send"),
+        sql("CREATE ROLE bot PASSWORD 'it''s-hush'"),
+        sql("ALTER USER bot IDENTIFIED BY 'hush'", "mysql"),
+        sql("AUTH bot hush", "redis"),
+        http(f"https://shop.example{kept[0]}"),
+        sql(kept[1]),
+    ):
+        await agent.hook(span)
+
+    events = str(await agent.read("events"))
+    assert "hush" not in events and all(text in events for text in kept)
 
 
 @pytest.mark.parametrize(

@@ -1,17 +1,27 @@
-"""A tool call's arguments, in the three forms that are needed of them."""
+"""A tool call's arguments, in the three forms that are needed of them, and its I/O as shown."""
 
+import re
 from collections.abc import Collection
 from hashlib import sha256
 from typing import Any, NamedTuple
 
-from msgspec import Raw, json
+from msgspec import Raw, json, to_builtins
 
 from haltwire.dialects.decoding import UNREADABLE
 from haltwire.kernel.errors import Refused
 from haltwire.kernel.redaction import mask_secrets
+from haltwire.kernel.verdicts import Io
 
 MAX_DEPTH = 100
 
+_TOKEN_IN_PATH = re.compile(r"(?<=/)(?=[\w:-]*?[a-z])(?=[\w:-]*?[A-Z])(?=[\w:-]*?\d)[\w:-]{24,}")
+"""Webhooks and some APIs take their key as a part of the path, with no name to know it by."""
+_PASSWORD_IN_QUERY = re.compile(
+    r"""(\b(?:password | identified (?:\s+with\s+\w+)? \s+by) \s+ | \Aauth \s (?:\S+\s)?)
+    (?: e?'[^\s;]+' | "[^\s;]+" | (?<=by\s)\w+ | (?<!password\s)\S+\Z )""",
+    re.VERBOSE | re.IGNORECASE,
+)
+"""One word at most, so that it can hide nothing from an approver."""
 _EXACT = json.Decoder(float_hook=Raw)
 _PLAIN = json.Decoder(float_hook=float)
 
@@ -39,6 +49,16 @@ class Arguments(NamedTuple):
 
     def digest(self, *context: str) -> str:
         return sha256(json.encode(context) + self.canonical).hexdigest()
+
+
+def shown_io(io: Io, characters: int) -> dict[str, str]:
+    """For the record. Each field is masked before it is cut, or half a match would show."""
+    start = {name: text[: 2 * characters] for name, text in to_builtins(io).items()}
+    if io.kind == "http":
+        start["path"] = _TOKEN_IN_PATH.sub("[SECRET]", start["path"])
+    if io.statement:
+        start["statement"] = _PASSWORD_IN_QUERY.sub(r"\1[SECRET]", start["statement"])
+    return {name: text[:characters] for name, text in mask_secrets(start).items()}
 
 
 def read_object(text: Raw | bytes, field: str) -> dict[str, object]:

@@ -20,7 +20,7 @@ from hashlib import sha256
 from typing import ParamSpec, TypeVar
 from uuid import uuid4
 
-from msgspec import Raw, json, to_builtins
+from msgspec import Raw, json
 from msgspec.structs import replace
 
 from haltwire.kernel.accounts import MICROS_PER_SECOND, Run
@@ -34,7 +34,7 @@ from haltwire.kernel.registry import InForce
 from haltwire.kernel.verdicts import Action, Door, Effect, Io, Situation, Stage, Verdict
 from haltwire.runtime import refusals
 from haltwire.runtime.access import Visitor
-from haltwire.runtime.actions import Arguments
+from haltwire.runtime.actions import Arguments, shown_io
 from haltwire.runtime.approvals import Approvals
 from haltwire.runtime.recent import Recent
 from haltwire.runtime.seals import Seals
@@ -145,8 +145,7 @@ class Case:
     async def check_io(self, tool: str, io: Io) -> Checked:
         """Judge and record a request, a query or a file that a call is about to turn to."""
         action = Action(stage=Stage.IO, tool=tool, io=io, stays_home=True)
-        start = {name: text[: 2 * EXCERPT_CHARACTERS] for name, text in to_builtins(io).items()}
-        shown = {name: text[:EXCERPT_CHARACTERS] for name, text in mask_secrets(start).items()}
+        shown = shown_io(io, EXCERPT_CHARACTERS)
         return await self.store.submit(self._check(action, "", Raw(json.encode(shown))))
 
     async def refuse_call(self, tool: str, reason: str, model: str = "") -> None:

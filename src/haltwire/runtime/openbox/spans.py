@@ -4,6 +4,9 @@ Clients send queries, headers and bodies with credentials in them. None of those
 """
 
 import posixpath
+from contextlib import suppress
+from ipaddress import IPv6Address
+from socket import inet_aton, inet_ntoa
 from urllib.parse import unquote, urlsplit
 
 from haltwire.kernel.errors import Refused
@@ -19,7 +22,7 @@ def io_in(span: Span) -> list[Io]:
     """One for each thing that it does. Raises `Refused` if that cannot be told."""
     match span.hook_type:
         case "http_request":
-            return [_http(_given(span.http_url, "http_url"), span.http_method or "")]
+            return _requests(_given(span.http_url, "http_url"), span.http_method or "")
         case "db_query":
             return _queries(span)
         case "file_operation":
@@ -32,7 +35,7 @@ def io_in(span: Span) -> list[Io]:
     raise Refused("bad_request", f"haltwire cannot judge a hook of type {span.hook_type[:64]!r}.")
 
 
-def _http(url: str, method: str) -> Io:
+def _requests(url: str, method: str) -> list[Io]:
     try:
         parts = urlsplit(url)
         host = _plain_host(unquote(parts.hostname or ""))
@@ -41,8 +44,10 @@ def _http(url: str, method: str) -> Io:
             raise ValueError
     except ValueError:
         raise Refused("bad_request", "The host in `http_url` cannot be read. Correct it.") from None
-    path = _plain_path(unquote(parts.path) or "/")
-    return Io(kind="http", host=host, path=path, operation=method.upper())
+    # Some servers decode a path before they work out its dots, and some after.
+    path = parts.path or "/"
+    paths = dict.fromkeys((_url_path(unquote(path)), unquote(_url_path(path))))
+    return [Io(kind="http", host=host, path=each, operation=method.upper()) for each in paths]
 
 
 def _queries(span: Span) -> list[Io]:
@@ -54,12 +59,26 @@ def _queries(span: Span) -> list[Io]:
     if len(operations) > MAX_OPERATIONS:
         problem = f"The statement has over {MAX_OPERATIONS} kinds of operation. Split it up."
         raise Refused("bad_request", problem)
-    host = (span.server_address or "").lower().removesuffix(".")
+    host = _plain_host(span.server_address or "")
     return [Io(kind="db", host=host, operation=each, statement=statement) for each in operations]
 
 
 def _plain_host(host: str) -> str:
-    return (host if host.isascii() else host.encode("idna").decode()).lower().removesuffix(".")
+    """An address has many spellings, such as one number for all four. Nothing is looked up."""
+    with suppress(UnicodeError):  # No library can reach such a name.
+        host = host if host.isascii() else host.encode("idna").decode()
+    host = host.lower().rstrip(".")
+    with suppress(OSError, ValueError):
+        if ":" not in host:
+            return inet_ntoa(inet_aton(host))
+        address = IPv6Address(host)
+        return str(address.ipv4_mapped or address)
+    return host
+
+
+def _url_path(path: str) -> str:
+    plain = _plain_path(path)
+    return f"{plain.rstrip('/')}/" if path.endswith(("/", "/.", "/..")) else plain
 
 
 def _plain_path(path: str) -> str:

@@ -1,31 +1,49 @@
-"""What an SQL text does. A client sends only its first word, which a comment or `WITH` hides."""
+"""What an SQL text does. A client sends only its first word, which says little of the rest.
+
+Where a word could be a verb or a name, it is taken for a verb.
+"""
 
 import re
 from collections.abc import Iterator
 
-_WRITES = ("INSERT", "UPDATE", "DELETE", "MERGE", "REPLACE", "CREATE")
 _PREFIXES = ("WITH", "EXPLAIN")
-_BATCH_VERBS = (
-    *("INSERT", "UPDATE", "DELETE", "MERGE", "CREATE", "ALTER", "DROP", "TRUNCATE"),
-    *("EXEC", "EXECUTE", "GRANT", "REVOKE", "DENY"),
-)
-"""SQL Server needs no semicolon before these, and takes none of them for a name."""
+_CHANGES = {
+    *("INSERT", "UPDATE", "DELETE", "MERGE", "REPLACE", "TRUNCATE", "CREATE", "ALTER", "DROP"),
+    *("GRANT", "REVOKE", "EXEC", "EXECUTE"),
+}
+_AFTER_LOCK = ("", ")", "OF", "NOWAIT", "WAIT", "SKIP", "LIMIT", "OFFSET", "FOR")
+_KEY_ACTIONS = ("CASCADE", "RESTRICT", "SET", "NO", "CURRENT_TIMESTAMP")
 
-# Quotes and line comments. One that is left open runs to the end, so nothing is read twice.
-_STANDARD = r"""--[^\n]* | '[^']*'? | "[^"]*"? """
-_BRACKETS = rf"{_STANDARD} | `[^`]*`? | \[[^\]]*\]?"
-_MSSQL = rf"""{_STANDARD} | \[(?:[^\]]|\]\])*+\]?"""
-_POSTGRES_LETTERS = r"\w\x80-\U0010ffff"
-_POSTGRES = rf"""--[^\n\r]* | [eE]'(?:\\.|''|[^'\\])*+'? | {_STANDARD}
-    | (?P<tag>\$(?![0-9])[{_POSTGRES_LETTERS}]*+\$).*?(?:(?P=tag)|\Z)"""
-_MYSQL = r"""/\*M?!\d* | (?:--(?=\s)|\#)[^\n]*
+
+def _tokens(skipped: str, word: str = r"[\w$]+") -> re.Pattern[str]:
+    """`skipped` is quotes and line comments. One left open runs to the end, and is read once."""
+    number = r"0[xX][0-9a-fA-F]* | [0-9]+\.?[0-9]*(?:[eE][0-9]*)?"
+    return re.compile(rf"{skipped} | (?P<word>{number}|{word}|/\*|[;.(),])", re.VERBOSE | re.DOTALL)
+
+
+_QUOTES = r"""--[^\n]* | '[^']*'? | "[^"]*"? """
+_LETTER = r"A-Za-z_\x80-\U0010ffff"
+_NEXT_LINE = r"'[ \t\f]*+(?:--[^\n\r]*+)?[\n\r](?:\s|--[^\n\r]*+)*+'"
+"""PostgreSQL joins two strings that a line break parts, and the second keeps the first's `E`."""
+_POSTGRES = _tokens(
+    rf"""--[^\n\r]* | [eE]'(?:\\.|''|{_NEXT_LINE}|[^'\\])*+'? | {_QUOTES}
+    | (?P<tag>\$(?:[{_LETTER}][0-9{_LETTER}]*+)?\$).*?(?:(?P=tag)|\Z)""",
+    word=rf"[0-9${_LETTER}]+",
+)
+_MYSQL = _tokens(
+    r"""/\*M?!\d* | (?:--(?=[\x00-\x20])|\#)[^\n]*
     | '(?:\\.|[^'\\])*+'? | "(?:\\.|[^"\\])*+"? | `[^`]*`?"""
-_SKIPPED = {
+)
+_TOKENS = {
     "postgresql": _POSTGRES,
     "mysql": _MYSQL,
     "mariadb": _MYSQL,
-    "sqlite": _BRACKETS,
-    "mssql": _MSSQL,
+    "sqlite": _tokens(rf"{_QUOTES} | `[^`]*`? | \[[^\]]*\]?"),
+    "mssql": _tokens(rf"--[^\n\r]* | {_QUOTES} | \[(?:\]\]|[^\]])*+\]?"),
+    "oracle": _tokens(
+        rf"""[nN]?[qQ]'(?:\[.*?(?:\]'|\Z) | \(.*?(?:\)'|\Z) | \{{.*?(?:\}}'|\Z) | <.*?(?:>'|\Z)
+        | (?P<mark>.).*?(?:(?P=mark)'|\Z)) | {_QUOTES}"""
+    ),
 }
 _NESTS_COMMENTS = ("postgresql", "mssql")
 _COMMENT_EDGE = re.compile(r"/\*|\*/")
@@ -33,18 +51,19 @@ _COMMENT_END = re.compile(r"\*/")
 
 
 def operations_in(text: str, system: str) -> list[str]:
-    """The verb of each statement in capitals, and of each write inside a `WITH`, once each."""
-    verbs = (verb for words in _statements(text, system) for verb in _verbs(words, system))
-    return list(dict.fromkeys(verbs))
+    """The verb of each statement, and of each change inside it, in capitals and once each.
+
+    A text for an unknown system is read as each of the known ones would read it.
+    """
+    systems = [system] if system in _TOKENS else ["postgresql", "mysql", "sqlite"]
+    statements = (words for each in systems for words in _statements(text, each))
+    return list(dict.fromkeys(verb for words in statements for verb in _verbs(words)))
 
 
 def _statements(text: str, system: str) -> Iterator[list[str]]:
-    skipped = _SKIPPED.get(system, _STANDARD)
-    letters = _POSTGRES_LETTERS if system == "postgresql" else r"\w"
-    tokens = re.compile(rf"{skipped} | (?P<word>[{letters}$]+|/\*|[;.()])", re.VERBOSE | re.DOTALL)
     words: list[str] = []
     position = 0
-    while token := tokens.search(text, position):
+    while token := _TOKENS[system].search(text, position):
         word, position = token["word"], token.end()
         if word == "/*":
             position = _past_comment(text, position, system)
@@ -64,17 +83,22 @@ def _past_comment(text: str, start: int, system: str) -> int:
     return len(text)
 
 
-def _verbs(words: list[str], system: str) -> list[str]:
-    later = _BATCH_VERBS if system == "mssql" else _WRITES
-    writes = [word for at, word in enumerate(words) if word in later and _is_verb(words, at)]
-    if words and words[0] in _PREFIXES:
-        return writes or ["SELECT"]
-    return words[:1] + (writes if system == "mssql" else [])
+def _verbs(words: list[str]) -> list[str]:
+    if not words:
+        return []
+    inner = zip(words, words[1:], [*words[2:], ""], strict=False)
+    changes = [word for before, word, after in inner if _is_change(before, word, after)]
+    verbs = (changes or ["SELECT"]) if words[0] in _PREFIXES else [words[0], *changes]
+    fills_a_table = "SELECT" in verbs and "INTO" in words
+    return [*verbs, "INSERT"] if fills_a_table else verbs
 
 
-def _is_verb(words: list[str], at: int) -> bool:
-    """Not a column's name, a function's, or the kind of a lock."""
-    before = ["", "", *words[max(at - 2, 0) : at]][-2:]
-    is_lock = before[1] == "FOR" or before == ["NO", "KEY"]
-    is_column = before[1] == "." and not before[0].isdecimal()
-    return not (is_lock or is_column or words[at : at + 2] == ["REPLACE", "("])
+def _is_change(before: str, word: str, after: str) -> bool:
+    if word not in _CHANGES or before == "." or (before, word) == ("SHOW", "CREATE"):
+        return False
+    if word in ("MERGE", "REPLACE"):
+        return after == "INTO"
+    if word in ("INSERT", "TRUNCATE"):
+        return after != "(" or before == "THEN"  # MySQL has functions of these names.
+    is_lock = word == "UPDATE" and before in ("FOR", "KEY") and after in _AFTER_LOCK
+    return not (is_lock or (before == "ON" and after in _KEY_ACTIONS))
