@@ -65,6 +65,7 @@ async def test_a_host_an_operation_and_a_path_match_however_they_are_spelt(haltw
         ("EXPLAIN ANALYZE CREATE TABLE c AS SELECT 1", "postgresql", ["CREATE"]),
         ("SELECT 1 AS €$a$, $€$'$€$; DELETE FROM t", "postgresql", ["SELECT", "DELETE"]),
         ("SELECT 1 AS [a]]'] DROP TABLE t", "mssql", ["SELECT", "DROP"]),
+        ("SELECT $a('), 1 AS €;\ufeffDROP TABLE t", "sqlite", ["SELECT", "DROP"]),
         ("/* a /* b */ SELECT */ DELETE FROM t", "postgresql", ["DELETE"]),
         ("WITH a AS (SELECT 1 AS key) DELETE FROM t", "postgresql", ["DELETE"]),
         ("WITH a AS (SELECT 1.) UPDATE t SET b = 1", "sqlite", ["UPDATE"]),

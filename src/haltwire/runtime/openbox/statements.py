@@ -34,11 +34,17 @@ _MYSQL = _tokens(
     r"""/\*M?!\d* | (?:--(?=[\x00-\x20])|\#)[^\n]*
     | '(?:\\.|[^'\\])*+'? | "(?:\\.|[^"\\])*+"? | `[^`]*`?"""
 )
+_SQLITE = _tokens(
+    # A parameter's name can end in brackets, with a quote or a semicolon between them.
+    rf"""{_QUOTES} | `[^`]*`? | \[[^\]]*\]? | \ufeff
+    | [$@:#](?:[0-9${_LETTER}]|::)++(?:\([^\t-\r )]*\)?)?""",
+    word=rf"[0-9${_LETTER}]+",
+)
 _TOKENS = {
     "postgresql": _POSTGRES,
     "mysql": _MYSQL,
     "mariadb": _MYSQL,
-    "sqlite": _tokens(rf"{_QUOTES} | `[^`]*`? | \[[^\]]*\]?"),
+    "sqlite": _SQLITE,
     "mssql": _tokens(rf"--[^\n\r]* | {_QUOTES} | \[(?:\]\]|[^\]])*+\]?"),
     "oracle": _tokens(
         rf"""[nN]?[qQ]'(?:\[.*?(?:\]'|\Z) | \(.*?(?:\)'|\Z) | \{{.*?(?:\}}'|\Z) | <.*?(?:>'|\Z)
