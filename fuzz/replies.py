@@ -158,7 +158,7 @@ def check_gate(case: tuple[Sent, list[Decision]]) -> None:
             assemble_message(passed)
     with suppress(Refused):
         again, _ = _through_gate(sent._replace(chunks=[passed]))
-        assert sorted(call.name for call in again.calls) == sorted(allowed)
+        assert {call.name for call in again.calls} == set(allowed)
 
 
 def check_translator(sent: Sent) -> None:
@@ -181,7 +181,8 @@ def check_translator(sent: Sent) -> None:
     for lines in _events_in(passed):
         assert all(line.startswith((b"data:", b"event:")) for line in lines)
         with suppress(RecursionError):
-            assert lines[-1] == b"data: [DONE]" or json.loads(lines[-1][5:], parse_int=str)
+            text = lines[-1][5:].decode(errors="replace")
+            assert text == " [DONE]" or json.loads(text, parse_int=str)
     open_block, blocks = None, 0
     for data in _data_in(passed):
         for choice in data.get("choices", ()):

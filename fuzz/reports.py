@@ -19,7 +19,7 @@ _IDS = {"workflow_id": "w", "run_id": "r", "activity_id": "a", "event_type": "Ac
 _COUNTS = {"llm_model": "m", "input_tokens": 9, "total_tokens": 12, "cached_tokens": 3}
 _PRINTED = "a response_metadata={'model': 'm'} usage_metadata={'input_tokens': 5}"
 _URLS = ("http://a.b/c/../%2e", "//[::1]:1", "http://é。%ff\\@a", "http://[", "x://%00/%ff")
-_SPANS = [
+_SPANS: list[dict[str, str]] = [
     *({"hook_type": "http_request", "http_url": url, "http_method": "get"} for url in _URLS),
     {"hook_type": "db_query", "db_system": "mysql", "db_statement": "/*!1 DROP */"},
     {"hook_type": "file_operation", "file_path": "//a/..", "file_operation": "w"},
@@ -30,8 +30,8 @@ EVENTS: list[dict[str, object]] = [
     {"activity_type": "llm_call", "activity_input": [{"prompt": "p"}], "signal_args": ["p"]},
     {"activity_type": "llm_call", "result": _COUNTS, "activity_output": _PRINTED, **_COUNTS},
     {"activity_type": "t", "error": {"type": "E"}, "workflow_output": {"termination_reason": "x"}},
-    *({"activity_type": "t", "spans": [{"stage": "started", **span}]} for span in _SPANS),
 ]
+EVENTS += [{"activity_type": "t", "spans": [{"stage": "started", **span}]} for span in _SPANS]
 
 _ATTRIBUTES = [
     {"key": "gen_ai.usage.input_tokens", "value": {"intValue": "9"}},

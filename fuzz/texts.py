@@ -45,7 +45,10 @@ READERS: dict[str, Callable[[str], object]] = {
     "escape": partial(escape, limit=3000),
     "has_shell_syntax": has_shell_syntax,
     "mask_secrets": mask_secrets,
-    **{name: partial(operations_in, system=name) for name in ("postgresql", "mysql", "mssql")},
+    **{
+        name: partial(operations_in, system=name)
+        for name in ("postgresql", "mysql", "mssql", "oracle", "")
+    },
 }
 
 

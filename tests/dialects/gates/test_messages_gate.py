@@ -3,6 +3,7 @@ import json
 import pytest
 
 from haltwire.dialects.gates import Allow, Block, ToolCall
+from haltwire.dialects.gates.assembling import assemble_message
 from haltwire.kernel.errors import Refused
 from tests.support.gating import data_in, gate_for, gated
 from tests.support.wires import MESSAGES, event
@@ -135,3 +136,27 @@ def test_a_repeated_key_spoils_only_its_own_call():
 def test_input_that_could_reach_another_block_is_refused(events):
     with pytest.raises(Refused, match="cannot be judged"):
         gated(MESSAGES, stream(events))
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        {"type": "message_start", "content_block": use("f")},
+        {"type": "ping", "message": {"content": [use("f")]}},
+    ],
+)
+def test_a_call_in_an_event_of_another_type_is_refused(data):
+    with pytest.raises(Refused, match="cannot be judged"):
+        gated(MESSAGES, [event(data)])
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        {"type": "content_block_start", "index": []},
+        {"type": "message_start", "message": {"content": 1}},
+    ],
+)
+def test_a_garbled_stream_is_not_made_a_plain_message(data):
+    with pytest.raises(Refused, match="cannot be judged"):
+        assemble_message(event(data))

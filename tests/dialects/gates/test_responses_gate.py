@@ -1,4 +1,5 @@
 import json
+import sys
 
 import pytest
 from openai.types.responses import ResponseInputItem
@@ -227,3 +228,18 @@ def test_reasoning_that_led_to_a_blocked_call_is_not_sent_back():
     assert [item["role"] for item in json.loads(mend(request(references)))["input"]] == [
         "assistant"
     ]
+
+
+def test_an_event_of_any_depth_is_either_rewritten_or_refused():
+    call = event({"type": "response.output_item.done", "output_index": 1, "item": SHELL})
+    earlier = event({"type": "response.output_text.done", "output_index": 0, "text": "deep"})
+    outcomes = set()
+
+    for depth in range(sys.getrecursionlimit() - 150, sys.getrecursionlimit()):
+        nested = earlier.replace(b'"deep"', b"[" * depth + b"]" * depth)
+        try:
+            outcomes.add(b"[[" in gate_for(RESPONSES).feed(call + nested))
+        except Refused as refused:
+            outcomes.add(refused.code)
+
+    assert outcomes <= {True, "provider_error"}

@@ -8,7 +8,10 @@ from haltwire.dialects.gates.reading import (
     decode,
     dump,
     garbled,
+    index_of,
     object_of,
+    objects_of,
+    refusing_depth,
     split_events,
     text_of,
 )
@@ -22,13 +25,14 @@ _TEXT_FIELDS = {
 }
 
 
+@refusing_depth()
 def assemble_message(events: bytes) -> bytes:
     message: Json = {}
     blocks: dict[object, Json] = {}
     texts: dict[tuple[object, str], list[str]] = {}
     for event in split_events(events):
         data = decode(text) if (text := data_of(event)) else {}
-        index, delta = data.get("index"), object_of(data.get("delta"))
+        index, delta = index_of(data.get("index")), object_of(data.get("delta"))
         match data.get("type"):
             case "message_start":
                 message = object_of(data.get("message"))
@@ -38,7 +42,7 @@ def assemble_message(events: bytes) -> bytes:
                 texts.setdefault((index, field), []).append(text_of(delta.get(field)))
             case "content_block_delta" if "citation" in delta and index in blocks:
                 blocks[index]["citations"] = [
-                    *(blocks[index].get("citations") or ()),
+                    *objects_of(blocks[index].get("citations")),
                     delta["citation"],
                 ]
             case "message_delta":
@@ -53,5 +57,5 @@ def assemble_message(events: bytes) -> bytes:
                 block[field] = text_of(block.get(field)) + joined
             elif joined.strip():
                 block["input"] = decode(joined.encode(errors="replace"))
-    content = [*(message.get("content") or ()), *blocks.values()]
+    content = [*objects_of(message.get("content")), *blocks.values()]
     return dump(message | {"content": content}).encode()

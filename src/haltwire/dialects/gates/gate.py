@@ -6,7 +6,14 @@ from collections.abc import Iterable, Sequence
 from typing import ClassVar
 
 from haltwire.dialects.gates.calls import AS_IT_IS, Decision, ToolCall
-from haltwire.dialects.gates.reading import Json, data_of, decode, dump, split_events
+from haltwire.dialects.gates.reading import (
+    Json,
+    data_of,
+    decode,
+    dump,
+    refusing_depth,
+    split_events,
+)
 from haltwire.kernel.errors import Refused
 
 MAX_HELD_BYTES = 64 * 2**20
@@ -58,6 +65,7 @@ class Gate(ABC):
     def keepalive(self) -> bytes:
         """An event that changes nothing for a client but restarts its idle timer."""
 
+    @refusing_depth()
     def read(self, body: bytes) -> None:
         reply = decode(body)
         self._plain, self.calls = (body, reply), self._find(reply)
@@ -65,14 +73,17 @@ class Gate(ABC):
     def feed(self, whole_events: bytes) -> bytes:
         """What may go to the client now."""
         if self._held or self._has_ended or self._must_read(whole_events):
-            return b"".join(map(self._pass, split_events(whole_events)))
+            with refusing_depth():
+                return b"".join(map(self._pass, split_events(whole_events)))
         return whole_events
 
+    @refusing_depth()
     def finish(self) -> None:
         """Fix `calls`. A stream's last event does this too, but not every server sends one."""
         if self._held and not self._has_ended:
             self._has_ended, self.calls = True, self._collect()
 
+    @refusing_depth()
     def release(self, decisions: Sequence[Decision]) -> bytes:
         """The rest of the reply, given a decision for each of `calls`."""
         if len(decisions) != len(self.calls) or (self._held and not self._has_ended):

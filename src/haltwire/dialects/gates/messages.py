@@ -90,13 +90,13 @@ class MessagesGate(Gate):
 
     def _take(self, event: bytes, data: Json) -> bytes:
         kind = data.get("type")
+        if _is_mislabelled(data) or (kind is None and (self._held or "message" in data)):
+            # Some clients go by the event's name, and would find a block or a delta here.
+            raise garbled("an event of no known type")
         if kind == "message_start":
             self._open(object_of(data.get("message")))
         elif kind == "content_block_start":
             self._start(data)
-        elif "content_block" in data or (kind is None and (self._held or "message" in data)):
-            # Some clients go by the event's name, and would find a block or a delta here.
-            raise garbled("an event of no known type")
         elif kind == "content_block_stop" and data.get("incomplete"):
             self._next_index -= 1
         if kind == "ping" or not (self._blocks or self._opening):
@@ -187,6 +187,14 @@ class MessagesGate(Gate):
             else:
                 yield from _block_events(whole, index)
                 index += 1
+
+
+def _is_mislabelled(data: Json) -> bool:
+    kind, has_message = data.get("type"), not isinstance(data.get("message"), str | None)
+    has_block = "content_block" in data
+    return (has_block and kind != "content_block_start") or (
+        has_message and kind != "message_start"
+    )
 
 
 def _arranged(blocks: list[Json], decisions: list[Decision]) -> list[tuple[int, Json]]:

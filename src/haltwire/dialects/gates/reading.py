@@ -3,6 +3,7 @@
 import json
 from codecs import BOM_UTF8
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -34,6 +35,15 @@ def garbled(what: str) -> Refused:
         "provider_error",
         f"The provider's reply has {what}, so its tool calls cannot be judged. Try again.",
     )
+
+
+@contextmanager
+def refusing_depth() -> Iterator[None]:
+    """What was only just shallow enough to read can be too deep to compare or to write again."""
+    try:
+        yield
+    except RecursionError:
+        raise garbled("JSON that is nested too deeply") from None
 
 
 def object_of(value: object) -> Json:
