@@ -150,6 +150,17 @@ def test_one_bad_command_does_not_fail_its_batch(writer, db):
     assert queries.run(db, "bad") is None
 
 
+def test_a_batch_too_large_for_one_statement_is_written_whole(writer, db):
+    granted = writer.run_all([admit(f"call-{n}", run_id=f"run-{n}") for n in range(70)])
+    assert len(HOLDS.select(db, "")) == 70
+
+    writer.run_all([settle(each.hold) for each in granted])
+
+    runs = RUNS.load(db, [each.hold.run_id for each in granted])
+    assert [run.spent_nanos for run in runs] == [granted[0].hold.nanos // 2] * 70
+    audit(db)
+
+
 def test_an_agent_that_spins_on_a_refusal_is_recorded_once(writer, db):
     writer.run([admit(str(n), input_nanos=usd(9)) for n in range(50)])
 

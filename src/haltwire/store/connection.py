@@ -32,6 +32,8 @@ class Connection(Protocol):
 
     rows_as_json: str
     """An expression that gives all rows as one JSON array of arrays, with %s for the columns."""
+    rows_at_once: int
+    """The most that one statement should write."""
     json_member: str
     """An expression for a member of the JSON object in column %s, with `?` for its plain name."""
 

@@ -67,6 +67,7 @@ class _Impatient(psycopg.Connection[Row]):
 
 class Postgres:
     rows_as_json = "json_agg(json_build_array(%s))::text"
+    rows_at_once = 1000  # It takes 65,535 parameters.
     json_member = "(%s::json ->> ?::text)"
 
     def __init__(self, url: str) -> None:

@@ -13,6 +13,7 @@ CHECKPOINT_PAGES = 8000
 
 class Sqlite:
     rows_as_json = "json_group_array(json_array(%s))"
+    rows_at_once = 32  # Each count of rows leaves a prepared statement of that size in memory.
     json_member = "json_extract(%s, '$.' || ?)"
 
     def __init__(self, path: Path) -> None:

@@ -1,6 +1,6 @@
 """Kernel values as rows: a table's columns are the fields of its struct.
 
-A whole batch moves in one statement, since each statement costs a round trip to PostgreSQL and,
+Rows move many to a statement, since each statement costs a round trip to PostgreSQL and,
 with SQLite, a hand-over of the interpreter lock.
 """
 
@@ -37,8 +37,8 @@ from haltwire.store.connection import Connection
 Value = TypeVar("Value", bound=Struct)
 Item = TypeVar("Item")
 
-MAX_PARAMETERS = 30_000
-"""SQLite takes 32,766 in one statement."""
+MAX_IDS = 2**14
+"""SQLite takes 32,766 parameters in one statement."""
 
 
 class Table(Generic[Value]):
@@ -54,7 +54,6 @@ class Table(Generic[Value]):
         fields = struct.__struct_fields__
         self.struct = struct
         self.name = name
-        self._width = len(fields)
         self._columns = ", ".join(fields)
         self._select = f"SELECT {self._columns} FROM {name} "
         self._insert = f"INSERT INTO {name} ({self._columns}) VALUES "
@@ -77,7 +76,7 @@ class Table(Generic[Value]):
     def load(self, db: Connection, ids: Collection[str]) -> list[Value]:
         return [
             value
-            for some in _pieces(list(ids), MAX_PARAMETERS)
+            for some in map(padded, _pieces(list(ids), MAX_IDS))
             for value in self.unpack(db.execute(f"SELECT {self.packed(db, some)}", some)[0][0])
         ]
 
@@ -95,17 +94,23 @@ class Table(Generic[Value]):
         return list(starmap(self.struct, json.decode(rows))) if rows else []
 
     def save(self, db: Connection, values: Collection[Value]) -> None:
-        for some in _pieces(list(values), MAX_PARAMETERS // self._width):
+        for some in _pieces(list(values), db.rows_at_once):
             sql = self._insert + ",".join([self._row] * len(some)) + self._update
             db.execute(sql, tuple(chain.from_iterable(map(astuple, some))))
 
     def delete(self, db: Connection, ids: Collection[str]) -> None:
-        for some in _pieces(list(ids), MAX_PARAMETERS):
+        for some in map(padded, _pieces(list(ids), MAX_IDS)):
             db.execute(f"DELETE FROM {self.name} WHERE id IN {marks(len(some))}", some)
 
 
 def marks(count: int) -> str:
     return f"({'?,' * (count - 1)}?)"
+
+
+def padded(ids: Collection[str]) -> list[str]:
+    """The last repeated up to a power of two, so that a few prepared statements fit all counts."""
+    some = list(ids)
+    return some + some[-1:] * ((1 << (len(some) - 1).bit_length()) - len(some))
 
 
 def _pieces(items: Sequence[Item], size: int) -> Iterator[Sequence[Item]]:

@@ -12,7 +12,7 @@ from haltwire.kernel.events import Event
 from haltwire.kernel.registry import Control
 from haltwire.store.commits import Commit
 from haltwire.store.connection import Connect, Connection, StoreDown
-from haltwire.store.tables import EVENTS, HOLDS, PERIODS, RECORDS, RUNS, SPEND
+from haltwire.store.tables import EVENTS, HOLDS, PERIODS, RECORDS, RUNS, SPEND, padded
 
 log = logging.getLogger(__name__)
 
@@ -86,15 +86,16 @@ class Writer:
     def _load(self, db: Connection, commands: Sequence[Command[Any]]) -> Books:
         needs = [command.rows() for command in commands]
         run_ids = {id for rows in needs for id in rows.run_ids}
-        period_ids = {id for rows in needs for id in rows.period_ids}
-        hold_ids = {id for rows in needs for id in rows.hold_ids}
+        period_ids = padded({id for rows in needs for id in rows.period_ids})
+        hold_ids = padded({id for rows in needs for id in rows.hold_ids})
         locks = {name for rows in needs for name in rows.locks}
         while True:
-            db.begin(run_ids | period_ids | locks)  # A hold is covered by the lock on its run.
+            db.begin(run_ids.union(period_ids, locks))  # A hold is covered by the lock on its run.
+            wanted = padded(run_ids)
             ((*control, run_rows, period_rows, hold_rows),) = db.execute(
-                f"SELECT version, signals, stopped_us, {RUNS.packed(db, run_ids)}, "
+                f"SELECT version, signals, stopped_us, {RUNS.packed(db, wanted)}, "
                 f"{PERIODS.packed(db, period_ids)}, {HOLDS.packed(db, hold_ids)} FROM control",
-                (*run_ids, *period_ids, *hold_ids),
+                (*wanted, *period_ids, *hold_ids),
             )
             runs = {run.id: run for run in RUNS.unpack(run_rows)}
             above = {id for run in runs.values() if run.lineage for id in run.ancestor_ids}
