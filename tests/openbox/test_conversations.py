@@ -70,6 +70,15 @@ async def test_with_no_signal_only_the_last_line_is_taken_for_the_newest_turn(ag
     assert verdicts(*answers) == ["block", "allow"]
 
 
+async def test_a_message_that_a_graph_writes_around_the_users_is_masked_whole(agent):
+    agent.engine = "langgraph"
+    await agent.send("SignalReceived", signal_name="user_prompt", signal_args=[EMAIL])
+
+    answer = await agent.model(prompt=f"Look this up:\n{EMAIL}")
+
+    assert answer["guardrails_result"]["redacted_input"] == [{"prompt": "Look this up:\n[EMAIL]"}]
+
+
 async def test_langgraphs_prompt_is_masked_while_the_store_is_down(agent, ledger):
     agent.engine = "langgraph"
     await agent.tool("search")

@@ -72,10 +72,11 @@ async def test_what_python_writes_and_no_database_takes_is_still_judged(agent):
     assert (await agent.read("tool-calls"))[0]["arguments"] == {"n": None, "a\0?": "a\0?"}
 
 
-async def test_a_full_daemon_blocks_starts_and_still_takes_usage(start):
+async def test_a_full_daemon_blocks_starts_and_still_takes_usage_and_masks(start):
     agent = await Agent.new(await start(HALTWIRE_MAX_CALLS="1"))
+    await govern(agent.haltwire, redact=["email"])
     await agent.model("m")
-    arrived = asyncio.Event()
+    agent.engine, arrived = "langgraph", asyncio.Event()
 
     async def slowly():
         yield b" "
@@ -87,9 +88,11 @@ async def test_a_full_daemon_blocks_starts_and_still_takes_usage(start):
     slow = asyncio.create_task(agent.post(EVALUATE, slowly()))
     await until(is_full)
     await agent.used("m")
+    unheeded = await agent.model(prompt="ada@example.com")
     arrived.set()
     await slow
 
+    assert unheeded["guardrails_result"]["redacted_input"] == [{"prompt": "[EMAIL]"}]
     assert (await agent.run())["usage"]["tokens"] == 1100
 
 

@@ -9,6 +9,8 @@ class Habits(NamedTuple):
     """Its prompt is all the user's messages, a line apart. A masking replaces only the last."""
     screens_one_turn: bool = False
     """Its first prompt is the last message alone, and stands for no call that has earlier ones."""
+    writes_later_prompts: bool = False
+    """A later prompt may be one message that only quotes the user's, so it is masked whole."""
     ignores_results: bool = False
     """It shows the model a result whatever the verdict, once all its tools have ended."""
     ignores_later_prompts: bool = False
@@ -17,7 +19,7 @@ class Habits(NamedTuple):
 
 _BY_ENGINE = {
     "langchain": Habits(joins_turns=True, screens_one_turn=True, ignores_results=True),
-    "langgraph": Habits(joins_turns=True, ignores_later_prompts=True),
+    "langgraph": Habits(joins_turns=True, writes_later_prompts=True, ignores_later_prompts=True),
 }
 
 

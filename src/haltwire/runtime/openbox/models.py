@@ -43,7 +43,8 @@ async def start(visit: Visit, event: Event, prompt: Prompt) -> Answer:
 
     async def admit(case: Case) -> Answer:
         nonlocal judged
-        judged = await prompts.judge(visit, case, prompt)
+        is_first = event.activity_id == _screening_id(event)
+        judged = await prompts.judge(visit, case, prompt, is_first=is_first)
         return await _admit(visit, case, event, judged)
 
     try:

@@ -50,10 +50,11 @@ async def note_newest(visit: Visit, *spellings: str) -> None:
         await visit.governor.store.submit(NoteNewest(visit.run_id, fingerprints))
 
 
-async def judge(visit: Visit, case: Case, prompt: Prompt) -> Judged:
+async def judge(visit: Visit, case: Case, prompt: Prompt, *, is_first: bool) -> Judged:
     """What would be masked where no client can mask it blocks."""
     (verdict,), _ = await case.weigh([action := _action(prompt)])
-    start = await _start_of_newest(visit, prompt.text)
+    is_users = is_first or not visit.habits.writes_later_prompts
+    start = await _start_of_newest(visit, prompt.text) if is_users else None
     newest = masked = prompt.text[start:]
     found = Counter[str]()
     if verdict.redact and verdict.effect < Effect.BLOCK:
