@@ -33,8 +33,11 @@ class Desk:
 
     def heed_clone(self) -> None:
         """Who may steer and approve follows what is on disk, even if a clone was cut off."""
+        session = self.session
         if self._workspace and (origin := self._workspace.origin):
-            self.session.repository = origin.url
+            if session.repository not in ("", origin.url, *session.earlier_repositories):
+                session.earlier_repositories.append(session.repository)
+            session.repository = origin.url
 
     def save(self, *entries: Entry) -> None:
         self.core.sessions.save(self.session, *entries)

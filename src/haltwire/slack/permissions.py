@@ -42,9 +42,13 @@ class Permissions:
         team, channel = session.place.team, session.request.channel
         if why := await self.why_not_talk(team, user, channel, is_shared=is_shared):
             return why
-        listing = self._config.listing(session.repository)
-        if listing and listing not in await self.repositories(session, [user]):
-            return f"This session's repository is not open to you. {_ASK}"
+        return await self.why_not_reach(session, user)
+
+    async def why_not_reach(self, session: Session, user: str) -> str:
+        """All that the session has cloned. What is no longer listed is open to nobody."""
+        for url in filter(None, [session.repository, *session.earlier_repositories]):
+            if self._config.listing(url) not in await self.repositories(session, [user]):
+                return f"This session's repository is not open to you. {_ASK}"
         return ""
 
     async def why_not_decide(self, session: Session, user: str, *, approve: bool) -> str:
@@ -64,7 +68,8 @@ class Permissions:
         has_asked = is_requester or (session.turn and user in session.turn.speakers)
         if approve and has_asked and not approvers.self_approval:
             return "You asked for this work, so someone else must approve it."
-        return ""
+        # A requester's say rests on their access, which may have ended since they asked.
+        return await self.why_not_steer(session, user) if approve and not is_listed else ""
 
     def approvers(self, session: Session) -> Approvers:
         return self._config.approvers_for(session.repository, session.request.channel)

@@ -21,6 +21,7 @@ TOKEN, APP_ID, APP_KEY_FILE = (
     f"HALTWIRE_GITHUB_{name}" for name in ("TOKEN", "APP_ID", "APP_KEY_FILE")
 )
 _LIMITING = ("workspaces", "users", "groups", "channels")
+_IF_EMPTY = {"access": "let in everyone", "approvers": "let requesters approve their own work"}
 
 
 def usual_file() -> Path:
@@ -73,8 +74,9 @@ def _refuse_empty_lists(node: Node, section: str = "") -> None:
     elif node.kind == "mapping":
         for key, value in contents:
             name = key.value.lower()
-            if section == "access" and name in _LIMITING and (value.is_null or not value.value):
-                problem = "is empty, which would let in everyone. List some, or leave it out."
+            risk = _IF_EMPTY.get(section if name in _LIMITING else name)
+            if risk and (value.is_null or not value.value):
+                problem = f"is empty, which would {risk}. List some, or leave it out."
                 raise Flaw(key.line, f"`{name}` {problem}")
             _refuse_empty_lists(value, name)
 

@@ -162,6 +162,8 @@ class Session(Struct, weakref=True):
     turn: Turn | None = None
     repository: str = ""
     """The URL of what it has cloned."""
+    earlier_repositories: list[str] = []
+    """What it had cloned before, of which its transcript still holds parts."""
     approved_tree: str = ""
     """The hash of its files when a command was last approved."""
     display: Display = field(default_factory=Display)

@@ -136,7 +136,7 @@ class RunCommand(Tool):
         }
         if not command.needs_approval:
             return Review(facts)
-        if command.sandboxed and _standing_key(desk, command) in session.standing:
+        if _standing_key(desk, command) in session.standing:
             return Review(facts | {"class": "allowed_for_session"})
         facts["tree"] = await workspace.tree_hash()
         changed = await workspace.changed_since(session.approved_tree or None)
@@ -165,11 +165,13 @@ class RunCommand(Tool):
             "Network": "none" if command.sandboxed else unconfined,
             "Changed since the last approval": ", ".join(files) or "nothing",
         }
-        approvers = desk.core.permissions.approvers(desk.session)
-        may_stand = approvers.for_session and approvers.people == 1 and command.sandboxed
-        key = _standing_key(desk, command) if may_stand else ""
+        key = _standing_key(desk, command)
         return Question("Run this command?", command.text, particulars, key, is_command=True)
 
 
 def _standing_key(desk: Desk, command: Command) -> str:
+    """Empty unless the operator's file, as it is now, lets a yes stand for the session."""
+    approvers = desk.core.permissions.approvers(desk.session)
+    if not (approvers.for_session and approvers.people == 1 and command.sandboxed):
+        return ""
     return json.encode([desk.session.repository, command.directory, command.argv]).decode()

@@ -26,14 +26,31 @@ async def begin(desk: Desk) -> None:
             _, comments = await desk.surface.read_plan()
             comments = [each for each in comments if each.id not in session.comments_read]
             preface = await worded(desk, comments)
+    refusals = await _refusals(desk)
     with core.db.transaction():
-        inbox = core.sessions.take_inbox(session)
+        taken = core.sessions.take_inbox(session)
+        for said in taken:
+            if why := refusals[said.user]:
+                desk.note("refused", user=said.user, ts=said.ts, what="message", why=why)
+                core.whisper(session.place, said.user, why)
+        if not (inbox := [said for said in taken if not refusals[said.user]]):
+            return end(desk, "")
         prompt = prompts.joined(preface, *session.notes, prompts.labelled(inbox))
         session.turn = Turn(list(dict.fromkeys(said.user for said in inbox)), inbox[-1].ts)
         session.turns += 1
         session.notes = []
         session.comments_read += [comment.id for comment in comments]
         desk.save(Prompt(core.secrets.mask(prompt)))
+
+
+async def _refusals(desk: Desk) -> dict[str, str]:
+    """For each sender in the inbox. A message may have been queued before the clone was made."""
+    core, session = desk.core, desk.session
+    found: dict[str, str] = {}
+    while users := {said.user for said in core.sessions.inbox(session)} - found.keys():
+        for user in users:
+            found[user] = await core.permissions.why_not_reach(session, user)
+    return found
 
 
 def end(desk: Desk, outcome: str, why: str = "", card_note: list[Json] | None = None) -> None:
