@@ -1,6 +1,5 @@
 """Put the agent together, and keep it running for as long as a block lasts."""
 
-import asyncio
 import time
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -26,7 +25,7 @@ from haltwire.slack.state.sessions import Sessions
 from haltwire.slack.tasks import Tasks, log
 from haltwire.slack.transport import Credentials, Transport, open_transport
 from haltwire.slack.turns.workers import Workers
-from haltwire.slack.upkeep import EVERY_S, Upkeep
+from haltwire.slack.upkeep import Upkeep
 from haltwire.slack.web.calls import Slack
 from haltwire.slack.web.directory import Directory
 from haltwire.slack.web.outbox import Outbox
@@ -80,7 +79,7 @@ async def running(setup: Setup) -> AsyncIterator[Agent]:
         core.outbox.start()
         core.audit.start()
         intake.start()  # First, so that a stop that came before a crash still holds.
-        timers.ensure("upkeep", partial(_sweep_for_ever, upkeep))
+        timers.ensure("upkeep", upkeep.sweep_for_ever)
         listeners = partial(register, core, intake)
         serving = connection.serving(
             listeners,
@@ -126,9 +125,3 @@ async def _core(setup: Setup, stack: AsyncExitStack, transport: Transport) -> Co
         seats=Seats(config.limits.sessions),
         sandboxes=Seats(config.limits.sandboxes),
     )
-
-
-async def _sweep_for_ever(upkeep: Upkeep) -> None:
-    while True:
-        upkeep.sweep()
-        await asyncio.sleep(EVERY_S)

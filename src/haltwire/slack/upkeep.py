@@ -1,11 +1,14 @@
 """What time alone brings about: statuses lapse, idle sessions close, closed ones are deleted."""
 
+import asyncio
 from functools import partial
 
 from haltwire.slack.core import Core
 from haltwire.slack.inbound.intake import Intake
 from haltwire.slack.state.records import Session, State
+from haltwire.slack.tasks import log_fault
 from haltwire.slack.turns.workers import Workers
+from haltwire.store.connection import StoreDown
 
 EVERY_S = 600
 """Slack lets `processing` lapse after an hour."""
@@ -22,7 +25,20 @@ class Upkeep:
         self._idle_s = core.config.limits.idle_hours * HOUR_S
         self._retention_s = core.config.limits.retention_days * DAY_S
 
+    async def sweep_for_ever(self) -> None:
+        while True:
+            self.sweep()
+            await asyncio.sleep(EVERY_S)
+
     def sweep(self) -> None:
+        """It also takes up what a full disk had ended, so it must outlast one."""
+        try:
+            self._sweep()
+        except StoreDown:
+            log_fault("The sessions could not be swept")
+
+    def _sweep(self) -> None:
+        self._core.outbox.start()
         sessions, now = self._core.sessions, self._core.clock()
         sessions.forget_before(now - self._retention_s)
         due = [

@@ -37,10 +37,12 @@ class Command(Message):
 class Click(Arrival):
     action: str
     value: str
+    at: str = ""
+    """When, as a `ts`."""
 
 
 class Stop(Arrival):
-    pass
+    at: str = ""
 
 
 class Archived(Arrival):
@@ -71,7 +73,8 @@ def translate(body: Json, team: str, bot: str, now: float) -> AnyArrival | None:
     if body.get("type") == "block_actions" and "channel" in body:
         action, thread_ts = body["actions"][0], body.get("message", {}).get("thread_ts", "")
         place = Place(team, body["channel"]["id"], thread_ts)
-        return Click(place, body["user"]["id"], action["action_id"], action.get("value", ""))
+        value, at = action.get("value", ""), action.get("action_ts", "")
+        return Click(place, body["user"]["id"], action["action_id"], value, at)
     event = body.get("event", {})
     place = Place(team, event.get("channel", ""), event.get("thread_ts", ""))
     user = event.get("user", "")
@@ -79,7 +82,7 @@ def translate(body: Json, team: str, bot: str, now: float) -> AnyArrival | None:
         case "app_mention" | "message":
             return _message(event, place, bot, bool(body.get("is_ext_shared_channel")))
         case "agent_session_stopped":
-            return Stop(place, user)
+            return Stop(place, user, event.get("event_ts", ""))
         case "channel_archive" | "group_archive" if user != bot:
             return Archived(place, user)
         case "channel_unarchive" | "group_unarchive":

@@ -7,7 +7,7 @@ from haltwire.slack.inbound.controls import control
 from haltwire.slack.inbound.handoff import Handoff, is_copy
 from haltwire.slack.inbound.intake import Done
 from haltwire.slack.inbound.router import Router
-from haltwire.slack.state.records import Request, Session, State
+from haltwire.slack.state.records import Request, Session, State, order_of
 from haltwire.slack.surfaces.surface import Failure
 from haltwire.slack.tasks import log
 from haltwire.slack.turns import approvals, lifecycle
@@ -88,6 +88,9 @@ class Dispatcher:
         core, desk = self._core, self._workers.desk(session)
         if is_copy(session, message) or not _is_addressed(message, session):
             return
+        if not isinstance(message, Command) and order_of(message.ts) < order_of(session.stopped_ts):
+            # Slack may deliver minutes late. Had this come in time, the stop would have dropped it.
+            return desk.note("dropped", user=message.user, ts=message.ts)
         if why := await core.permissions.why_not_steer(
             session, message.user, is_shared=message.is_shared
         ):
@@ -99,6 +102,8 @@ class Dispatcher:
         if is_command and words and words[0].removeprefix("/").lower() == "hw":
             if words[1:2] != ["stop"]:
                 done()  # A rollback that a crash had repeated would go back twice.
+            elif not isinstance(message, Command):
+                session.stopped_ts = message.ts
             told = await control(self._workers, desk, message.user, words[1:])
             return core.whisper(message.place, message.user, told)
         if is_command and any(words[:1] == [each["name"]] for each in session.display.commands):
@@ -141,6 +146,8 @@ class Dispatcher:
             why = await self._core.permissions.why_not_talk(
                 request.team, click.user, request.channel, is_shared=request.is_shared
             )
+        if not (why or request.session_id) and self._core.sessions.get(request.thread.id):
+            why = "This thread has a session already. Mention me to steer it, or ask elsewhere."
         if why:
             return self._refuse(click, None, why)
         await self._router.take_up(request, done)
@@ -151,6 +158,7 @@ class Dispatcher:
             why := await self._core.permissions.why_not_steer(session, stop.user)
         ):
             return self._refuse(stop, session, why)
+        session.stopped_ts = max(session.stopped_ts, stop.at, key=order_of)
         await self._workers.stop(session, stop.user)
 
     def _refuse(self, arrival: AnyArrival, session: Session | None, why: str) -> None:

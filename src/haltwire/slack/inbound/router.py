@@ -112,7 +112,8 @@ class Router:
         """The first takes the place of the message that asked for patience, if one was sent."""
         with self._core.db.transaction():
             for number, part in enumerate(parts):
-                self._core.outbox.post(request.answer_place, part, "" if number else _name(request))
+                place, name = request.answer_place, "" if number else _name(request)
+                self._core.outbox.post(place, part, name, otherwise=messages.unshown())
             done()
 
 

@@ -30,10 +30,10 @@ class Said(Struct):
     ts: str
     text: str
 
-    @property
-    def order(self) -> tuple[int, str]:
-        """A float would lose the last digits of a `ts`."""
-        return len(self.ts), self.ts
+
+def order_of(ts: str) -> tuple[int, str]:
+    """A float would lose its last digits."""
+    return len(ts), ts
 
 
 class Account(Struct, frozen=True):
@@ -174,6 +174,8 @@ class Session(Struct, weakref=True):
     comments_read: list[str] = []
     warned: list[str] = []
     """The limits that the channel has been warned of."""
+    stopped_ts: str = ""
+    """Of the last stop, by Slack's clock."""
     closings: int = 0
     is_muted: bool = False
     is_archived: bool = False

@@ -6,7 +6,7 @@ from weakref import WeakValueDictionary
 from msgspec import json
 
 from haltwire.slack.state.database import Database, stored
-from haltwire.slack.state.records import Place, Request, Said, Session, State
+from haltwire.slack.state.records import Place, Request, Said, Session, State, order_of
 from haltwire.slack.transcript import Entry
 
 
@@ -66,7 +66,7 @@ class Sessions:
 
     def inbox(self, session: Session) -> list[Said]:
         query = "SELECT body FROM inbox WHERE session_id = ? ORDER BY seq"
-        return sorted(self._db.load(Said, query, session.id), key=lambda said: said.order)
+        return sorted(self._db.load(Said, query, session.id), key=lambda said: order_of(said.ts))
 
     def take_inbox(self, session: Session) -> list[Said]:
         taken = self.inbox(session)

@@ -58,6 +58,8 @@ class ArchiveChannel(Shown):
     summary: Annotated[str, Meta(min_length=1, max_length=4000)]
 
     async def review(self, desk: Desk) -> Review:
+        if desk.core.sessions.inbox(desk.session):
+            raise Failure("Not closed: people have written since. End this turn to read them.")
         workspace = await desk.workspace()
         if not await workspace.has_unpushed_work():
             return Review()

@@ -136,7 +136,7 @@ class Conversation:
         people = dict.fromkeys([session.requester, *self._turn.speakers])
         with self._core.db.transaction():
             for message in messages.answer(self._core.secrets.mask(text), people):
-                self._core.outbox.post(session.place, message)
+                self._core.outbox.post(session.place, message, otherwise=messages.unshown())
             lifecycle.end(desk, outcome)
 
     async def _instructions(self) -> str:

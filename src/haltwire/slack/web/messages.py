@@ -27,6 +27,11 @@ def notice(markup: str) -> Json:
     return {"text": markup}
 
 
+def unshown() -> Json:
+    """In place of a model's words that Slack will not take."""
+    return notice("Slack would not show my answer, or a part of it. Ask me to put it another way.")
+
+
 def answer(markdown: str, people: Iterable[str]) -> list[Json]:
     called = " ".join(f"<@{user}>" for user in people)
     first, *rest = reply_parts(markdown, sizes.MARKDOWN - len(called) - 2) or [""]
