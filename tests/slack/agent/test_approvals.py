@@ -205,3 +205,23 @@ async def test_a_repository_is_open_only_to_those_whom_it_lists(stage, slack):
     assert b"The default is https://github.com/acme/shop" in stage.model.heard[-1].body
     await slack.say("Show me the code", channel, user=slack.bob)
     await stage.whispers(channel, "not open to you")
+
+
+async def test_a_command_that_policy_asks_about_has_one_card_while_the_files_stay(
+    stage, slack, haltwire
+):
+    bundle = {"approvalPolicy": {"requireFor": [{"tool": "run_command"}]}}
+    assert (await haltwire.operator.post("/v1/policies", name="default", **bundle)).status < 300
+    edit = call("edit_file", path="shop.py", old_text="1", new_text="2")
+    channel = await stage.task(CLONE, run("ls"), mark("a"), [edit, mark("b")], "Done.")
+
+    await stage.approve(channel, '"ls"')
+    card = await stage.approve(channel, "echo a")
+    await stage.approve(channel, "echo b")
+    again = await stage.card(channel, "shop.py")
+
+    assert "Changed since the last approval" in card.shown and "echo b" in again.shown
+    assert stage.marks == ["a"] and len(posts(channel, "Requester")) == 4
+    decisions = await stage.record("approval_decided")
+    assert {each["on_behalf_of"] for each in decisions} == {f"slack:{slack.ada.id}"}
+    assert sum("when the model proposed it" in each.get("reason", "") for each in decisions) == 2

@@ -100,6 +100,15 @@ class Card(Struct):
     """Its message shows the outcome."""
 
 
+class Grant(Struct):
+    """A yes to a call, given while the proxy held the reply that proposed it."""
+
+    approval_id: str
+    on_behalf_of: str
+    tool: str
+    facts: dict[str, Any]
+
+
 class Turn(Struct):
     speakers: list[str]
     ts: str
@@ -109,6 +118,8 @@ class Turn(Struct):
     call_started: bool = False
     """The first call without a result has begun to take effect."""
     card: Card | None = None
+    grants: list[Grant] = []
+    """For calls of the last reply that have yet to run."""
     is_last: bool = False
     """A tool has closed the session."""
     has_progress: bool = False
