@@ -1,8 +1,11 @@
 """Running commands in real bubblewrap. Every canary is a file, variable or listener of our own."""
 
+import asyncio
+import os
 import socket
 
 import pytest
+import uvloop
 
 from haltwire.slack.workspace import Bubblewrap, Unsandboxed, WorkspaceError
 from tests.support.workspaces import URL, commit, git, run, succeed, tree_of
@@ -75,6 +78,16 @@ async def test_files_variables_and_listeners_outside_are_out_of_reach(
     with socket.create_server(("127.0.0.1", 0)) as listener:
         port = listener.getsockname()[1]
         assert "refused" in (await run(workspace, f"bash -c ': >/dev/tcp/127.0.0.1/{port}'")).stderr
+
+
+@pytest.mark.parametrize("run_on", [asyncio.run, uvloop.run])
+def test_a_command_has_three_descriptors_and_can_open_its_output_by_name(cloned, tmp_path, run_on):
+    async def descriptors():
+        return await succeed(await cloned(), "sh -c 'ls /proc/$$/fd; echo end > /dev/stdout'")
+
+    with (tmp_path / "canary").open("w") as canary:
+        os.set_inheritable(canary.fileno(), True)  # As one is that a shell or systemd passed on.
+        assert run_on(descriptors()).split() == ["0", "1", "2", "end"]
 
 
 async def test_a_command_has_no_privileges_and_writes_only_the_clone_and_scratch(workspace):

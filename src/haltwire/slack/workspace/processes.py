@@ -2,6 +2,9 @@
 
 Each runs in a session of its own, with no terminal. Its whole process group is killed when it
 exits, when it passes a limit, and when the task that waits for it is cancelled.
+
+They are started by `subprocess`, not by the loop. uvloop would hand each one every inheritable
+descriptor, and sockets for its output, on which `echo > /dev/stderr` fails.
 """
 
 import asyncio
@@ -9,11 +12,12 @@ import codecs
 import os
 import signal
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from subprocess import DEVNULL, PIPE
-from typing import cast
+from subprocess import DEVNULL, PIPE, Popen
+from typing import IO, cast
 
 from haltwire.slack.workspace.errors import WorkspaceError
 
@@ -56,30 +60,63 @@ class Ends:
         return self._kept[: self._head_size] + gap + self._kept[self._head_size :]
 
 
-class _Child(asyncio.SubprocessProtocol):
-    def __init__(self, stdout: Sink, stderr: Sink, output_bytes: int) -> None:
-        self._sinks = {1: stdout, 2: stderr}
+class _Child:
+    def __init__(
+        self, launch: Launch, stdin: bytes | None, stdout: Sink, stderr: Sink, output_bytes: int
+    ) -> None:
+        self.process = _start(launch, DEVNULL if stdin is None else PIPE)
+        self.stopped, self.ending = "", asyncio.Event()
         self._limit = self._room = output_bytes
-        self.stopped = ""
-        self.ending, self.exited, self.drained = asyncio.Event(), asyncio.Event(), asyncio.Event()
+        self._loop = asyncio.get_running_loop()
+        self._pipes: set[IO[bytes]] = set()
+        self._drained = asyncio.Event()
+        for pipe, sink in ((self.process.stdout, stdout), (self.process.stderr, stderr)):
+            self._pipes.add(pipe := cast(IO[bytes], pipe))
+            self._loop.add_reader(pipe.fileno(), self._read, pipe, sink)
+        # A thread of its own, or a few long commands would use up the loop's.
+        waiter = ThreadPoolExecutor(1)
+        self._exited = self._loop.run_in_executor(waiter, self._feed_and_wait, stdin or b"")
+        self._exited.add_done_callback(lambda _: self.ending.set())
+        waiter.shutdown(wait=False)
 
     def stop(self, reason: str) -> None:
         self.stopped = self.stopped or reason
         self.ending.set()
 
-    def pipe_data_received(self, fd: int, data: bytes) -> None:
+    async def end(self) -> None:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self.process.pid, signal.SIGKILL)
+        try:
+            await self._exited
+            # Outside a sandbox, a daemon that left the group can hold the pipes open for ever.
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._drained.wait(), _DRAIN_S)
+        finally:
+            for pipe in list(self._pipes):
+                self._close(pipe)
+
+    def _feed_and_wait(self, data: bytes) -> None:
+        if pipe := self.process.stdin:
+            with suppress(BrokenPipeError), pipe:
+                pipe.write(data)
+        self.process.wait()
+
+    def _read(self, pipe: IO[bytes], sink: Sink) -> None:
+        data = os.read(pipe.fileno(), 2**16)
         self._room -= len(data)
-        if self._room < 0:
+        if not data:
+            self._close(pipe)
+        elif self._room < 0:
             self.stop(f"Stopped after printing more than {self._limit:,} bytes.")
         else:
-            self._sinks[fd](data)
+            sink(data)
 
-    def process_exited(self) -> None:
-        self.exited.set()
-        self.ending.set()
-
-    def connection_lost(self, exc: Exception | None) -> None:
-        self.drained.set()
+    def _close(self, pipe: IO[bytes]) -> None:
+        self._loop.remove_reader(pipe.fileno())
+        pipe.close()
+        self._pipes.remove(pipe)
+        if not self._pipes:
+            self._drained.set()
 
 
 async def execute(
@@ -94,67 +131,38 @@ async def execute(
 ) -> int | str:
     """The exit code, or a sentence that names the limit at which the process was stopped."""
     loop = asyncio.get_running_loop()
-    child = _Child(stdout, stderr, output_bytes)
+    child = _Child(launch, stdin, stdout, stderr, output_bytes)
 
-    async def heed(watch: Watch, pid: int) -> None:
-        child.stop(await watch(pid))
+    async def heed(watch: Watch) -> None:
+        child.stop(await watch(child.process.pid))
 
-    async with _started(launch, child, stdin) as transport, AsyncExitStack() as stack:
+    async with AsyncExitStack() as stack:
+        stack.push_async_callback(child.end)
         timer = loop.call_later(timeout_s, child.stop, f"Timed out after {timeout_s:g} s.")
         stack.callback(timer.cancel)
         if launch.tethered:
-            await stack.enter_async_context(_tether(transport.get_pid()))
+            await stack.enter_async_context(_tether(child.process.pid))
         for watch in watches:
-            stack.callback(asyncio.create_task(heed(watch, transport.get_pid())).cancel)
+            stack.callback(asyncio.create_task(heed(watch)).cancel)
         await child.ending.wait()
-    code = cast(int, transport.get_returncode())
+    code = child.process.returncode
     return child.stopped or (code if code >= 0 else 128 - code)
 
 
-@asynccontextmanager
-async def _started(
-    launch: Launch, child: _Child, stdin: bytes | None
-) -> AsyncIterator[asyncio.SubprocessTransport]:
-    starting = asyncio.ensure_future(
-        asyncio.get_running_loop().subprocess_exec(
-            lambda: child,
-            *launch.argv,
-            stdin=DEVNULL if stdin is None else PIPE,
-            env=dict(launch.environment),
+def _start(launch: Launch, stdin: int) -> Popen[bytes]:
+    try:
+        return Popen(
+            launch.argv,
+            stdin=stdin,
+            stdout=PIPE,
+            stderr=PIPE,
+            env=launch.environment,
             cwd=launch.directory,
             pass_fds=launch.inherited_fds,
             start_new_session=True,
         )
-    )
-    try:
-        # Cancelled midway, asyncio would kill the process and leave its children.
-        await asyncio.wait([starting])
-        if isinstance(error := starting.exception(), OSError):
-            raise WorkspaceError(f"{launch.argv[0]} could not be started: {error.strerror}.")
-        transport, _ = starting.result()
-        pipe = cast(asyncio.WriteTransport, transport.get_pipe_transport(0))
-        if stdin is not None and not pipe.is_closing():
-            pipe.write(stdin)
-            pipe.close()
-        yield transport
-    finally:
-        await asyncio.shield(_end(starting, child))
-
-
-async def _end(
-    starting: Awaitable[tuple[asyncio.SubprocessTransport, _Child]], child: _Child
-) -> None:
-    try:
-        transport, _ = await starting
-    except OSError:
-        return
-    with suppress(ProcessLookupError, PermissionError):
-        os.killpg(transport.get_pid(), signal.SIGKILL)
-    await child.exited.wait()
-    # Outside a sandbox, a daemon that left the group can hold the pipes open for ever.
-    with suppress(TimeoutError):
-        await asyncio.wait_for(child.drained.wait(), _DRAIN_S)
-    transport.close()
+    except OSError as error:
+        raise WorkspaceError(f"{launch.argv[0]} could not be started: {error.strerror}.") from None
 
 
 @asynccontextmanager
