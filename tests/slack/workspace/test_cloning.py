@@ -66,6 +66,8 @@ def test_a_repository_that_is_not_listed_is_refused(url):
     [
         ({"url": "/srv/shop"}, "under `remote`"),
         ({"remote": "https://me:pw@example.com/x"}, "password"),
+        ({"url": "https://ghp_canary@github.com/acme/shop"}, "no user name or token"),
+        ({"remote": "https://ghp_canary@example.com/x"}, "no user name or token"),
         ({"timeoutS": 0}, "more than 0"),
         ({"mounts": ["opt"]}, "absolute"),
         ({"variables": {"A=B": "c"}}, "environment variable"),

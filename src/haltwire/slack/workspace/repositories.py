@@ -24,6 +24,7 @@ _FORMS = tuple(
         rf"(?![a-z]:){_USER}?{_HOST}(?P<port>):/?{_PATH}",
     )
 )
+_HTTP_USER = re.compile(r"\s*https?://[^/]*@", re.IGNORECASE)
 _MAX_URL_CHARACTERS = 2048
 
 
@@ -79,6 +80,12 @@ class Repository(Struct, frozen=True, kw_only=True, rename="camel", forbid_unkno
             raise ValueError(f"{error} Name a local folder under `remote`.") from None
         if re.match(r"\w+://[^/@]*:[^/@]*@", self.remote or ""):
             raise ValueError("`remote` holds a password. Give the code host a token instead.")
+        # Git would put it in a command line, and in the clone's config for the model to read.
+        if any(_HTTP_USER.match(url) for url in (self.url, self.source)):
+            raise ValueError(
+                "An HTTPS URL may have no user name or token before `@`. Remove it, and give the "
+                "code host a token instead."
+            )
         if min(self.timeout_s, self.setup_timeout_s) <= 0:
             raise ValueError("A timeout must be more than 0 seconds.")
         for mount in self.mounts:
