@@ -69,6 +69,8 @@ async def test_nothing_is_written_under_any_spelling_of_dot_git(workspace, tree)
         ".git. /x",
         "src/.Git/config",
         "src/.git",
+        "GIT~1/test_unseen.py",
+        ".git:x/test_unseen.py",
         "alias/config",
     ):
         with pytest.raises(WorkspaceError, match=r"inside `\.git`"):

@@ -15,6 +15,8 @@ from haltwire.slack.workspace.errors import WorkspaceError
 
 _MAX_CHARACTERS = 1024
 _ABSOLUTE = re.compile(r"[/\\]|[A-Za-z]:")
+# NTFS drops trailing dots and spaces, gives `.git` a short name, and has streams after a colon.
+_GIT_FOLDER = re.compile(r"(\.git|git~1)[. ]*(:.*)?", re.DOTALL)
 NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 
 
@@ -38,8 +40,8 @@ def resolve(root: Path, path: str, start: str = ".") -> PurePosixPath:
 
 
 def is_gits(path: str) -> bool:
-    """As any file system might read it: some fold case, and drop trailing dots and spaces."""
-    return any(part.casefold().rstrip(". ") == ".git" for part in re.split(r"[/\\]", path))
+    """As any file system might read it. Git tracks no such path, so no hash or diff shows one."""
+    return any(map(_GIT_FOLDER.fullmatch, re.split(r"[/\\]", path.casefold())))
 
 
 @contextmanager
