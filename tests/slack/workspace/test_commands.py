@@ -181,6 +181,16 @@ async def test_a_mount_is_read_only_and_may_not_expose_the_data(cloned, reopen, 
         await run(await reopen(mounts=(str(tmp_path),)), "true")
 
 
+async def test_no_command_runs_where_it_could_read_haltwires_dotenv(cloned, tmp_path, monkeypatch):
+    (app := tmp_path / "app").mkdir()
+    (app / ".env").write_text("SLACK_BOT_TOKEN=canary")
+    workspace = await cloned(mounts=(str(app),))
+    monkeypatch.chdir(app)
+
+    with pytest.raises(WorkspaceError, match=r"holds haltwire's \.env"):
+        await run(workspace, f"cat {app}/.env")
+
+
 @pytest.mark.parametrize("program", ["no-such-bwrap", "false"])
 async def test_without_a_working_bubblewrap_files_work_and_commands_do_not(reopen, program):
     workspace = await reopen(sandbox=Bubblewrap(program), setup="touch ran")

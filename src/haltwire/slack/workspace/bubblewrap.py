@@ -134,11 +134,17 @@ def _limited(argv: Sequence[str], limits: Limits) -> list[str]:
 
 
 def _check_mounts(job: Job) -> None:
-    home = Path(os.path.expanduser("~")).resolve()
+    private = {
+        "haltwire's data": job.tree,
+        "the home folder of haltwire's user": Path(os.path.expanduser("~")).resolve(),
+    }
+    if os.path.isfile(".env"):  # Many images work in /usr/src/app.
+        private["haltwire's .env"] = Path(".env").resolve()
     for mount in (*_SYSTEM, *job.mounts):
         shown = os.path.realpath(mount)
-        if job.tree.is_relative_to(shown) or home.is_relative_to(shown):
-            raise WorkspaceError(
-                f"Commands cannot run, because they could read {mount}, which holds haltwire's "
-                "data or its user's home folder. An operator must move the data, or mount less."
-            )
+        for name, path in private.items():
+            if path.is_relative_to(shown):
+                raise WorkspaceError(
+                    f"Commands cannot run, because they could read {mount}, which holds {name}. "
+                    "An operator must move that, or mount less."
+                )
