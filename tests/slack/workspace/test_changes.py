@@ -74,6 +74,16 @@ async def test_odd_things_in_the_tree_do_not_break_the_diff(workspace, tree, tmp
     assert (tmp_path / "app.py").read_text() == "canary"
 
 
+async def test_a_file_named_like_a_hash_is_not_taken_for_one(workspace):
+    names = sorted([workspace.origin.base_commit, await workspace.tree_hash()])
+    for name in names:
+        await workspace.write_file(name, "x\n")
+
+    assert [file.path for file in (await workspace.diff()).files] == names
+    assert list(await workspace.changed_since(None)) == names
+    assert b"+x" in await workspace.patch()
+
+
 async def test_attributes_cannot_hide_a_change_from_the_diff(workspace):
     await workspace.write_file(".gitattributes", "* binary\n")
     await workspace.edit_file("src/app.py", "1", "2")

@@ -83,7 +83,8 @@ class Checkout:
         if tree_hash and delivery.OBJECT_ID.fullmatch(tree_hash):
             found = await git("cat-file", "--batch-check", stdin=f"{tree_hash}\n".encode())
             old = tree_hash if b" tree " in found else old
-        listing = await git("diff-tree", "-r", "-z", "--name-only", old, await self.tree_hash())
+        new = await self.tree_hash()
+        listing = await git("diff-tree", "-r", "-z", "--name-only", old, new, "--")
         return tuple(name.decode(errors="replace") for name in trees.names_in(listing))
 
     async def checkpoint(self, label: str) -> Checkpoint:

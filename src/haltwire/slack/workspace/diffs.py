@@ -13,7 +13,7 @@ _FILE_START = re.compile(rb"^(?=diff --git )", re.MULTILINE)
 
 
 async def changes(git: Git, old: str, new: str) -> tuple[FileChange, ...]:
-    fields = iter(names_in(await git(*_COMPARE, "--numstat", "-z", old, new)))
+    fields = iter(names_in(await git(*_COMPARE, "--numstat", "-z", old, new, "--")))
     found = []
     for field in fields:
         added, removed, name = field.split(b"\t", 2)
@@ -27,14 +27,14 @@ async def changes(git: Git, old: str, new: str) -> tuple[FileChange, ...]:
 
 
 async def patch(git: Git, old: str, new: str) -> bytes:
-    return await git(*_COMPARE, "--patch", "--binary", old, new)
+    return await git(*_COMPARE, "--patch", "--binary", old, new, "--")
 
 
 async def diff(git: Git, old: str, new: str, most_bytes: int) -> Diff:
     files = await changes(git, old, new)
     if not files:
         return Diff("", ())
-    whole = await git(*_COMPARE, "--patch", old, new)
+    whole = await git(*_COMPARE, "--patch", old, new, "--")
     text, omitted = await asyncio.to_thread(_fit, whole, files, most_bytes)
     return Diff(text, files, omitted, await patch(git, old, new) if omitted else None)
 
