@@ -156,6 +156,28 @@ async def test_rollback_restores_links_and_exact_bytes_whatever_the_attributes_s
     assert os.readlink(tree_of(workspace) / "link") == "a"
 
 
+async def test_rollback_keeps_a_submodule_whose_folder_was_written_in(cloned, tmp_path):
+    remote = commit(tmp_path / "remote", {"a": b"1"})
+    commit(remote / "vendor", {"b": b"2"})
+    workspace = await cloned(remote=commit(remote, {}))
+    await workspace.write_file("vendor/stub", "x")
+    assert "vendor/stub" in await workspace.changed_since(None)
+
+    await workspace.rollback()
+
+    assert (await workspace.diff()).files == ()
+
+
+async def test_rollback_ends_a_merge_so_that_no_later_commit_carries_it(workspace):
+    await succeed(workspace, "git switch -c other", "git rm README.md", "git commit -m x")
+    await succeed(workspace, "git switch main", "git merge --no-ff --no-commit other")
+
+    await workspace.rollback()
+
+    await succeed(workspace, "git commit --allow-empty -m next")
+    assert await succeed(workspace, "git log --format=%s") == "next\nWork\n"
+
+
 async def test_rollback_returns_an_ignored_file_to_what_it_was_before_an_edit(cloned):
     workspace = await cloned(setup="sh -c 'echo installed > library.log'")
     await workspace.edit_file("library.log", "installed", "patched")

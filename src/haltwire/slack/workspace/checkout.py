@@ -115,7 +115,7 @@ class Checkout:
         if branch:
             ref = f"refs/heads/{branch}"
             steps = [("update-ref", ref, commit), ("symbolic-ref", "HEAD", ref)]
-        for step in (*steps, ("read-tree", "--reset", commit)):
+        for step in (*steps, ("reset", "--quiet")):  # It also forgets a merge in progress.
             await self.clone.git(*step, access=Access.GIT)
         kept = tuple(target if c.number == target.number else c for c in self.state.checkpoints)
         await self.remember(replace(self.state, checkpoints=kept, position=target.number))

@@ -33,6 +33,8 @@ from haltwire.slack.workspace.sandbox import SYSTEM_PATH, Access, Job, Sandbox, 
 from haltwire.slack.workspace.watching import watch_size
 
 DEPTH = 50
+SUBMODULE = b"160000"
+"""The mode that git gives one."""
 
 _HEAD = ("rev-parse", "HEAD", "--symbolic-full-name", "HEAD", "--")
 
@@ -65,6 +67,10 @@ class Clone:
             head = _parse_head(await self.core(*_HEAD))
         except WorkspaceError:
             raise WorkspaceError("The repository has no commit on that branch yet.") from None
+        # Or a rollback would remove a submodule's empty folder, which reads as deleting it.
+        entries = (await self.core("ls-files", "-z", "--stage")).split(b"\0")
+        submodules = b"".join(entry + b"\0" for entry in entries if entry.startswith(SUBMODULE))
+        await self.snapshots("update-index", "-z", "--index-info", stdin=submodules)
         tips = await self.core("rev-list", "--no-walk", "--all")
         branch = head.branch or ref or head.commit
         origin = Origin(repository.url, repository.address.name, branch, head.commit)

@@ -9,7 +9,7 @@ import stat
 from collections.abc import Iterable, Iterator
 from functools import cache
 
-from haltwire.slack.workspace.clone import Clone
+from haltwire.slack.workspace.clone import SUBMODULE, Clone
 from haltwire.slack.workspace.git import Git
 from haltwire.slack.workspace.paths import is_gits
 
@@ -74,7 +74,7 @@ def _compare(
     gone = (
         name
         for details, name in entries
-        if name not in (submodules if details.startswith(b"160000") else files)
+        if name not in (submodules if details.startswith(SUBMODULE) else files)
     )
     return b"".join(_terminated(gone)), b"".join(_terminated(sorted(files)))
 
