@@ -161,13 +161,14 @@ async def test_a_workspace_is_reopened_as_it_was_left_even_by_a_kill(workspace, 
     saved = await workspace.checkpoint("turn 1")
     for git_folder in (tree / ".git", tree.parent / "snapshots.git"):
         (git_folder / "index.lock").touch()
+    (tree / ".git/refs/heads/main.lock").touch()
 
     reopened = await reopen()
 
     assert reopened.origin == workspace.origin
     assert await reopened.tree_hash() == saved.tree_hash
     assert reopened.checkpoints[-1] == saved
-    await succeed(reopened, "git add work")
+    await succeed(reopened, "git add work", "git commit -m x")
 
 
 async def test_a_repository_taken_off_the_list_runs_no_more_commands(workspace):

@@ -9,6 +9,7 @@ Commands never see the last two. Since they can write `tree/.git`, it is only re
 """
 
 import asyncio
+import fnmatch
 import os
 import re
 import shutil
@@ -110,9 +111,12 @@ class Clone:
     def unlock(self) -> None:
         """Remove the locks that a killed git leaves. Only call it while nothing is running."""
         for folder in (self.tree / ".git", self.core.folder, self.snapshots.folder):
-            for name in ("index.lock", "HEAD.lock"):
-                with suppress(OSError):
-                    (folder / name).unlink()
+            for parent, folders, names in os.walk(folder):  # It follows no link.
+                if parent == str(folder):
+                    folders[:] = {"refs"}.intersection(folders)
+                for name in fnmatch.filter(names, "*.lock"):
+                    with suppress(OSError):
+                        Path(parent, name).unlink()
 
 
 def _parse_head(output: bytes) -> Head:
