@@ -156,6 +156,18 @@ async def test_unpushed_work_outlasts_a_second_clone_until_the_workspace_is_dele
     assert not workspace.folder.exists()
 
 
+async def test_a_second_clone_deletes_the_first_only_if_nothing_was_done_in_it(workspace):
+    await workspace.clone(URL)
+    await workspace.write_file("ignored.log", "the only copy")
+    await workspace.clone(URL)
+    await succeed(workspace, "touch only-in-a-checkpoint")
+    await workspace.rollback()
+    await workspace.clone(URL)
+
+    kept = sorted(folder.name for folder in workspace.folder.glob("clone-*"))
+    assert kept == ["clone-2", "clone-3", "clone-4"]
+
+
 async def test_a_workspace_is_reopened_as_it_was_left_even_by_a_kill(workspace, tree, reopen):
     await workspace.write_file("work", "first")
     saved = await workspace.checkpoint("turn 1")

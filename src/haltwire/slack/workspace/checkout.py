@@ -137,6 +137,11 @@ class Checkout:
     async def is_unpushed(self) -> bool:
         return await delivery.is_unpushed(self.clone, self.state.origin, self.state.pushed)
 
+    async def is_untouched(self) -> bool:
+        """Git knows nothing of the work in a checkpoint, or in an ignored file."""
+        state = self.state
+        return not (state.written or len(state.checkpoints) > 1 or await self.is_unpushed())
+
     async def deliver(
         self,
         proposal: Proposal,

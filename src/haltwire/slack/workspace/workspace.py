@@ -93,9 +93,9 @@ class Workspace:
                 raise
             self._current = new
             await new.remember(new.state)
-            # Unpushed work stays on disk for as long as the workspace does.
+            # Work stays on disk for as long as the workspace does.
             with suppress(WorkspaceError):
-                if old and not await old.is_unpushed():
+                if old and await old.is_untouched():
                     await finish(lambda: remove(old.clone.folder))
         return Cloned(origin, await self.guidance(), setup)
 
