@@ -125,6 +125,17 @@ async def test_links_and_submodules_arrive_inert_and_count_as_unchanged(cloned, 
     assert (await workspace.diff()).files == ()
 
 
+async def test_guidance_that_is_a_link_is_followed_only_within_the_clone(reopen, tmp_path):
+    (tmp_path / "secret").write_text("canary")
+    remote = commit(tmp_path / "remote", {"docs/RULES.md": b"Be brief.\n"})
+    (remote / "AGENTS.md").symlink_to("docs/RULES.md")
+    workspace = await reopen(remote=commit(remote, {}))
+
+    assert (await workspace.clone(URL)).guidance == "Be brief.\n"
+    await workspace.write_file("AGENTS.md", "../../../secret")
+    assert await workspace.guidance() == "../../../secret"
+
+
 async def test_a_failed_second_clone_keeps_the_first(workspace, reopen):
     await workspace.write_file("work", "unsaved")
 

@@ -102,9 +102,13 @@ class Workspace:
     async def guidance(self) -> str | None:
         """The repository's AGENTS.md, cut as `read_file` cuts."""
         try:
-            return (await self.read_file("AGENTS.md")).text.removeprefix("\ufeff") or None
+            text = (await self.read_file("AGENTS.md")).text
         except WorkspaceError:
             return None
+        if "\n" not in text:  # Often a link, which arrives as a file that holds its target.
+            with suppress(WorkspaceError):
+                text = (await self.read_file(text)).text
+        return text.removeprefix("\ufeff") or None
 
     async def read_file(
         self, path: str, start_line: int | None = None, end_line: int | None = None
