@@ -1,10 +1,9 @@
 """Slack's callback for a click on Approve or Deny. Its signature stands in for a key."""
 
 import asyncio
-import hmac
 import logging
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from urllib.parse import parse_qs
 
@@ -14,6 +13,7 @@ from msgspec import Struct, json
 from haltwire.dialects.decoding import UNREADABLE
 from haltwire.kernel.approvals import Decide, Lapse
 from haltwire.kernel.errors import Refused
+from haltwire.kernel.slack_signing import is_signed
 from haltwire.runtime.governor import Governor
 from haltwire.runtime.notify.blocks import APPROVE, DENY
 from haltwire.runtime.notify.channel import Undelivered
@@ -30,7 +30,6 @@ from haltwire.wire.fields import Text
 log = logging.getLogger(__name__)
 
 PATH = "/v1/integrations/slack/interactions"
-MAX_SKEW_S = 300
 MAX_BODIES_BYTES = 16 * MIB
 
 
@@ -75,7 +74,7 @@ class SlackButtons:
     async def _serve(self, request: web.Request) -> web.Response:
         request[IS_CONTROL] = True
         self._bodies.release(body := await self._bodies.read(request))
-        if not _is_signed(self._settings.signing_secret, request.headers, body):
+        if not is_signed(self._settings.signing_secret, request.headers, body, time.time()):
             problem = "The signature or its time is wrong. Check the signing secret and the clock."
             return web.Response(status=401, text=problem)
         try:
@@ -126,13 +125,3 @@ def _logging_failure() -> Iterator[None]:
         yield
     except Undelivered as failure:
         log.warning("The answer to a click did not reach Slack: %s.", failure)
-
-
-def _is_signed(secret: str, headers: Mapping[str, str], body: bytes) -> bool:
-    stamp = headers.get("X-Slack-Request-Timestamp", "")
-    signature = headers.get("X-Slack-Signature", "")
-    if not (secret and stamp.isdecimal() and len(stamp) < 20 and signature.isascii()):
-        return False
-    digest = hmac.digest(secret.encode(), f"v0:{stamp}:".encode() + body, "sha256")
-    is_fresh = abs(time.time() - int(stamp)) <= MAX_SKEW_S
-    return is_fresh and hmac.compare_digest(signature, f"v0={digest.hex()}")

@@ -1,5 +1,6 @@
 """The app's HTTP side: signed requests from Slack, and the server that all its routes share."""
 
+import time
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 
@@ -7,22 +8,16 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 from slack_bolt.adapter.aiohttp import to_aiohttp_response, to_bolt_request
 from slack_bolt.async_app import AsyncApp
-from slack_sdk.signature import SignatureVerifier
 from yarl import URL
 
 from haltwire.kernel.errors import SetupError
+from haltwire.kernel.slack_signing import is_signed
 from haltwire.slack.transport.sockets import ACK_S
 
 
 def events_door(app: AsyncApp, signing_secret: str) -> Handler:
-    verifier = SignatureVerifier(signing_secret)
-
     async def receive(request: web.Request) -> web.Response:
-        try:
-            is_signed = verifier.is_valid_request(await request.read(), dict(request.headers))
-        except (ValueError, TypeError, OverflowError):  # The SDK trusts the headers' form.
-            is_signed = False
-        if not is_signed:
+        if not is_signed(signing_secret, request.headers, await request.read(), time.time()):
             return web.Response(status=401, text="The signature is missing, wrong or too old.")
         return await to_aiohttp_response(await app.async_dispatch(await to_bolt_request(request)))
 
