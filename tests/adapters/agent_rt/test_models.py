@@ -9,6 +9,7 @@ import agent_rt as rt
 import pytest
 
 import haltwire as package
+from haltwire.adapters.agent_rt.openbox.maskings import MAX_CHARACTERS, Maskings
 from haltwire.testing import Reply
 from tests.adapters.agent_rt.agents import (
     AGENT,
@@ -26,7 +27,7 @@ from tests.adapters.agent_rt.agents import (
     says,
     user_texts,
 )
-from tests.adapters.agent_rt.rig import masking, on_haltwire, on_openbox
+from tests.adapters.agent_rt.rig import BLOCK, masking, on_haltwire, on_openbox
 from tests.support.guarding import rule
 
 REFUNDS = rule("approve", when='prompt.contains("refund")')
@@ -220,6 +221,38 @@ async def test_h7_masking_lasts_through_an_outage(rig):
     await rig.play(loop, PRIVATE, {"on_api_error": "fail_open"})
 
     assert list(map(user_texts, model.requests)) == [[MASKED], [MASKED]]
+
+
+async def test_h7_masking_lasts_into_the_next_turn_of_a_conversation(rig):
+    await rig.rules(redact=["email"])
+    governed = await rig.governed(loop_of(model := Model()))
+
+    first = await governed.run(AGENT, asking(PRIVATE))
+    await governed.run(AGENT, [*first.messages, *asking("Thanks")])
+
+    assert user_texts(model.requests[1]) == [MASKED, "Thanks"]
+
+
+def test_the_masking_that_was_used_longest_ago_is_forgotten_first():
+    maskings = Maskings()
+    for prompt in "abc":
+        maskings.among("a")
+        maskings.add(prompt, "x" * (MAX_CHARACTERS // 3))
+
+    assert list(maskings.among("abc")) == ["a", "c"]
+
+
+@on_openbox
+@pytest.mark.parametrize("fate", [503, BLOCK, "unsent"], ids=["lost", "turned away", "unsent"])
+async def test_a_result_that_was_not_judged_reaches_no_model_if_policy_would_judge_it(rig, fate):
+    await rig.rules(redact=["email"])
+    rig.relay.answers["end work"] = fate
+    loop = loop_of(model := Model(reply(call())), Tools(work=PRIVATE))
+
+    with pytest.raises(rig.errors.block, match="has not reached haltwire"):
+        await rig.play(loop, options={"send_tool_end_event": fate != "unsent"})
+
+    assert len(model.requests) == 1
 
 
 async def test_h7_masking_lasts_when_a_repair_adds_a_newer_user_message(rig):

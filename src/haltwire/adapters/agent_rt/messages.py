@@ -19,13 +19,17 @@ def text_of(message: ModelMessage) -> str:
     return "".join(part.text or "" for part in message.content if part.type == "text")
 
 
+def user_texts(messages: Sequence[ModelMessage]) -> list[str]:
+    return [text_of(each) for each in messages if each.role == "user"]
+
+
 def prompt_in(messages: Sequence[ModelMessage]) -> str:
     """The text of the latest user message."""
     return next((text_of(each) for each in reversed(messages) if each.role == "user"), "")
 
 
 def has_prompt(request: ModelRequest, prompt: str) -> bool:
-    return any(each.role == "user" and text_of(each) == prompt for each in request.messages)
+    return prompt in user_texts(request.messages)
 
 
 def model_of(provider: ModelProvider, request: ModelRequest) -> str:

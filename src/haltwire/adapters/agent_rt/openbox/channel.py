@@ -14,6 +14,7 @@ from openbox_core.contracts.results import EvaluationResult, Verdict
 from openbox_core.errors import GovernanceHaltError, OpenBoxError
 from openbox_core.runtime import OpenBoxRuntime
 
+from haltwire.adapters.agent_rt.openbox.maskings import Maskings
 from haltwire.adapters.agent_rt.openbox.options import OpenBoxAgentRTOptions, log
 from haltwire.adapters.agent_rt.runs import RunState, current_run
 
@@ -22,6 +23,7 @@ class Channel:
     def __init__(self, options: OpenBoxAgentRTOptions, runtime: OpenBoxRuntime | None) -> None:
         self.options = options
         self.runtime = runtime or _runtime(options)
+        self.maskings = Maskings()
         self._agent_name = options.agent_name or self.runtime.config.agent_name
 
     async def gate(self, event: EventEnvelope) -> EvaluationResult:

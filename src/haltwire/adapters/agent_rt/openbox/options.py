@@ -18,7 +18,7 @@ _WHEN_OFF = {
     "send_llm_start_event": _IS_THE_CHECK,
     "send_tool_start_event": _IS_THE_CHECK,
     "send_llm_end_event": "leaves the server with no usage to charge",
-    "send_tool_end_event": "leaves the server with no results to judge",
+    "send_tool_end_event": "leaves the server with no results to judge, so it may refuse a model",
 }
 
 

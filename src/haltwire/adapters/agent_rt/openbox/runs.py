@@ -18,11 +18,9 @@ from haltwire.adapters.agent_rt.openbox.payloads import (
     redaction_in,
     summary,
 )
-from haltwire.adapters.agent_rt.openbox.sending import Activity, Sender
+from haltwire.adapters.agent_rt.openbox.sending import MODEL_CALL, Activity, Sender
 from haltwire.adapters.agent_rt.rows import ModelRow, ToolRow
 from haltwire.adapters.agent_rt.runs import RunState
-
-MODEL_CALL = "llm_call"
 
 
 class OpenBoxRun(RunState):
@@ -32,6 +30,7 @@ class OpenBoxRun(RunState):
         queue = channel.options.task_queue
         super().__init__(channel, f"{queue}-{token_hex(8)}", f"{queue}-run-{token_hex(8)}")
         self.options = channel.options
+        self.maskings = channel.maskings
         self.sender = Sender(channel, self)
         self.masked: dict[str, str] = {}
         """The loop's history stays raw, so each masking is applied to every later request too."""
@@ -83,12 +82,14 @@ class OpenBoxRun(RunState):
     def note_masking(self, verdict: EvaluationResult, prompt: str) -> None:
         if (allowed := masked_prompt(verdict, prompt)) != prompt:
             self.masked[prompt] = allowed
+            self.maskings.add(prompt, allowed)
 
     async def take_screening(self, prompt: str, model: str) -> Activity | None:
         """The pre-screen, if it stands for this call. Either way, no later call can have it."""
         await self.sender.caught_up()
         is_same = prompt == self.pre_screen_prompt and self._screened_model in ("", model)
-        if not (self._screening and is_same) or self.sender.has_objection:
+        is_outdated = self.sender.has_objection or self.sender.unjudged_tools
+        if not (self._screening and is_same) or is_outdated:
             self._drop_screening()
             return None
         screening, self._screening, self.pre_screen_used = self._screening, None, True
@@ -119,13 +120,15 @@ class _ModelRow(ModelRow):
                 llm_model=self._model or None,
                 llm_provider=self._provider,
                 max_output_tokens=request.max_output_tokens,
+                unjudged_tools=sorted(run.sender.unjudged_tools) or None,
             )
             run.note_masking(verdict, prompt)
             if verdict.fallback_used and (first := run.pre_screen_prompt) in run.masked:
                 # The loop may have reworded it, and nobody has seen the new words.
                 if prompt not in run.masked and not messages.has_prompt(request, first or ""):
                     raise GuardrailsValidationError([messages.UNMASKABLE])
-        self.request = messages.with_prompts(request, run.masked)
+        earlier = run.maskings.among(messages.user_texts(request.messages)[:-1])
+        self.request = messages.with_prompts(request, earlier | run.masked)
 
     def report(self, error: BaseException | None) -> None:
         result = self.response and summary(self.response, self._model, self._provider)

@@ -15,6 +15,8 @@ from haltwire.adapters.agent_rt.openbox.channel import Channel, halt_in
 from haltwire.adapters.agent_rt.openbox.payloads import described
 from haltwire.adapters.agent_rt.runs import RunState
 
+MODEL_CALL = "llm_call"
+
 
 class Sender:
     def __init__(self, channel: Channel, run: RunState) -> None:
@@ -22,6 +24,8 @@ class Sender:
         self.run = run
         self.has_objection = False
         """Whether the server has said anything but `allow` of an activity's end."""
+        self.unjudged_tools: set[str] = set()
+        """Those whose results got no verdict, or a block that the server may not remember."""
         self._reports: set[asyncio.Task[None]] = set()
 
     async def check(self, kind: EventType, *activity: str, **fields: Any) -> EvaluationResult:
@@ -42,7 +46,11 @@ class Sender:
         self.run.raise_if_halted()
 
     async def _send(self, event: EventEnvelope) -> None:
-        if verdict := await self.channel.telemetry(event):
+        verdict = await self.channel.telemetry(event)
+        if event.activity_type not in (None, MODEL_CALL) and "result" in event.payload:
+            if not verdict or verdict.verdict is Verdict.BLOCK:
+                self.unjudged_tools.add(str(event.activity_type))
+        if verdict:
             self.has_objection |= bool(event.activity_id) and verdict.verdict is not Verdict.ALLOW
             if halt := halt_in(verdict):
                 self.run.latch(halt)
@@ -69,6 +77,8 @@ class Activity:
         store.clear_activity_aborted(sender.run.workflow_id, self._names[0])
         if self._is_started and self._is_reported:
             sender.report(kind, *self._names, error=described(error), **fields)
+        elif fields.get("result") is not None and self._names[1] != MODEL_CALL:
+            sender.unjudged_tools.add(self._names[1])
 
     def bound(self) -> AbstractContextManager[object]:
         return self._sender.channel.activity_scope(self._sender.run, *self._names)
