@@ -225,3 +225,23 @@ async def test_a_command_that_policy_asks_about_has_one_card_while_the_files_sta
     decisions = await stage.record("approval_decided")
     assert {each["on_behalf_of"] for each in decisions} == {f"slack:{slack.ada.id}"}
     assert sum("when the model proposed it" in each.get("reason", "") for each in decisions) == 2
+
+
+async def test_a_network_takes_listed_hosts_and_a_card_that_names_them(stage, slack, model):
+    probe = "sh -c 'echo ${HTTPS_PROXY:+on}line >> marks'"
+    stage.repository["preapproved"] = ["sh *"]
+    await stage.start(approvers={"forSession": True})
+    channel = await stage.task([CLONE, run(probe, network=True)], "Refused.")
+    await stage.says(channel, "Refused.")
+    assert "commandHosts" in stage.heard and stage.marks == []
+
+    stage.repository["commandHosts"] = ["packages.example.com"]
+    await stage.restart()
+    model.agent += [[run(probe), run(probe, network=True)], "Installed."]
+    await slack.say("Again", channel)
+    card = await stage.card(channel, "packages.example.com")
+    assert stage.marks == ["line"] and card.buttons == ["Approve once", "Deny"]
+    await stage.approve(channel)
+
+    await stage.says(channel, "Installed.")
+    assert stage.marks == ["line", "online"]

@@ -77,6 +77,20 @@ async def test_setup_reaches_a_listed_host_through_the_proxy(reopen, listener, l
     assert listener.visits == 1
 
 
+async def test_a_command_is_online_only_if_it_was_approved_as_such(reopen, listener, loopback):
+    source = through_proxy(f"CONNECT {listener.host}")
+    workspace = await reopen(
+        sandbox=loopback, command_hosts=(listener.host,), preapproved=("bash *",)
+    )
+    await workspace.clone(URL)
+    command = await workspace.classify(source)
+
+    await workspace.run(command, approved=True)
+    await workspace.run(command, online=True)
+    assert listener.visits == 0
+    assert "hello" in (await workspace.run(command, approved=True, online=True)).stdout
+
+
 @pytest.mark.parametrize("way", ["unlisted", "plain HTTP", "direct", "private"])
 async def test_setup_has_no_other_way_out(reopen, listener, loopback, bubblewrap, way):
     settings = {
@@ -85,7 +99,7 @@ async def test_setup_has_no_other_way_out(reopen, listener, loopback, bubblewrap
         "setup_hosts": (listener.host,),
     }
     change, answer = {
-        "unlisted": ({"setup_hosts": ("127.0.0.1",)}, "is not in setupHosts"),
+        "unlisted": ({"setup_hosts": ("127.0.0.1",)}, "is not among the listed hosts"),
         "plain HTTP": ({"setup": through_proxy(f"GET http://{listener.host}/")}, "Only HTTPS"),
         "direct": ({"setup": f"bash -c ': >/dev/tcp/127.0.0.1/{listener.port}'"}, "refused"),
         "private": ({"sandbox": bubblewrap}, "has a private address"),

@@ -16,6 +16,7 @@ from haltwire.slack.workspace import Command, Kind, WorkspaceError, find_reposit
 
 Line = Annotated[int, Meta(ge=1)]
 LISTED_FILES = 15
+_MAY_WRITE = (Kind.ASK, Kind.PREAPPROVED)
 
 
 class CloneRepo(Tool):
@@ -113,12 +114,14 @@ class EditFile(Tool):
 
 
 class RunCommand(Tool):
-    """Run one program in the clone, or in its `directory`, with no shell and no network. Most
-    commands wait for a person's approval, who is shown your `reason`."""
+    """Run one program in the clone, or in its `directory`, with no shell. Most commands wait for a
+    person's approval, who is shown your `reason`. There is no network unless you ask for `network`,
+    as to install a package: it reaches only hosts that the operator lists, and always asks."""
 
     command: str
     directory: str = ""
     reason: Annotated[str, Meta(max_length=500)] = ""
+    network: bool = False
 
     @property
     def doing(self) -> str:
@@ -127,20 +130,23 @@ class RunCommand(Tool):
     async def review(self, desk: Desk) -> Review:
         session, workspace = desk.session, await desk.workspace()
         command = await workspace.classify(self.command, self.directory)
-        facts = {
+        hosts = self._hosts(desk, command)
+        facts: dict[str, object] = {
             "argv": list(command.argv),
             "directory": command.directory,
             "repository": session.repository,
-            "network": not command.sandboxed,
+            "network": bool(hosts) or not command.sandboxed,
             "class": command.kind.value,
         }
-        if not command.needs_approval:
+        if hosts:
+            facts |= {"hosts": hosts, "class": Kind.ASK.value}
+        elif not command.needs_approval:
             return Review(facts)
-        if _standing_key(desk, command) in session.standing:
+        elif _standing_key(desk, command) in session.standing:
             return Review(facts | {"class": "allowed_for_session"})
         facts["tree"] = await workspace.tree_hash()
         changed = await workspace.changed_since(session.approved_tree or None)
-        return Review(facts, self._question(desk, command, changed))
+        return Review(facts, self._question(desk, command, hosts, changed))
 
     async def run(self, desk: Desk, review: Review) -> str:
         workspace = await desk.workspace()
@@ -148,24 +154,38 @@ class RunCommand(Tool):
         # It was judged again just now, so a command that ran unasked must still be one that may.
         is_approved = review.facts["class"] in (Kind.ASK, "allowed_for_session")
         async with desk.core.sandboxes.take(desk.show_place):
-            if command.kind in (Kind.ASK, Kind.PREAPPROVED):
+            if command.kind in _MAY_WRITE:
                 await workspace.checkpoint(f"before {command.text}"[:80])
             desk.session.approved_tree = review.facts.get("tree", desk.session.approved_tree)
             desk.show_progress(self.doing)
             desk.commit_to_call()
-            return str(await workspace.run(command, approved=is_approved))
+            online = "hosts" in review.facts
+            return str(await workspace.run(command, approved=is_approved, online=online))
 
-    def _question(self, desk: Desk, command: Command, changed: tuple[str, ...]) -> Question:
-        unconfined = "YES. There is no sandbox: it can reach this machine and its network."
+    def _hosts(self, desk: Desk, command: Command) -> list[str]:
+        """Reading and local git commands have no use for any."""
+        if not (self.network and command.sandboxed and command.kind in _MAY_WRITE):
+            return []
+        listing = desk.core.config.listing(desk.session.repository)
+        if not (listing and listing.command_hosts):
+            raise Failure("No command has a network here. The operator can list `commandHosts`.")
+        return list(listing.command_hosts)
+
+    def _question(
+        self, desk: Desk, command: Command, hosts: list[str], changed: tuple[str, ...]
+    ) -> Question:
+        network = f"YES. It can send what it reads to {', '.join(hosts)}." if hosts else "none"
+        if not command.sandboxed:
+            network = "YES. There is no sandbox: it can reach this machine and its network."
         files = messages.some_of(changed, LISTED_FILES)
         particulars = {
             "Directory": command.directory,
             "The agent's reason": self.reason or "none given",
-            "Why it asks": command.reason,
-            "Network": "none" if command.sandboxed else unconfined,
+            "Why it asks": "It asks for a network." if hosts else command.reason,
+            "Network": network,
             "Changed since the last approval": ", ".join(files) or "nothing",
         }
-        key = _standing_key(desk, command)
+        key = "" if hosts else _standing_key(desk, command)
         return Question("Run this command?", command.text, particulars, key, is_command=True)
 
 

@@ -88,7 +88,7 @@ class Proxy:
             return "405 Only HTTPS can pass"
         host, port = request[1].decode(), int(request[2])
         if not is_listed(host, port, self._hosts):
-            return f"403 {host}:{port} is not in setupHosts"
+            return f"403 {host}:{port} is not among the listed hosts"
         try:
             found = await asyncio.get_running_loop().getaddrinfo(
                 host, port, type=socket.SOCK_STREAM

@@ -63,6 +63,8 @@ class Repository(Struct, frozen=True, kw_only=True, rename="camel", forbid_unkno
     """Run once in each new clone, before the model can change it."""
     setup_hosts: tuple[str, ...] = ()
     """What the setup command may reach: `host`, `*.host` or `host:port`."""
+    command_hosts: tuple[str, ...] = ()
+    """What a command may reach, if its approval says so."""
     setup_timeout_s: float = 600
     timeout_s: float = 120
     variables: dict[str, str] = {}
@@ -94,7 +96,7 @@ class Repository(Struct, frozen=True, kw_only=True, rename="camel", forbid_unkno
         for name, value in self.variables.items():
             if not name.isidentifier() or "\0" in value:
                 raise ValueError(f"{name!r} cannot be set as an environment variable.")
-        for host in self.setup_hosts:
+        for host in (*self.setup_hosts, *self.command_hosts):
             if not re.fullmatch(r"[\w*.-]+(:\d+)?", host):
                 raise ValueError(f"{host!r} must be a host name alone, such as `example.com`.")
         if has_shell_syntax(self.setup or ""):

@@ -21,9 +21,9 @@ class Runner:
         self._folders = (clone.tree, clone.home)
         self._used_bytes: int | None = None
 
-    async def run(self, command: Command, repository: Repository) -> CommandResult:
+    async def run(self, command: Command, repository: Repository, *, online: bool) -> CommandResult:
         if command.kind in (Kind.ASK, Kind.PREAPPROVED):
-            job = self._approved(command, repository)
+            job = self._approved(command, repository, repository.command_hosts if online else ())
         elif program := shutil.which(command.argv[0], path=SYSTEM_PATH):
             job = self._unasked(command, program)
         else:

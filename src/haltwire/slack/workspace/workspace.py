@@ -137,15 +137,20 @@ class Workspace:
             classify, command, directory or ".", tree, repository, sandboxed=self._sandbox.confines
         )
 
-    async def run(self, command: Command, *, approved: bool = False) -> CommandResult:
-        """Run what `classify` returned. It is judged again, as links and rules may have changed."""
+    async def run(
+        self, command: Command, *, approved: bool = False, online: bool = False
+    ) -> CommandResult:
+        """Run what `classify` returned. It is judged again, as links and rules may have changed.
+
+        If it is approved as `online`, it can reach the repository's `command_hosts`.
+        """
         async with self._turn() as current:
             fresh = await self.classify(command.source, command.directory)
             if (fresh.argv, fresh.directory) != (command.argv, command.directory):
                 raise WorkspaceError("The command's folder has changed since it was judged.")
             if fresh.needs_approval and not approved:
                 raise WorkspaceError(f"The command needs approval. {fresh.reason}")
-            return await current.runner.run(fresh, self._repository())
+            return await current.runner.run(fresh, self._repository(), online=approved and online)
 
     async def head(self) -> Head:
         return await self._cloned().clone.head()
