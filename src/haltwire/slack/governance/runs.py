@@ -9,9 +9,10 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from haltwire.sdk import ApiError, AsyncClient, AsyncRun
-from haltwire.sdk.terms import Terms
+from haltwire.sdk.terms import Terms, above, named_limits
 from haltwire.slack.config import Budget, Budgets
 from haltwire.slack.state.records import Account
+from haltwire.slack.tasks import log
 from haltwire.wire.runs import Run
 
 DEFAULT_DOLLARS = {"workspace": 100, "user": 25, "session": 5}
@@ -22,6 +23,8 @@ class Level(NamedTuple):
     kind: str
     """`workspace`, `user` or `session`."""
     run: Run
+    day: str
+    """Empty for today."""
 
 
 class Runs:
@@ -33,11 +36,10 @@ class Runs:
 
     def account(self, team: str, user: str, run_id: str = "", name: str = "") -> Account:
         """As of today, in UTC."""
-        day = datetime.fromtimestamp(self._clock(), UTC).date().isoformat()
-        return Account(team, user, day, run_id, name)
+        return Account(team, user, self._today(), run_id, name)
 
     async def open(self, account: Account) -> AsyncRun:
-        """Again, if it was open before: it then keeps its limits and what it has spent."""
+        """Again, if it was open before: it keeps what it has spent, and its limits never rise."""
         workspace = await self.open_workspace(account)
         user = await self._parent("user", account, workspace)
         return await self._open("session", account, user)
@@ -49,11 +51,36 @@ class Runs:
         """Those of an account's runs that exist, the widest first."""
         ids = {kind: id for kind, id in run_ids(account).items() if id}
         runs = await asyncio.gather(*map(self._status, ids.values()))
-        return [Level(kind, run) for kind, run in zip(ids, runs, strict=True) if run]
+        day = "" if account.day == self._today() else account.day
+        return [Level(kind, run, day) for kind, run in zip(ids, runs, strict=True) if run]
 
     def dollars(self, kind: str) -> float:
         budget: Budget = getattr(self._budgets, kind)
         return budget.dollars or DEFAULT_DOLLARS[kind]
+
+    def _today(self) -> str:
+        return datetime.fromtimestamp(self._clock(), UTC).date().isoformat()
+
+    def _limits(self, kind: str) -> Terms:
+        budget: Budget = getattr(self._budgets, kind)
+        return Terms(
+            dollars=self.dollars(kind),
+            tokens=budget.tokens,
+            loops=budget.loops,
+            seconds=budget.seconds,
+        )
+
+    async def _warn_if_capped(self, run_id: str) -> None:
+        """A limit that was meant for one task would stop everyone, with no word of why."""
+        has = (await self._client.status(run_id)).budget
+        if lower := above(named_limits(self._limits("workspace")), has):
+            log.warning(
+                "The whole workspace has only %s for the day, less than the agent's file now "
+                "says. Any `budget` in the `default` policy, or in the key's, caps this run too. "
+                "Raise today's with `haltwire runs extend %s`.",
+                ", ".join(f"{name}: {getattr(has, name)}" for name in lower),
+                run_id,
+            )
 
     async def _status(self, run_id: str) -> Run | None:
         try:
@@ -68,21 +95,15 @@ class Runs:
             if len(self._parents) >= MAX_PARENTS:
                 self._parents.clear()
             run = self._parents[id] = await self._open(kind, account, parent)
+            if kind == "workspace":
+                await self._warn_if_capped(id)
         return run
 
     async def _open(self, kind: str, account: Account, parent: AsyncRun | None) -> AsyncRun:
-        budget: Budget = getattr(self._budgets, kind)
         metadata = {"slack_team": account.team, "slack_level": kind}
         if kind != "workspace":
             metadata["slack_user"] = account.user
-        terms = Terms(
-            id=run_ids(account)[kind],
-            dollars=self.dollars(kind),
-            tokens=budget.tokens,
-            loops=budget.loops,
-            seconds=budget.seconds,
-            metadata=metadata,
-        )
+        terms = self._limits(kind) | Terms(id=run_ids(account)[kind], metadata=metadata)
         name = account.name if kind == "session" else f"Slack {kind}'s day"
         return await self._client.open_run(name, parent=parent, **terms)
 

@@ -44,11 +44,13 @@ async def _budget(core: Core, team: str, user: str) -> str:
         levels: list[Level] = await core.runs.levels(core.runs.account(team, user))
     except HaltwireError:
         return "haltwire did not answer."
-    for kind, run in levels:
-        if kind == "user":
-            left = max(0, run.budget.dollars - run.usage.dollars)
-            return f"${left:,.2f} is left for today: you have spent {spend(run)}."
-    return f"${core.runs.dollars('user'):,.2f} is left for today."
+    left = {kind: core.runs.dollars(kind) for kind in ("workspace", "user")}
+    left |= {kind: max(0, run.budget.dollars - run.usage.dollars) for kind, run, _ in levels}
+    told = f"${min(left.values()):,.2f} is left for today"
+    if left["workspace"] < left["user"]:
+        return f"{told}, which the whole workspace shares."
+    yours = [f": you have spent {spend(run)}" for kind, run, _ in levels if kind == "user"]
+    return f"{told}{''.join(yours)}."
 
 
 def _listed(sessions: list[Session]) -> list[Json]:
