@@ -136,12 +136,26 @@ async def test_a_refusal_by_github_is_explained_and_can_be_retried(hosted, githu
     permissions = github.grants[github.token].permissions
     del permissions["pull_requests"]
 
-    with pytest.raises(WorkspaceError, match=r"403.*not accessible.*operator") as refusal:
+    with pytest.raises(
+        WorkspaceError, match=r"was pushed.*403.*not accessible.*operator"
+    ) as refusal:
         await workspace.deliver(proposal, "Fix", "")
 
     assert github.token not in str(refusal.value)
     permissions["pull_requests"] = "write"
     assert (await workspace.deliver(proposal, "Fix", "")).outcome == "opened"
+
+
+async def test_work_on_a_tag_is_pushed_and_its_lack_of_a_pull_request_explained(cloned, github):
+    git(github.path_of(NAME), "tag", "v1")
+    host = GitHub(github.token, api_url=github.url)
+    workspace = await cloned(remote=github.remote, host=host, branch="v1")
+    proposal = await work_on(workspace, "agent/fix")
+
+    with pytest.raises(WorkspaceError, match=r"agent/fix was pushed.*v1 is a tag"):
+        await workspace.deliver(proposal, "Fix", "")
+
+    assert await github.commit_of(NAME, "agent/fix") == proposal.commit
 
 
 async def test_a_wrong_app_or_key_is_named(hosted, github):

@@ -160,4 +160,11 @@ class Checkout:
         await delivery.push(self.clone, repository, proposal, host)
         await self.remember(replace(self.state, pushed=(*self.state.pushed, proposal.commit)))
         base = origin.base_branch
-        return await host.propose(address, branch=branch, base=base, title=title, body=body)
+        try:
+            if not await self.clone.core("branch", "--show-current"):
+                raise WorkspaceError(f"Its base must be a branch, and {base} is a tag.")
+            return await host.propose(address, branch=branch, base=base, title=title, body=body)
+        except WorkspaceError as error:
+            raise WorkspaceError(
+                f"{branch} was pushed, but its pull request was not opened or updated. {error}"
+            ) from None
