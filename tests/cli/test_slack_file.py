@@ -73,6 +73,7 @@ def test_a_mistake_stops_the_start_and_names_its_line(cli, tmp_path, text, line,
         ({"HALTWIRE_GITHUB_APP_ID": "1"}, "or both"),
         ({"HALTWIRE_GITHUB_APP_ID": "1", "HALTWIRE_GITHUB_APP_KEY_FILE": "no.pem"}, "no.pem"),
         ({"HALTWIRE_GITHUB_APP_ID": "1", "HALTWIRE_GITHUB_APP_KEY_FILE": __file__}, ".pem file"),
+        ({"HALTWIRE_GITHUB_APP_ID": "1", "HALTWIRE_GITHUB_APP_KEY_FILE": "/usr/k"}, "can read"),
     ],
 )
 def test_a_wrong_variable_stops_the_start(cli, closed_port, variables, cause):

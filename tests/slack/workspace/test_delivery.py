@@ -136,9 +136,7 @@ async def test_a_refusal_by_github_is_explained_and_can_be_retried(hosted, githu
     permissions = github.grants[github.token].permissions
     del permissions["pull_requests"]
 
-    with pytest.raises(
-        WorkspaceError, match=r"was pushed.*403.*not accessible.*operator"
-    ) as refusal:
+    with pytest.raises(WorkspaceError, match=r"pushed.*403.*not accessible.*operator") as refusal:
         await workspace.deliver(proposal, "Fix", "")
 
     assert github.token not in str(refusal.value)

@@ -12,7 +12,7 @@ from haltwire.runtime.policies.file import read_text_file
 from haltwire.runtime.policies.nodes import Flaw, Node, parse
 from haltwire.runtime.policies.shaping import Shaper
 from haltwire.slack.config import ChannelTerms, Config, UserTerms
-from haltwire.slack.workspace import GitHub, GitHubApp
+from haltwire.slack.workspace import GitHub, GitHubApp, mount_that_shows
 
 Terms = ChannelTerms | UserTerms
 
@@ -44,6 +44,11 @@ def read_code_host(config: Config, variables: Mapping[str, str]) -> GitHub | Non
         if credential or not (APP_ID in variables and APP_KEY_FILE in variables):
             raise SetupError(f"Set either {TOKEN}, or both {APP_ID} and {APP_KEY_FILE}.")
         path = Path(variables[APP_KEY_FILE]).expanduser()
+        mounts = [mount for repository in config.repositories for mount in repository.mounts]
+        if mount := mount_that_shows(path, mounts):
+            raise SetupError(
+                f"{APP_KEY_FILE}: the agent's commands can read {mount}. Move the key out of it."
+            )
         try:
             credential = GitHubApp(variables[APP_ID], path.read_text(errors="replace"))
         except OSError as error:

@@ -14,7 +14,7 @@ pull_request = await workspace.deliver(proposal, "Fix the total", "It left out t
 ```
 """
 
-from haltwire.slack.workspace.bubblewrap import Bubblewrap
+from haltwire.slack.workspace.bubblewrap import Bubblewrap, mount_that_shows
 from haltwire.slack.workspace.classifier import Command, Kind
 from haltwire.slack.workspace.errors import WorkspaceError
 from haltwire.slack.workspace.github import GitHub, GitHubApp
@@ -62,4 +62,5 @@ __all__ = [
     "Workspace",
     "WorkspaceError",
     "find_repository",
+    "mount_that_shows",
 ]

@@ -136,15 +136,20 @@ def _limited(argv: Sequence[str], limits: Limits) -> list[str]:
 def _check_mounts(job: Job) -> None:
     private = {
         "haltwire's data": job.tree,
-        "the home folder of haltwire's user": Path(os.path.expanduser("~")).resolve(),
+        "the home folder of haltwire's user": Path(os.path.expanduser("~")),
     }
     if os.path.isfile(".env"):  # Many images work in /usr/src/app.
-        private["haltwire's .env"] = Path(".env").resolve()
-    for mount in (*_SYSTEM, *job.mounts):
-        shown = os.path.realpath(mount)
-        for name, path in private.items():
-            if path.is_relative_to(shown):
-                raise WorkspaceError(
-                    f"Commands cannot run, because they could read {mount}, which holds {name}. "
-                    "An operator must move that, or mount less."
-                )
+        private["haltwire's .env"] = Path(".env")
+    for name, path in private.items():
+        if mount := mount_that_shows(path, job.mounts):
+            raise WorkspaceError(
+                f"Commands cannot run, because they could read {mount}, which holds {name}. "
+                "An operator must move that, or mount less."
+            )
+
+
+def mount_that_shows(path: Path, mounts: Sequence[str]) -> str | None:
+    """The system's folder, or the one of `mounts`, through which a command could read `path`."""
+    real = path.resolve()
+    every = (*_SYSTEM, *mounts)
+    return next((mount for mount in every if real.is_relative_to(os.path.realpath(mount))), None)
