@@ -12,7 +12,8 @@ from haltwire.kernel.accounts import Ending
 from haltwire.kernel.callers import OPERATOR
 from haltwire.kernel.errors import Refused
 from haltwire.kernel.events import LEDGER_KINDS
-from haltwire.kernel.lifecycle import Cancel, Extend, Finish
+from haltwire.kernel.lifecycle import Cancel, Finish
+from haltwire.kernel.limits import Extend
 from haltwire.kernel.money import format_usd, usd
 from haltwire.runtime import reports
 from haltwire.runtime.corrections import correction

@@ -14,7 +14,7 @@ from haltwire.kernel.configuring import PutPolicy
 from haltwire.kernel.errors import Refused
 from haltwire.kernel.events import Kind
 from haltwire.kernel.keeping import Checkpoint, Fact, checkpoint_id, keep
-from haltwire.kernel.lifecycle import MOST
+from haltwire.kernel.limits import MOST
 from haltwire.kernel.periods import period_ids
 from haltwire.kernel.registry import StoredPolicy
 from haltwire.kernel.settling import halt_if_spent

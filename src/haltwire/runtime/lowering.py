@@ -9,7 +9,7 @@ from msgspec.structs import asdict, replace
 from haltwire.kernel.accounts import NO_LIMITS, Budget
 from haltwire.kernel.callers import Caller
 from haltwire.kernel.events import Kind
-from haltwire.kernel.lifecycle import Lower
+from haltwire.kernel.limits import Lower
 from haltwire.runtime.reports import find_run
 from haltwire.store import queries
 from haltwire.store.connection import Connection

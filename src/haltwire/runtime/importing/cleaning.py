@@ -7,7 +7,7 @@ from msgspec import json
 
 from haltwire.kernel.accounts import Budget
 from haltwire.kernel.errors import Refused
-from haltwire.kernel.lifecycle import MOST
+from haltwire.kernel.limits import MOST
 from haltwire.kernel.money import NANOS_PER_DOLLAR, usd
 from haltwire.kernel.periods import MICROS_PER_DAY
 from haltwire.runtime.actions import read_object

@@ -8,7 +8,8 @@ from haltwire.kernel.accounts import Ending
 from haltwire.kernel.callers import Role
 from haltwire.kernel.configuring import SetStop
 from haltwire.kernel.errors import Refused
-from haltwire.kernel.lifecycle import Cancel, Extend, Finish, OpenRun, Step
+from haltwire.kernel.lifecycle import Cancel, Finish, OpenRun, Step
+from haltwire.kernel.limits import Extend
 from haltwire.runtime import reports
 from haltwire.runtime.access import AGENTS, OPERATORS
 from haltwire.runtime.lowering import lowering
