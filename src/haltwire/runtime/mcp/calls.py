@@ -1,48 +1,29 @@
-"""A tool call, from its verdict to its outcome, over however many requests that takes."""
+"""A tool call, from its admission to its outcome, over however many requests that takes."""
 
 import secrets
 from collections import Counter
 from collections.abc import Awaitable
-from dataclasses import replace as with_fields
 from hashlib import sha256
 
-from msgspec import Raw, Struct, json
-from msgspec.structs import replace
+from msgspec import json
 from xxhash import xxh3_128_hexdigest
 
 from haltwire.dialects.mcp import contents
 from haltwire.dialects.mcp.messages import Members, Message, is_true, raw_of, scalar
-from haltwire.dialects.mcp.streams import from_header, to_header
-from haltwire.dialects.redacting import mcp_result_text, redact_json
+from haltwire.dialects.redacting import mcp_result_text
 from haltwire.kernel.checking import Checked
 from haltwire.kernel.conduct import Report
-from haltwire.kernel.errors import Refused
 from haltwire.kernel.events import Outcome
 from haltwire.kernel.parking import Claim
-from haltwire.kernel.redaction import Detector, redactor_for
+from haltwire.kernel.redaction import redactor_for
 from haltwire.kernel.registry import InForce
 from haltwire.kernel.verdicts import Action, Effect, Stage, Verdict
 from haltwire.runtime.actions import Arguments
-from haltwire.runtime.mcp import held
+from haltwire.runtime.mcp import admission, held
+from haltwire.runtime.mcp.admission import Particulars
 from haltwire.runtime.mcp.links import Sending
 from haltwire.runtime.mcp.visit import Visit
 from haltwire.runtime.referee import Case, off_loop
-
-SIDE_EFFECT = "tool"
-_NULL = Raw(b"null")
-
-
-class Particulars(Struct):
-    """What is kept of a call that goes on in a later request, and so a stored format."""
-
-    id: str
-    tool: str
-    side_effect: str
-    arguments: Raw
-    """With secrets masked."""
-    digest: str
-    redact: frozenset[Detector]
-    started_us: int
 
 
 class Call:
@@ -58,25 +39,8 @@ class Call:
     @classmethod
     async def admit(cls, visit: Visit, sending: Sending) -> tuple["Call", Sending]:
         """The call and what to send for it, once it may run. Raises `Refused` or `Interrupted`."""
-        params, tool = dict(sending.message.params or {}), str(sending.message.param("name"))
-        given, arguments = await arguments_of(params)
-        digest = arguments.digest(visit.server.name, tool)
-        if continues(params):
-            about = await _resume(visit, params, digest)
-        else:
-            about = await _judge(visit, sending, tool, arguments, digest)
-        visit.gateway.watch.tie(visit.live, visit.run_id)
-        call = cls(visit, about, arguments)
-        if about.redact:
-            redactor = redactor_for(about.redact)
-            masked, counts = await off_loop(len(given), redact_json, bytes(given), redactor)
-            if counts:
-                params["arguments"] = Raw(masked)
-                sending = _with_masked_headers(sending, arguments.value, json.decode(masked))
-        if params != sending.message.params:
-            message = replace(sending.message, params=params)
-            sending = with_fields(sending, message=message, body=message.line())
-        return call, sending
+        about, arguments, sending = await admission.admit(visit, sending)
+        return cls(visit, about, arguments), sending
 
     @classmethod
     async def recall(cls, visit: Visit, name: str) -> "Call | None":
@@ -188,64 +152,3 @@ class Call:
 
     def _park(self, name: str) -> Awaitable[None]:
         return self._visit.park(name, self._about.id, json.encode(self._about).decode())
-
-
-async def arguments_of(params: Members) -> tuple[Raw, Arguments]:
-    given = params.get("arguments", _NULL)
-    given = Raw(b"{}") if given == _NULL else given
-    return given, await off_loop(len(given), Arguments.read, given)
-
-
-def continues(params: Members) -> bool:
-    return any(params.get(name, _NULL) != _NULL for name in ("requestState", "inputResponses"))
-
-
-async def _judge(
-    visit: Visit, sending: Sending, tool: str, arguments: Arguments, digest: str
-) -> Particulars:
-    server, is_offered = visit.server, visit.server.offers(tool)
-    is_read_only = tool in server.read_only
-    if server.trusts_hints and is_offered and not is_read_only:
-        is_read_only = tool in await visit.gateway.hints.read_only(server, sending)
-
-    async def check(case: Case) -> tuple[Checked, str]:
-        side_effect = "" if is_read_only else SIDE_EFFECT
-        # RiskKernel records no side effect for a tool that an allowlist keeps out.
-        if side_effect and not (server.name or server.lists(tool, await case.rules())):
-            side_effect = ""
-        checked = await case.check_call(
-            tool, arguments, side_effect, server=server.name, is_offered=is_offered
-        )
-        return checked, side_effect
-
-    checked, side_effect = await visit.ask(check)
-    await visit.clear(checked)
-    redact, now_us = checked.verdict.redact, visit.store.clock()
-    return Particulars(checked.call_id, tool, side_effect, arguments.shown, digest, redact, now_us)
-
-
-async def _resume(visit: Visit, params: Members, digest: str) -> Particulars:
-    """Use up the state that the call was paused with, and put the server's own back in `params`."""
-    await visit.identify()
-    state = str(scalar(params.pop("requestState", None)))
-    if parked := await visit.parked(visit.name_for("input", state)):
-        about, visit.run_id = json.decode(parked.call_json, type=Particulars), parked.run_id
-        claim = Claim(parked.run_id, parked.id, to_go_on=True)
-        if about.digest == digest and await visit.store.submit(claim):
-            if "." in state:
-                params["requestState"] = raw_of(state.partition(".")[2])
-            return about
-    raise Refused(
-        "blocked_by_policy",
-        "Its `requestState` was not issued for this very call, or has been used. Make the call "
-        "anew, without `requestState` and `inputResponses`.",
-    )
-
-
-def _with_masked_headers(sending: Sending, before: object, after: object) -> Sending:
-    """Some arguments are repeated in headers, which the server holds against the body."""
-    changes, headers = dict(contents.replacements(before, after)), dict(sending.headers)
-    for name, value in headers.items():
-        if name.startswith("mcp-param-") and (text := from_header(value)) in changes:
-            headers[name] = to_header(changes[text])
-    return with_fields(sending, headers=headers)

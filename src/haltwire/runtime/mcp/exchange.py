@@ -11,7 +11,8 @@ from haltwire.kernel.errors import Refused
 from haltwire.kernel.events import Outcome
 from haltwire.runtime.flight import Interrupted
 from haltwire.runtime.mcp import held, wording
-from haltwire.runtime.mcp.calls import Call, arguments_of, continues
+from haltwire.runtime.mcp.admission import arguments_of, continues
+from haltwire.runtime.mcp.calls import Call
 from haltwire.runtime.mcp.links import Reply, Sending, Unreachable, no_such_session
 from haltwire.runtime.mcp.screening import screened
 from haltwire.runtime.mcp.visit import Visit

@@ -13,7 +13,7 @@ from haltwire.kernel.redaction import redactor_for
 from haltwire.kernel.tapes import Fate, Form
 from haltwire.kernel.verdicts import Action, Effect, Situation, Stage
 from haltwire.runtime.actions import Arguments
-from haltwire.runtime.mcp.calls import arguments_of, continues
+from haltwire.runtime.mcp.admission import arguments_of, continues
 from haltwire.runtime.mcp.visit import Visit
 from haltwire.runtime.recording.cue import Cue, tape_of
 from haltwire.runtime.referee import Case, off_loop
