@@ -1,4 +1,4 @@
-"""A tool call's arguments, in the three forms that are needed of them, and its I/O as shown."""
+"""A tool call's arguments, in the three forms that are needed of them, and excerpts for people."""
 
 import re
 from collections.abc import Collection
@@ -9,10 +9,11 @@ from msgspec import Raw, json, to_builtins
 
 from haltwire.dialects.decoding import UNREADABLE
 from haltwire.kernel.errors import Refused
-from haltwire.kernel.redaction import mask_secrets
+from haltwire.kernel.redaction import Detector, mask_secrets, redactor_for
 from haltwire.kernel.verdicts import Io
 
 MAX_DEPTH = 100
+EXCERPT_CHARACTERS = 4000
 
 _TOKEN_IN_PATH = re.compile(r"(?<=/)(?=[\w:-]*?[a-z])(?=[\w:-]*?[A-Z])(?=[\w:-]*?\d)[\w:-]{24,}")
 """Webhooks and some APIs take their key as a part of the path, with no name to know it by."""
@@ -51,14 +52,22 @@ class Arguments(NamedTuple):
         return sha256(json.encode(context) + self.canonical).hexdigest()
 
 
-def shown_io(io: Io, characters: int) -> dict[str, str]:
+def shown_io(io: Io) -> dict[str, str]:
     """For the record. Each field is masked before it is cut, or half a match would show."""
-    start = {name: text[: 2 * characters] for name, text in to_builtins(io).items()}
+    start = {name: text[: 2 * EXCERPT_CHARACTERS] for name, text in to_builtins(io).items()}
     if io.kind == "http":
         start["path"] = _TOKEN_IN_PATH.sub("[SECRET]", start["path"])
     if io.statement:
         start["statement"] = _PASSWORD_IN_QUERY.sub(r"\1[SECRET]", start["statement"])
-    return {name: text[:characters] for name, text in mask_secrets(start).items()}
+    return {name: text[:EXCERPT_CHARACTERS] for name, text in mask_secrets(start).items()}
+
+
+def shown_result(result: str, redact: frozenset[Detector]) -> dict[str, object]:
+    """Its start as the model would read it, likewise masked before it is cut."""
+    start: str = mask_secrets(result[: 2 * EXCERPT_CHARACTERS])
+    if redact:
+        start = redactor_for(redact).text(start)
+    return {"characters": len(result), "start": start[:EXCERPT_CHARACTERS]}
 
 
 def read_object(text: Raw | bytes, field: str) -> dict[str, object]:

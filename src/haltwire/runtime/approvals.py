@@ -1,6 +1,7 @@
 """Wait for a person's word on an approval, whichever process that reaches."""
 
 import asyncio
+import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -16,6 +17,7 @@ from haltwire.kernel.approvals import (
     why_lapsed,
 )
 from haltwire.kernel.callers import Caller, Role
+from haltwire.runtime import refusals
 from haltwire.store import listings, queries
 from haltwire.store.connection import Connection
 from haltwire.store.store import Store
@@ -50,6 +52,24 @@ class Approvals:
                 if approval.state != State.PENDING or not await self.wait(news, give_up, is_gone):
                     return approval
 
+    async def await_decision(
+        self, approval_id: str, is_gone: Callable[[], bool], give_up: float = math.inf
+    ) -> None:
+        """Return once it is decided and its asker is still there. If not, it stays pending."""
+        while True:
+            with self.listening(approval_id) as news:
+                is_decided = await self._store.read(_is_decided, approval_id)
+                while not (is_decided or news.is_set() or is_gone() or self.closing):
+                    if time.monotonic() >= give_up:
+                        raise refusals.undecided(approval_id)
+                    await self.wait(news, give_up, is_gone)
+            if self.closing:
+                raise refusals.shutting_down()
+            if is_gone():
+                raise refusals.undecided(approval_id)
+            if is_decided:
+                return
+
     @contextmanager
     def listening(self, approval_id: str) -> Iterator[asyncio.Event]:
         """Listen first and read second, and no news can fall between the two."""
@@ -76,13 +96,6 @@ class Approvals:
             with suppress(TimeoutError):
                 await asyncio.wait_for(news.wait(), min(left_s, LOOK_S))
         return False
-
-    @staticmethod
-    def is_decided(db: Connection, approval_id: str) -> bool:
-        """Under the global stop a yes cannot be used, so it is as good as none yet."""
-        (state,) = db.execute("SELECT state FROM approvals WHERE id = ?", [approval_id])[0]
-        is_held = state == State.APPROVED and queries.control(db).stopped_us
-        return state != State.PENDING and not is_held
 
     async def wake_waiters(self) -> None:
         signals = (await self._store.read(queries.control)).signals
@@ -122,3 +135,10 @@ def visible_approval(db: Connection, caller: Caller, id: str) -> tuple[Approval,
         if caller.role is Role.APPROVER or caller.owns(family[0]):
             return approval, family
     raise no_such_approval(id)
+
+
+def _is_decided(db: Connection, approval_id: str) -> bool:
+    """Under the global stop a yes cannot be used, so it is as good as none yet."""
+    (state,) = db.execute("SELECT state FROM approvals WHERE id = ?", [approval_id])[0]
+    is_held = state == State.APPROVED and queries.control(db).stopped_us
+    return state != State.PENDING and not is_held

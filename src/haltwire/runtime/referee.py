@@ -29,12 +29,10 @@ from haltwire.kernel.checking import Check, Checked
 from haltwire.kernel.conduct import Conduct, situation_of
 from haltwire.kernel.errors import Refused, Stale
 from haltwire.kernel.policy import judge
-from haltwire.kernel.redaction import mask_secrets, redactor_for
 from haltwire.kernel.registry import InForce
 from haltwire.kernel.verdicts import Action, Door, Effect, Io, Situation, Stage, Verdict
-from haltwire.runtime import refusals
 from haltwire.runtime.access import Visitor
-from haltwire.runtime.actions import Arguments, shown_io
+from haltwire.runtime.actions import Arguments, shown_io, shown_result
 from haltwire.runtime.approvals import Approvals
 from haltwire.runtime.recent import Recent
 from haltwire.runtime.seals import Seals
@@ -50,7 +48,6 @@ Given = ParamSpec("Given")
 REMEMBERED_RUNS = 10_000
 INLINE_BYTES = 16 * 1024
 """Reading more than this could, at worst, keep other calls waiting noticeably."""
-EXCERPT_CHARACTERS = 4000
 
 
 class Referee:
@@ -91,6 +88,7 @@ class Case:
         self.visitor = visitor
         self.run_id = run_id
         self.store = referee.store
+        self.approvals = referee.approvals
         self._referee = referee
         self._door = door
         self.is_replay = False
@@ -145,8 +143,7 @@ class Case:
     async def check_io(self, tool: str, io: Io) -> Checked:
         """Judge and record a request, a query or a file that a call is about to turn to."""
         action = Action(stage=Stage.IO, tool=tool, io=io, stays_home=True)
-        shown = shown_io(io, EXCERPT_CHARACTERS)
-        return await self.store.submit(self._check(action, "", Raw(json.encode(shown))))
+        return await self.store.submit(self._check(action, "", Raw(json.encode(shown_io(io)))))
 
     async def refuse_call(self, tool: str, reason: str, model: str = "") -> None:
         """Record a call that is blocked because it cannot be judged."""
@@ -189,7 +186,7 @@ class Case:
             return Checked("", verdict)
         shown: dict[str, object] = {}
         if verdict.effect is Effect.APPROVE and action.stage is Stage.RESULT:
-            shown = {"characters": len(action.result), "start": _excerpt(action.result, verdict)}
+            shown = shown_result(action.result, verdict.redact)
         digest = sha256(json.encode((self.run_id, action.stage, identity))).hexdigest()
         check = self._check(action, digest, Raw(json.encode(shown)))
         return await self.store.submit(replace(check, verdict=verdict, masked=dict(masked)))
@@ -203,28 +200,9 @@ class Case:
             return checked.verdict.reason if checked.verdict.effect >= Effect.BLOCK else ""
         give_up = time.monotonic() + wait_s
         while approval.state == State.PENDING:
-            await self.await_decision(approval.id, is_gone, give_up)
+            await self.approvals.await_decision(approval.id, is_gone, give_up)
             approval = await self.store.submit(Collect(self.run_id, approval.id))
         return why_denied(approval)
-
-    async def await_decision(
-        self, approval_id: str, is_gone: Callable[[], bool], give_up: float = math.inf
-    ) -> None:
-        """Return once it is decided and its asker is still there. If not, it stays pending."""
-        approvals = self._referee.approvals
-        while True:
-            with approvals.listening(approval_id) as news:
-                is_decided = await self.store.read(approvals.is_decided, approval_id)
-                while not (is_decided or news.is_set() or is_gone() or approvals.closing):
-                    if time.monotonic() >= give_up:
-                        raise refusals.undecided(approval_id)
-                    await approvals.wait(news, give_up, is_gone)
-            if approvals.closing:
-                raise refusals.shutting_down()
-            if is_gone():
-                raise refusals.undecided(approval_id)
-            if is_decided:
-                return
 
     def _check(self, action: Action, digest: str, shown: Raw, step: int | None = None) -> Check:
         call_id = str(uuid4())
@@ -252,14 +230,6 @@ class Case:
         family = queries.families(db, [self.run_id]).get(self.run_id, unopened)
         conduct = CONDUCT.get(db, family[-1].id) or Conduct("")
         return situation_of(family[0], self.visitor.registry.terms(family[0].key).team, conduct)
-
-
-def _excerpt(result: str, verdict: Verdict) -> str:
-    """As the model would read it. It is masked before it is cut, or half a match would show."""
-    start: str = mask_secrets(result[: 2 * EXCERPT_CHARACTERS])
-    if verdict.redact:
-        start = redactor_for(verdict.redact).text(start)
-    return start[:EXCERPT_CHARACTERS]
 
 
 def why_denied(approval: Approval) -> str:

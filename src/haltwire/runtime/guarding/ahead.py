@@ -28,7 +28,7 @@ async def screen(case: Case, asked: Screen, asker: Asker) -> Screened:
         if checked.approval is None:
             raise refusals.unsent(verdict.reason, was_asked=False)
         id = checked.approval.id
-        await case.await_decision(id, asker.is_gone, time.monotonic() + asker.wait_s)
+        await case.approvals.await_decision(id, asker.is_gone, time.monotonic() + asker.wait_s)
         if why_not := why_denied(await case.store.submit(Lapse(case.run_id, id))):
             raise refusals.unsent(why_not, was_asked=True)
     if verdict.redact:

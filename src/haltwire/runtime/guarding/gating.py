@@ -51,7 +51,7 @@ class Gating:
         released = None
         while released is None:
             for id in ids:
-                await case.await_decision(id, self._asker.is_gone)
+                await case.approvals.await_decision(id, self._asker.is_gone)
             await self._asker.identify()  # Its key may have been revoked meanwhile.
             released = await case.store.submit(Release(case.run_id, transcript.held_id, ids))
         if released.why_not:

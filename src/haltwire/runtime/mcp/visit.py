@@ -111,7 +111,9 @@ class Visit:
         beating = asyncio.create_task(self._beat(approval_id))
         try:
             async with live.interruptible():
-                await self.case().await_decision(approval_id, self.client.is_gone, give_up)
+                await self.case().approvals.await_decision(
+                    approval_id, self.client.is_gone, give_up
+                )
             await self._heed_cancel_elsewhere()
             await self.identify()  # The wait may have outlasted its key, or the rules.
             return await self.case().clear(checked, self.client.is_gone, give_up - time.monotonic())
