@@ -1,14 +1,12 @@
 """`haltwire console`."""
 
-import os
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from haltwire.cli.context import daemon_url, environment
 from haltwire.cli.terminal import note
 from haltwire.kernel.passes import LINK_S, Withdraw
-from haltwire.runtime import values
 from haltwire.runtime.environment import Environment
 from haltwire.runtime.settings import Settings, is_loopback, load_settings
 from haltwire.runtime.tokens import digest_of, operator_token
@@ -21,8 +19,8 @@ def console(no_browser: NoBrowser = False) -> None:
 
     With no daemon running, it serves the console itself until Ctrl-C.
     """
-    env = Environment(os.environ, Path(".env"))
-    if url := env.get("URL", values.base_url, ""):
+    env = environment()
+    if url := daemon_url(env):
         from haltwire.cli.remote import RemoteDesk
 
         offer(RemoteDesk(url, env).console_link(), no_browser)

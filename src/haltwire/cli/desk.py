@@ -1,17 +1,14 @@
 """Where an approver works: on the ledger itself, or through the daemon at HALTWIRE_URL."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Protocol
 
+from haltwire.cli.context import daemon_url, environment
 from haltwire.cli.ledger import Ledger, open_ledger
 from haltwire.kernel.approvals import Decide
 from haltwire.kernel.callers import OPERATOR
-from haltwire.runtime import values
 from haltwire.runtime.database import wall_clock
-from haltwire.runtime.environment import Environment
 from haltwire.runtime.views import show_approval
 from haltwire.store import listings
 from haltwire.wire.approvals import Approval, Decision
@@ -44,8 +41,8 @@ class LedgerDesk:
 
 @contextmanager
 def open_desk() -> Iterator[Desk]:
-    env = Environment(os.environ, Path(".env"))
-    if url := env.get("URL", values.base_url, ""):
+    env = environment()
+    if url := daemon_url(env):
         from haltwire.cli.remote import RemoteDesk
 
         yield RemoteDesk(url, env)

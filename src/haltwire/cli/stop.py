@@ -3,17 +3,14 @@
 The daemon at HALTWIRE_URL, where runs are then opened, may have another ledger, so it is told too.
 """
 
-import os
-from pathlib import Path
 from urllib.parse import urlsplit
 
+from haltwire.cli.context import daemon_url, environment
 from haltwire.cli.ledger import Reason, open_ledger
 from haltwire.cli.terminal import note, plain
 from haltwire.kernel.callers import OPERATOR
 from haltwire.kernel.configuring import SetStop
 from haltwire.kernel.errors import Refused, SetupError
-from haltwire.runtime import values
-from haltwire.runtime.environment import Environment
 from haltwire.runtime.settings import is_loopback
 from haltwire.store import queries
 
@@ -37,8 +34,8 @@ def unstop(reason: Reason = "") -> None:
 
 
 def _tell_the_daemon(method: str, reason: str, done: str) -> None:
-    env = Environment(os.environ, Path(".env"))
-    if not (url := env.get("URL", values.base_url, "")):
+    env = environment()
+    if not (url := daemon_url(env)):
         return
     from haltwire.cli.remote import RemoteDesk
 

@@ -1,15 +1,13 @@
 """What `slack serve` and `doctor` must agree on."""
 
-import os
 from collections import ChainMap
 from collections.abc import Mapping, MutableMapping
 from importlib.util import find_spec
-from pathlib import Path
 from typing import cast
 
+from haltwire.cli.context import environment
 from haltwire.extras import lacking
 from haltwire.kernel.errors import SetupError
-from haltwire.runtime.environment import Environment
 
 FOLDER = "slack"
 """In the data directory."""
@@ -17,7 +15,7 @@ FOLDER = "slack"
 
 def slack_variables() -> Mapping[str, str]:
     """A `.env` may be a stranger's, so an address from it gets no token from elsewhere."""
-    found = Environment(os.environ, Path(".env"))
+    found = environment()
     is_redirected = "SLACK_API_URL" in found.file and "SLACK_API_URL" not in found.process
     process = {} if is_redirected else found.process
     return ChainMap(process, cast(MutableMapping[str, str], found.file))

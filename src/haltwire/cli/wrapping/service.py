@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 from urllib.parse import quote
 
+from haltwire.cli.context import daemon_url
 from haltwire.cli.ledger import open_ledger
 from haltwire.cli.remote import Remote, key_in
 from haltwire.kernel.money import to_dollars
-from haltwire.runtime import values
 from haltwire.runtime.environment import Environment
 from haltwire.runtime.settings import DEFAULT_BUDGET, Settings, load_settings
 from haltwire.wire.approvals import Approval
@@ -71,7 +71,7 @@ class Service:
 async def open_service(variables: Mapping[str, str]) -> AsyncIterator[Service]:
     """It takes nothing from the working directory, which may be a stranger's checkout."""
     env = Environment(variables)
-    if url := env.get("URL", values.base_url, ""):
+    if url := daemon_url(env):
         yield Service(Remote(url, key_in(env), ADVICE), load_settings(env))
         return
     from haltwire.server.embedded import embedded, settings_for_agent
