@@ -1,6 +1,7 @@
 """`haltwire console`."""
 
-from typing import Annotated
+import signal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -10,6 +11,9 @@ from haltwire.kernel.passes import LINK_S, Withdraw
 from haltwire.runtime.environment import Environment
 from haltwire.runtime.settings import Settings, is_loopback, load_settings
 from haltwire.runtime.tokens import digest_of, operator_token
+
+if TYPE_CHECKING:
+    import asyncio
 
 NoBrowser = Annotated[bool, typer.Option("--no-browser", help="Only print the sign-in link.")]
 
@@ -44,14 +48,11 @@ def offer(link: str, no_browser: bool) -> None:
         threading.Thread(target=webbrowser.open, args=[link]).start()
 
 
-async def until_interrupted() -> None:
-    import asyncio
-    import signal
+def interruption() -> "asyncio.Event":
+    """Set by Ctrl-C, a kill or a closed terminal. Ask for it before the link is shown."""
+    from haltwire.loops import set_by
 
-    stop = asyncio.Event()
-    for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
-        asyncio.get_running_loop().add_signal_handler(number, stop.set)
-    await stop.wait()
+    return set_by(signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 def _link_to_daemon(settings: Settings, env: Environment) -> str:
@@ -84,8 +85,8 @@ async def _serve(settings: Settings, no_browser: bool) -> None:
     from haltwire.server.embedded import embedded
 
     async with embedded(settings) as server:
-        interrupted = asyncio.create_task(until_interrupted())
+        interrupted = interruption()
         link = await asyncio.to_thread(Remote(server.url, server.operator_token, "").console_link)
         note(f"Serving the console for the ledger in {settings.ledger_name}, until Ctrl-C.")
         offer(link, no_browser)
-        await interrupted
+        await interrupted.wait()

@@ -14,7 +14,7 @@ from haltwire.kernel.errors import Refused, SetupError
 from haltwire.kernel.events import Outcome
 from haltwire.kernel.money import format_usd
 from haltwire.kernel.periods import utc_day
-from haltwire.loops import new_loop
+from haltwire.loops import new_loop, set_by
 from haltwire.runtime.database import wall_clock
 from haltwire.runtime.importing.places import warn_of_unimported
 from haltwire.runtime.mcp.servers import check_variables
@@ -72,9 +72,7 @@ def _run(settings: Settings, listener: socket.socket, connect: Connect) -> None:
 
 
 async def _serve(settings: Settings, listener: socket.socket, connect: Connect) -> None:
-    loop, stop = asyncio.get_running_loop(), asyncio.Event()
-    loop.add_signal_handler(signal.SIGTERM, stop.set)
-    loop.add_signal_handler(signal.SIGINT, stop.set)
+    loop, stop = asyncio.get_running_loop(), set_by(signal.SIGTERM, signal.SIGINT)
     parent = multiprocessing.parent_process()
     if parent:  # A worker does not outlive its supervisor.
         loop.add_reader(parent.sentinel, stop.set)

@@ -5,7 +5,7 @@ import random
 
 import aiohttp
 
-from haltwire.cli.console import offer, until_interrupted
+from haltwire.cli.console import interruption, offer
 from haltwire.cli.remote import Remote
 from haltwire.cli.showcase import company
 from haltwire.cli.showcase.agents import Agents
@@ -38,15 +38,14 @@ def show(daemon: Daemon, provider: ScriptedProvider, no_browser: bool) -> None:
 
 async def _work(url: str, tokens: dict[str, str], link: str, no_browser: bool) -> None:
     async with aiohttp.ClientSession(url) as session, asyncio.TaskGroup() as tasks:
-        interrupted = tasks.create_task(until_interrupted())
+        interrupted = interruption()
         agents = [
             tasks.create_task(Agents(session, tokens[job.key]).keep_doing(job))
             for job in company.JOBS
         ]
-        await asyncio.sleep(0)  # Ctrl-C is ours from here.
         note("")
         note("The console is open on a made-up company until Ctrl-C. Approve, cancel or extend.")
         offer(link, no_browser)
-        await interrupted
+        await interrupted.wait()
         for agent in agents:
             agent.cancel()

@@ -1,6 +1,5 @@
 """The Slack agent's process: its way to haltwire, its log and its signals."""
 
-import asyncio
 import gc
 import logging
 import os
@@ -13,6 +12,7 @@ from haltwire.cli.context import settings
 from haltwire.cli.slack.configuration import read_code_host
 from haltwire.cli.slack.context import FOLDER, slack_variables
 from haltwire.kernel.errors import SetupError
+from haltwire.loops import set_by
 from haltwire.runtime.files import make_private_folder
 from haltwire.runtime.settings import Settings
 from haltwire.sdk import AsyncClient, HaltwireError
@@ -32,9 +32,7 @@ async def serve_until_stopped(config: Config, *, http: bool, host: str, port: in
     code_host, secrets = read_code_host(config, variables), _secrets_in(variables)
     _log_masking(Secrets(secrets))
     make_private_folder(current.data_dir)
-    stop = asyncio.Event()
-    for number in (signal.SIGTERM, signal.SIGINT):
-        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    stop = set_by(signal.SIGTERM, signal.SIGINT)
     async with _clients(current) as (client, approver):
         setup = Setup(
             config=config,
