@@ -15,7 +15,7 @@ from urllib.parse import urlsplit
 from haltwire.adapters.extras import needs_extra
 from haltwire.sdk.connection import LOOPBACK
 from haltwire.sdk.current import RunHandle, session_of
-from haltwire.sdk.errors import Blocked, Halted, HaltwireError
+from haltwire.sdk.errors import Blocked, Halted, HaltwireError, halt_of
 from haltwire.sdk.gate import Gate, Permit
 from haltwire.sdk.session import Session
 from haltwire.wire.redirecting import DETOURS, past_proxies, redirected
@@ -123,7 +123,7 @@ class _Child:
     async def _raise_if_stopped(self) -> None:
         session = self._session
         if reason := (await session.portal.start(session.status())).halt_reason:
-            session.latch(Halted(f"haltwire stopped run {session.id}: {reason}.", reason))
+            session.latch(halt_of(session.id, reason))
         session.raise_if_halted()
 
     def _environment(self, own: Mapping[str, str]) -> dict[str, str]:

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 from msgspec.structs import replace
 
-from haltwire.sdk.errors import ApiError, HaltwireError, Unreachable, causes_of, refusal_in
+from haltwire.sdk.errors import HaltwireError, Unreachable, causes_of, refusal_in, unsent
 from haltwire.sdk.portal import Pending
 from haltwire.sdk.retries import Attempts, Retries
 from haltwire.sdk.session import Session
@@ -19,9 +19,8 @@ Result = TypeVar("Result")
 
 _NEVER_CONNECTED = ("ConnectError", "ConnectTimeout", "ClientConnectorError")
 _NO_BOUND = (
-    "The call was not sent: {!r} has a cost or an effect that an adapter cannot bound. "
-    "Give the model's client `run.openai_options()` or `run.anthropic_options()`: the proxy can "
-    "govern it."
+    "{!r} has a cost or an effect that an adapter cannot bound. Give the model's client "
+    "`run.openai_options()` or `run.anthropic_options()`: the proxy can govern it."
 )
 
 
@@ -160,7 +159,7 @@ class ModelCall:
             if self._is_under(session.proxy()[0]):
                 return self
             if self._hosted and not self._is_under(link.url):
-                raise ApiError(_NO_BOUND.format(self._hosted[0]), "bad_request", 400)
+                raise unsent(_NO_BOUND.format(self._hosted[0]))
             self._holder = holder = Attempts(link, session.id, self._hold, self._stopped)
             held = await holder.held()
         except BaseException as error:

@@ -94,6 +94,16 @@ def error_for(refusal: Refusal) -> HaltwireError:
     return ApiError(refusal.message, refusal.code, refusal.status)
 
 
+def halt_of(run_id: str, reason: str) -> Halted:
+    """For a halt that is read off a run's status, which gives a code and no words."""
+    return Halted(f"haltwire stopped run {run_id}: {reason}.", reason)
+
+
+def unsent(why: str) -> ApiError:
+    """For a model call whose cost an adapter cannot limit."""
+    return ApiError(f"The call was not sent: {why}", "bad_request", 400)
+
+
 def causes_of(error: BaseException) -> Iterator[BaseException]:
     """The error, and each that it was raised from or groups."""
     found = [error]

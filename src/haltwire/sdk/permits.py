@@ -10,7 +10,7 @@ from typing import Self
 
 from msgspec import UNSET
 
-from haltwire.sdk.errors import ApprovalTimeout, Blocked, Denied, Halted, Unreachable
+from haltwire.sdk.errors import ApprovalTimeout, Blocked, Denied, Halted, Unreachable, halt_of
 from haltwire.sdk.plain import ENCODER, as_json
 from haltwire.sdk.session import Session, log, patiently
 from haltwire.wire import gate as wire
@@ -112,7 +112,7 @@ async def _refusal(session: Session, approval: Approval) -> Blocked | Halted:
     if by == "policy":
         return Blocked(f"haltwire blocked the tool {tool!r}. {reason}".strip(), tool, reason)
     if by == "haltwire" and (stop := (await session.status()).halt_reason):
-        session.latch(halt := Halted(f"haltwire stopped run {session.id}: {stop}.", stop))
+        session.latch(halt := halt_of(session.id, stop))
         return halt
     who = "it has no approval to go by" if by == "haltwire" else "a person denied it"
     denial = Denied(f"The tool {tool!r} did not run: {who}. {reason}".strip(), tool, reason)

@@ -12,7 +12,7 @@ from typing import Any, TypeVar, Unpack, cast, overload
 from haltwire.sdk import terms as options
 from haltwire.sdk.connection import Connection
 from haltwire.sdk.current import CURRENT, session_of
-from haltwire.sdk.errors import Halted, HaltwireError, causes_of, refusal_in, tells_of_halt
+from haltwire.sdk.errors import HaltwireError, causes_of, halt_of, refusal_in, tells_of_halt
 from haltwire.sdk.portal import Pending
 from haltwire.sdk.runs import AsyncRun, Run
 from haltwire.sdk.session import Session, log
@@ -150,7 +150,7 @@ class Scope:
         if (last := session.last_refusal) and str(last) in str(error):
             return last
         if halt_reason and any(tells_of_halt(str(cause)) for cause in causes_of(error)):
-            return Halted(f"haltwire stopped run {session.id}: {halt_reason}.", halt_reason)
+            return halt_of(session.id, halt_reason)
         return None
 
     async def _release(self) -> None:

@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import partial, wraps
+from functools import wraps
 from types import MethodType
 from typing import Any, TypeVar, cast, overload
 
@@ -96,11 +96,6 @@ def tool(
         return cast(Function, governed)
 
     return govern if function is None else govern(function)
-
-
-def is_governed(function: object) -> bool:
-    """Whether calling it passes the gate by itself, so that an adapter need not ask as well."""
-    return hasattr(function.func if isinstance(function, partial) else function, _MARK)
 
 
 def declared_by(function: Callable[..., Any]) -> tuple[Tool, tuple[object, ...]] | None:

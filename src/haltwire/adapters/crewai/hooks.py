@@ -15,7 +15,7 @@ from crewai.hooks.dispatch import HookAborted, InterceptionPoint, get_hooks, reg
 from haltwire.adapters.governing import Governing, checked_already
 from haltwire.adapters.subclassing import Governed
 from haltwire.sdk.current import current_run
-from haltwire.sdk.errors import ApiError, Blocked, HaltwireError
+from haltwire.sdk.errors import Blocked, HaltwireError, unsent
 from haltwire.sdk.gate import Permit
 
 
@@ -58,11 +58,11 @@ def _before_model(context: LLMCallHookContext) -> None:
     if current_run() and not isinstance(context.llm, Governed):
         name = getattr(context.llm, "model", context.llm)
         problem = (
-            f"The call was not sent: CrewAI would have called {name!r} outside the run's budget. "
-            "Give whatever uses that model, such as a planner or a memory, `govern(LLM(...))`."
+            f"CrewAI would have called {name!r} outside the run's budget. Give whatever uses "
+            "that model, such as a planner or a memory, `govern(LLM(...))`."
         )
         with aborting():
-            raise ApiError(problem, "bad_request", 400)
+            raise unsent(problem)
 
 
 def _before_tool(context: ToolCallHookContext) -> bool | None:

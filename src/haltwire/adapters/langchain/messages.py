@@ -37,9 +37,7 @@ def _message(message: BaseMessage, reading: Reading) -> BaseMessage:
 
 def read_options(options: Mapping[str, Any], reading: Reading) -> list[str]:
     """Gives the tools that the provider would run."""
-    for value in filter(None, map(options.get, _SCHEMAS)):
-        is_model = hasattr(value, "model_json_schema")
-        reading.extra.append(value.model_json_schema() if is_model else value)
+    reading.shapes(*map(options.get, _SCHEMAS))
     tools = [tool for tool in options.get("tools") or () if isinstance(tool, Mapping)]
     reading.long_cache |= any("1h" in str(tool.get("cache_control")) for tool in tools)
     kinds = [tool.get("type") or ("function" if "name" in tool else min(tool)) for tool in tools]

@@ -17,7 +17,7 @@ from haltwire.adapters.llama_index.tools import checked
 from haltwire.adapters.reading import Reading
 from haltwire.adapters.settings import Settings, lowered
 from haltwire.adapters.subclassing import Governed, governed, twin
-from haltwire.sdk.errors import ApiError
+from haltwire.sdk.errors import unsent
 
 _ANTHROPIC = "llama_index.llms.anthropic"
 _OPENAI = "llama_index.llms.openai"
@@ -111,11 +111,9 @@ class _Request:
             if name in fields:
                 return {name: limit}
         self.call.withdraw()
-        raise ApiError(
-            f"The call was not sent: {type(self._llm).__name__} has no `max_tokens` by which to "
-            "limit its cost. Reach this model through `OpenAILike` or through the run's proxy.",
-            "bad_request",
-            400,
+        raise unsent(
+            f"{type(self._llm).__name__} has no `max_tokens` by which to limit its cost. Reach "
+            "this model through `OpenAILike` or through the run's proxy."
         )
 
 

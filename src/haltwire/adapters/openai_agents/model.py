@@ -30,14 +30,14 @@ from haltwire.adapters.governing import Governing
 from haltwire.adapters.openai_agents.items import read_input, used_by
 from haltwire.adapters.reading import Reading
 from haltwire.adapters.settings import Settings, lowered
-from haltwire.sdk.errors import ApiError, HaltwireError
+from haltwire.sdk.errors import HaltwireError, unsent
 from haltwire.sdk.gate import ModelCall
 
 Input = str | list[TResponseInputItem]
 
 _NO_BOUND = (
-    "The call was not sent: {!r} has no bound but in the proxy. Give the agent its model by name, "
-    "and give `govern` `client=AsyncOpenAI(**run.openai_options())`."
+    "{!r} has no bound but in the proxy. Give the agent its model by name, and give `govern` "
+    "`client=AsyncOpenAI(**run.openai_options())`."
 )
 _CALLER: ContextVar[Agent[Any]] = ContextVar("haltwire.caller")
 
@@ -156,7 +156,7 @@ class GovernedModel(Model):
         # With no address the call is held for, and its headers tell the proxy so if it gets there.
         address = str(getattr(client or model, "base_url", None) or "") or None
         if hosted and not address:
-            raise ApiError(_NO_BOUND.format(hosted[0]), "bad_request", 400)
+            raise unsent(_NO_BOUND.format(hosted[0]))
         retries = None if given.retry and given.retry.max_retries == 0 else settings.retries(client)
         async with self.governing.gate.model_call(hold, address, hosted, retries) as call:
             if call.is_edited:
