@@ -9,7 +9,7 @@ That takes its loop only once it proves to be a call, or when another starts bef
 from msgspec import Struct
 from msgspec.structs import replace
 
-from haltwire.kernel.accounts import Halt, Run
+from haltwire.kernel.accounts import Run
 from haltwire.kernel.activities import (
     Activity,
     OnActivity,
@@ -26,7 +26,7 @@ from haltwire.kernel.errors import Refused, Stale
 from haltwire.kernel.events import Kind
 from haltwire.kernel.holding import note_refusal
 from haltwire.kernel.lifecycle import OpenRun
-from haltwire.kernel.metering import ChargeReported
+from haltwire.kernel.metering import ChargeReported, halt_if_past_loops
 from haltwire.kernel.periods import PeriodName, period_code, period_ids
 from haltwire.kernel.standing import Obstacle
 
@@ -148,9 +148,7 @@ class EndModel(OnActivity):
         if not activity.step and (self.was_made or was_tried):
             activity = replace(activity, step=_take_loop(books, family, activity.model))
             books.put(activity)
-            for run in family:
-                if 0 < run.limit_loops < run.loops:
-                    books.halt(run, Halt.LOOPS)
+            halt_if_past_loops(books, family)
         end(books, activity)
         if self.charge:
             # An attempt that starts after the last has ended is another call, under the same id.

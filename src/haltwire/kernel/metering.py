@@ -112,7 +112,11 @@ class ChargeReported(ReportedCall, gc=False, kw_only=True):
             team=terms.team,
         )
         book(books, never_held, self.charge, was_held=False)
-        for run in family:
-            # As at the proxy, the last call that a run may make does not halt it; one more does.
-            if 0 < run.limit_loops < run.loops:
-                books.halt(run, Halt.LOOPS)
+        halt_if_past_loops(books, family)
+
+
+def halt_if_past_loops(books: Books, family: list[Run]) -> None:
+    """As at the proxy, the last call that a run may make does not halt it; one more does."""
+    for run in family:
+        if 0 < run.limit_loops < run.loops:
+            books.halt(run, Halt.LOOPS)

@@ -13,7 +13,7 @@ from haltwire.runtime.mcp.gateway import running_gateway
 from haltwire.runtime.settings import Settings, is_loopback
 from haltwire.runtime.upkeep import drain, running_governor
 from haltwire.server.api.door import Api
-from haltwire.server.console import Mount
+from haltwire.server.console import ConsoleRoutes
 from haltwire.server.guard import guard
 from haltwire.server.listeners import BACKLOG
 from haltwire.server.mcp.http import McpRoutes
@@ -50,7 +50,7 @@ async def serving(
         Scrapes(governor).mount(app)
         Otlp(governor).mount(app)
         SlackButtons(governor).mount(app)
-        Mount(governor).add_to(app)
+        ConsoleRoutes(governor).mount(app)
         runner = web.AppRunner(
             app, access_log=None, shutdown_timeout=1, read_bufsize=READ_BUFFER_BYTES
         )

@@ -62,7 +62,3 @@ def open_holds(db: Connection) -> tuple[int, int]:
     sql = "SELECT count(*), coalesce(sum(nanos), 0) FROM holds WHERE expired = 0"
     ((count, nanos),) = db.execute(sql)
     return count, int(nanos)
-
-
-def pending_approvals(db: Connection) -> int:
-    return int(db.execute("SELECT count(*) FROM approvals WHERE state = 'pending'")[0][0])

@@ -137,4 +137,5 @@ def _given(attributes: dict[str, Value | None]) -> Attributes:
 
 
 def _dollars(nanos: int) -> float:
+    """Unlike `to_dollars`, never an int: an attribute must keep its type from span to span."""
     return nanos / NANOS_PER_DOLLAR

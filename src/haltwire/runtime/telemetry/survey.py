@@ -8,7 +8,7 @@ from haltwire.kernel.accounts import MICROS_PER_SECOND, UNLIMITED
 from haltwire.kernel.counting import COUNTS, Counts
 from haltwire.kernel.periods import MICROS_PER_DAY
 from haltwire.kernel.standing import Status
-from haltwire.store import census, queries
+from haltwire.store import census, listings, queries
 from haltwire.store.connection import Connection, Row
 from haltwire.store.summaries import Sums
 from haltwire.store.tables import COUNT_ROWS
@@ -50,7 +50,7 @@ class Surveyor:
             census.standings(db, now_us, all_stopped=is_stopped),
             self._spend(db, (now_us - LATE_CLOCK_US) // MICROS_PER_DAY),
             *census.open_holds(db),
-            census.pending_approvals(db),
+            listings.count_pending(db),
             is_stopped,
             (COUNT_ROWS.get(db, COUNTS) or Counts()).totals,
         )

@@ -16,14 +16,14 @@ if TYPE_CHECKING:
 ROOT = CONSOLE
 
 
-class Mount:
+class ConsoleRoutes:
     """Loads the console, and Jinja2 with it, when a browser first asks."""
 
     def __init__(self, governor: Governor) -> None:
         self._governor = governor
         self._console: Console | None = None
 
-    def add_to(self, app: web.Application) -> None:
+    def mount(self, app: web.Application) -> None:
         app.router.add_route("*", "/", _front_door)
         app.router.add_route("*", ROOT, self._serve)
         app.router.add_route("*", ROOT + "/{rest:.*}", self._serve)
