@@ -10,7 +10,6 @@ from importlib import import_module
 
 import typer
 
-from haltwire import __version__
 from haltwire.cli.completion import prepare_to_complete
 from haltwire.cli.confinement import check_allowed
 from haltwire.cli.terminal import escape_what_cannot_be_shown, plain
@@ -40,13 +39,9 @@ COMMANDS: Mapping[str, str] = {
     "prices": "prices:app",
     "memory": "memory:app",
     "slack": "slack:app",
+    "version": "version:version",
 }
 """Each is a module here, and a function or a group of commands in it."""
-
-
-def version() -> None:
-    """Print the version."""
-    print(f"haltwire {__version__}")
 
 
 def show_help(context: typer.Context) -> None:
@@ -72,13 +67,13 @@ def build_app(wanted: str = "") -> typer.Typer:
         else:
             # What follows the agent's name is the agent's, even with no `--` before it.
             app.command(name, context_settings={"allow_interspersed_args": name != "run"})(command)
-    app.command()(version)
     app.command("help")(show_help)
     return app
 
 
 def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
+    arguments = ["version"] if arguments in (["--version"], ["-v"]) else arguments
     atexit.register(gc.freeze)  # Sweeping memory on the way out takes a quarter of a command.
     escape_what_cannot_be_shown()
     prepare_to_complete()
@@ -87,7 +82,7 @@ def main(arguments: list[str] | None = None) -> None:
         try:
             if arguments and arguments[0] in COMMANDS:
                 check_allowed(arguments, os.environ)
-            app(["version"] if arguments in (["--version"], ["-v"]) else arguments, "haltwire")
+            app(arguments, "haltwire")
         finally:
             sys.stdout.flush()
     except StoreDown as down:

@@ -11,7 +11,7 @@ from haltwire.wire.redirecting import ENCLOSING_RUN
 
 FOR_AGENTS = frozenset(
     {
-        *("run", "mcp", "demo", "init", "completion", "memory", "prices show"),
+        *("run", "mcp", "demo", "init", "completion", "version", "memory", "prices show"),
         *("approvals list", "approvals show", "policy validate", "policy schema", "slack demo"),
     }
 )
