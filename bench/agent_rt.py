@@ -13,8 +13,8 @@ from statistics import median
 from typing import Any
 
 import agent_rt as rt
-from msgspec import json
 
+from bench.policy_file import write_policy
 from bench.turns import PAUSE_S, cpu_seconds_of
 from haltwire import AsyncClient
 from haltwire.adapters.agent_rt import create_governance, create_openbox_agentrt
@@ -79,12 +79,9 @@ async def _measure(title: str, daemon: Daemon) -> None:
 
 async def main() -> None:
     with tempfile.TemporaryDirectory() as folder, ScriptedProvider() as provider:
-        file = Path(folder, "haltwire.yaml")
-        settings = {"HALTWIRE_POLICY_FILE": str(file), "HALTWIRE_OPERATOR_TOKEN": OPERATOR}
         for title, policy in POLICIES.items():
-            bundle = {"name": "default", **policy}
-            file.write_bytes(json.encode({"schemaVersion": 1, "policies": [bundle]}))
-            with Daemon(provider, settings) as daemon:
+            settings = write_policy(Path(folder, "haltwire.yaml"), policy)
+            with Daemon(provider, settings | {"HALTWIRE_OPERATOR_TOKEN": OPERATOR}) as daemon:
                 await _measure(title, daemon)
 
 

@@ -14,9 +14,9 @@ from statistics import median
 import aiohttp
 import uvloop
 
-from bench.control import TOKENS, ledger_variables, sign_backlog, time_action, with_tokens
+from bench.control import TOKENS, sign_backlog, time_action, with_tokens
 from bench.failure import Failure
-from bench.fill import require_throwaway_ledger
+from bench.fill import ledger_variables, require_throwaway_ledger
 from bench.load import Calls, drive
 from bench.server import Server, fresh_home, serving
 from bench.targets.direct import mock_upstream

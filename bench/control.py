@@ -20,7 +20,7 @@ import uvloop
 from bench.client import Client, describe, request_head
 from bench.cpu import percentile
 from bench.failure import Failure
-from bench.fill import DAYS, require_throwaway_ledger
+from bench.fill import DAYS, ledger_variables, require_throwaway_ledger
 from bench.load import Calls
 from bench.server import Server, fresh_home, serving
 from bench.targets.direct import mock_upstream
@@ -34,13 +34,6 @@ _FILTERS = ("name=job-7", "name=no-such-job", "key=key-3", "until={middle}")
 _LABELS = ("provider", "model", "day", "name", "key", "team", "metadata.customer")
 _ROUNDS = 5
 _BESIDE_S = 3
-
-
-def ledger_variables() -> dict[str, str]:
-    named = {"HALTWIRE_DATABASE_URL": os.environ.get("HALTWIRE_DATABASE_URL", "")}
-    if folder := os.environ.get("HALTWIRE_DATA_DIR"):
-        named["HALTWIRE_DATA_DIR"] = str(Path(folder).absolute())
-    return named
 
 
 def with_tokens(ledger: Mapping[str, str]) -> Haltwire:

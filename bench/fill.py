@@ -7,6 +7,7 @@ import os
 import random
 import sys
 from contextlib import closing
+from pathlib import Path
 from uuid import uuid4
 
 from msgspec import json
@@ -96,6 +97,13 @@ def require_throwaway_ledger() -> Connect:
     if not {"HALTWIRE_DATA_DIR", "HALTWIRE_DATABASE_URL"} & os.environ.keys():
         sys.exit("Name a throwaway ledger with HALTWIRE_DATA_DIR or HALTWIRE_DATABASE_URL.")
     return open_database(load_settings(Environment(os.environ)))
+
+
+def ledger_variables() -> dict[str, str]:
+    named = {"HALTWIRE_DATABASE_URL": os.environ.get("HALTWIRE_DATABASE_URL", "")}
+    if folder := os.environ.get("HALTWIRE_DATA_DIR"):
+        named["HALTWIRE_DATA_DIR"] = str(Path(folder).absolute())
+    return named
 
 
 if __name__ == "__main__":

@@ -3,12 +3,13 @@
 python -m bench.guarding --workloads small agent 2mb
 """
 
-import json
 import shlex
 import subprocess
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+from bench.policy_file import write_policy
 
 _RULES = [
     {"name": f"rule{n}", "tool": f"tool{n}_*", "when": 'args.command == "rm"', "then": "block"}
@@ -26,9 +27,7 @@ def main() -> int:
     command = [sys.executable, "-m", "bench", "cpu", "--targets", "haltwire", *sys.argv[1:]]
     with TemporaryDirectory() as folder:
         for name, bundle in _BUNDLES.items():
-            path = Path(folder, f"{name}.yaml")
-            policies = [{"name": "default", **bundle}]
-            path.write_text(json.dumps({"schemaVersion": 1, "policies": policies}))
+            write_policy(path := Path(folder, f"{name}.yaml"), bundle)
             command += ["--variant", f"{name}: HALTWIRE_POLICY_FILE={shlex.quote(str(path))}"]
         return subprocess.run(command, check=False).returncode
 

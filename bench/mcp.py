@@ -15,6 +15,7 @@ from aiohttp import web
 from msgspec import json
 
 from bench.bare import bare_relay
+from bench.policy_file import write_policy
 from bench.turns import Server, spawn, timed
 from haltwire.testing import Daemon, ScriptedProvider
 
@@ -74,10 +75,8 @@ async def main() -> None:
         bare = spawn(partial(bare_relay, mock.url, Path(folder, "bare.db")))
         await _measure("bare relay", mock, bare, calls)
         for title, policy in POLICIES.items():
-            file, bundle = Path(folder, "haltwire.yaml"), {"name": "default", **policy}
-            contents = {"schemaVersion": 1, "policies": [bundle], "mcpServers": servers}
-            file.write_bytes(json.encode(contents))
-            with Daemon(provider, {"HALTWIRE_POLICY_FILE": str(file)}) as daemon:
+            settings = write_policy(Path(folder, "haltwire.yaml"), policy, mcpServers=servers)
+            with Daemon(provider, settings) as daemon:
                 await _measure(title, mock, Server(f"{daemon.url}/mcp", daemon.process.pid), calls)
 
 

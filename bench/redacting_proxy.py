@@ -15,6 +15,7 @@ from aiohttp import web
 from msgspec import json
 
 from bench.formats import CHAT
+from bench.policy_file import write_policy
 from bench.texts import TEXTS, sessions
 from bench.turns import Cost, Server, spawn, timed
 from haltwire.kernel.scanner import BUILT_IN
@@ -69,12 +70,11 @@ def main() -> None:
     parser.add_argument("--requests", type=int, default=20, help="for each kind of text")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, ScriptedProvider() as provider:
-        file, bundle = Path(folder, "haltwire.yaml"), {"name": "default", "redact": [*BUILT_IN]}
-        file.write_bytes(json.encode({"schemaVersion": 1, "policies": [bundle]}))
+        policy = write_policy(Path(folder, "haltwire.yaml"), {"redact": [*BUILT_IN]})
         settings = {"HALTWIRE_OPENAI_BASE_URL": spawn(_mock).url}
         with (
             Daemon(provider, settings) as plain,
-            Daemon(provider, settings | {"HALTWIRE_POLICY_FILE": str(file)}) as redacting,
+            Daemon(provider, settings | policy) as redacting,
         ):
             without, with_it = (Server(each.url, each.process.pid) for each in (plain, redacting))
             asyncio.run(_measure(without, with_it, options.kilobytes * 1000, options.requests))

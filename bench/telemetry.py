@@ -4,10 +4,8 @@ HALTWIRE_DATA_DIR=.bench/full python -m bench.telemetry
 """
 
 import asyncio
-import os
 import time
 from collections.abc import Mapping
-from pathlib import Path
 from secrets import token_hex
 from statistics import median
 
@@ -15,7 +13,7 @@ import uvloop
 
 from bench.client import Client, describe, request_head
 from bench.failure import Failure
-from bench.fill import require_throwaway_ledger
+from bench.fill import ledger_variables, require_throwaway_ledger
 from bench.server import fresh_home, serving
 from bench.targets.direct import mock_upstream
 from bench.targets.haltwire import Haltwire
@@ -68,7 +66,4 @@ def _span() -> dict[str, object]:
 
 if __name__ == "__main__":
     require_throwaway_ledger()
-    named = {"HALTWIRE_DATABASE_URL": os.environ.get("HALTWIRE_DATABASE_URL", "")}
-    if folder := os.environ.get("HALTWIRE_DATA_DIR"):
-        named["HALTWIRE_DATA_DIR"] = str(Path(folder).absolute())
-    uvloop.run(measure(named))
+    uvloop.run(measure(ledger_variables()))
