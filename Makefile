@@ -9,7 +9,7 @@ ENVS := crewai openbox
 PACKAGES_crewai := --editable '.[crewai,postgres]' 'crewai[anthropic]' \
 	coverage pytest pytest-asyncio pytest-timeout
 PACKAGES_openbox := openbox-sdk-python==1.4.0 openbox-langchain-sdk-python==1.0.0 \
-	openbox-langgraph-sdk-python==1.2.0
+	openbox-langgraph-sdk-python==1.2.0 langchain
 
 # uv compiles nothing, since most of what it installs is never imported. The first import must.
 unexport PYTHONDONTWRITEBYTECODE
