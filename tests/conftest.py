@@ -95,7 +95,7 @@ def children_heed_signals():
 @pytest.fixture
 def unmeasured(monkeypatch):
     """No coverage, here or in children, for a heavy test of code that lighter ones cover."""
-    for name in list(filter(measuring.is_for_coverage, os.environ)):
+    for name in measuring.variables():
         monkeypatch.delenv(name)
     with measuring.paused():
         yield

@@ -25,17 +25,6 @@ class Verdict(BaseModel):
     word: str
 
 
-@pytest.fixture
-def shell():
-    def shell(command: str) -> str:
-        """Run a command."""
-        shell.ran.append(command)
-        return "It worked."
-
-    shell.ran = []
-    return shell
-
-
 def asks(*commands):
     return [Reply("", tool_call=guarding.shell(command)) for command in commands]
 

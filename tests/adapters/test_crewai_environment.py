@@ -1,12 +1,11 @@
 """CrewAI's pins clash with the other frameworks', so its tests run in an environment of its own."""
 
-import os
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from tests.support.measuring import is_for_coverage
+from tests.support import measuring
 from tests.support.postgres import unavailable
 
 ROOT = Path(__file__).parents[2]
@@ -23,14 +22,13 @@ OFFLINE = {
 def test_crewai_passes_the_suite_of_every_framework_and_its_own(tmp_path):
     if not PYTHON.exists():
         unavailable("CrewAI is not installed. Run `make environments`.")
-    measured = {name: value for name, value in os.environ.items() if is_for_coverage(name)}
     # CrewAI loads the nearest .env as it is imported, which may hold a developer's keys.
     own = {"HOME": str(tmp_path), "PYTHONPATH": str(ROOT / "src"), "PYTHON_DOTENV_DISABLED": "1"}
 
     child = subprocess.run(
         [PYTHON, "-m", "pytest", "-q", "--tb=short", f"--basetemp={tmp_path / 'tests'}", *FILES],
         cwd=ROOT,
-        env=own | OFFLINE | measured,
+        env=own | OFFLINE | measuring.variables(),
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,

@@ -29,17 +29,6 @@ def model(provider):
     return model_at(provider.url)
 
 
-@pytest.fixture
-def shell():
-    def shell(command: str) -> str:
-        """Run a command."""
-        shell.ran.append(command)
-        return "It worked."
-
-    shell.ran = []
-    return shell
-
-
 def graph_of(model, tools):
     graph = StateGraph(MessagesState)
     graph.add_node("model", lambda state: {"messages": [model.invoke(state["messages"])]})

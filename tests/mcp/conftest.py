@@ -1,11 +1,11 @@
 import json
-import os
 
 import pytest
 from aiohttp import web
 
 from haltwire.server.listeners import listen, url_of
 from tests.mcp.peers import Agent, Upstream
+from tests.support import measuring
 
 
 @pytest.fixture
@@ -53,5 +53,4 @@ def gateway(upstream, start, configure):
 @pytest.fixture
 def user_environment(tmp_path, data_dir):
     """For a command in a process of its own, on the SQLite ledger."""
-    measuring = {name: value for name, value in os.environ.items() if name.startswith("COVERAGE_")}
-    return measuring | {"HOME": str(tmp_path), "HALTWIRE_DATA_DIR": str(data_dir)}
+    return measuring.variables() | {"HOME": str(tmp_path), "HALTWIRE_DATA_DIR": str(data_dir)}

@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from tests.support import measuring
 from tests.support.books import audit, connect
 from tests.support.shell import Shell
 
@@ -13,7 +14,7 @@ def shell(provider, data_dir, tmp_path):
     (data_dir / "prices.json").write_text(json.dumps(provider.prices))
     (home := tmp_path / "home").mkdir()
     variables = {
-        **{name: value for name, value in os.environ.items() if name.startswith("COVERAGE_")},
+        **measuring.variables(),
         "HOME": str(home),
         "TMPDIR": str(home),
         "PATH": f"{os.path.dirname(sys.executable)}:/usr/bin:/bin",

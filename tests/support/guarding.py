@@ -6,6 +6,7 @@ import json
 import pytest
 
 from haltwire.testing import Reply, ToolCall
+from tests.support import approvals
 from tests.support.client import until
 from tests.support.wires import CHAT, RESPONSES
 
@@ -41,10 +42,7 @@ async def pending(haltwire, count=1):
 
 
 async def decide(haltwire, approval, decision="approve", **fields):
-    path = f"/v1/runs/{approval['runId']}/approve"
-    answer = await haltwire.operator.post(
-        path, decision=decision, approvalId=approval["id"], **fields
-    )
+    answer = await approvals.decide(haltwire.operator, approval, decision, **fields)
     assert answer.status == 200, answer.body
 
 

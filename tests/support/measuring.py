@@ -1,5 +1,6 @@
 """Coverage doubles the cost of whatever runs under it, so what it learns nothing from is spared."""
 
+import os
 from contextlib import ExitStack, contextmanager
 from importlib import import_module
 
@@ -39,3 +40,8 @@ def import_heavy_packages():
 
 def is_for_coverage(variable):
     return variable.startswith("COVERAGE_")
+
+
+def variables():
+    """For a child whose environment is otherwise emptied, so that it is measured too."""
+    return {name: value for name, value in os.environ.items() if is_for_coverage(name)}
