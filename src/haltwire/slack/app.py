@@ -72,7 +72,7 @@ async def running(setup: Setup) -> AsyncIterator[Agent]:
         if problem := await core.sandbox.probe():
             log.warning("No command will be run. %s", problem)
         workers, timers = Workers(core), Tasks()
-        intake = Intake(core, Dispatcher(core, workers).handle)
+        intake = Intake(core, Dispatcher(core, workers))
         upkeep = Upkeep(core, workers, intake)
         for part in (core.directory, core.outbox, core.audit, workers, intake, timers):
             stack.push_async_callback(part.close)

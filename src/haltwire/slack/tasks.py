@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Callable, Coroutine
 from secrets import token_hex
+from weakref import WeakSet
 
 log = logging.getLogger("haltwire.slack")
 
@@ -11,6 +12,7 @@ log = logging.getLogger("haltwire.slack")
 class Tasks:
     def __init__(self) -> None:
         self._running: dict[str, asyncio.Task[None]] = {}
+        self._cancelled: WeakSet[asyncio.Task[None]] = WeakSet()
         self._is_closed = False
 
     def ensure(self, name: str, work: Callable[[], Coroutine[None, None, None]]) -> None:
@@ -18,9 +20,15 @@ class Tasks:
         if name not in self._running and not self._is_closed:
             self._running[name] = asyncio.create_task(self._run(name, work), name=name)
 
+    def interrupt(self, name: str) -> None:
+        """Only once, since a second time would cut its cleaning up short."""
+        if (task := self._running.get(name)) and task not in self._cancelled:
+            self._cancelled.add(task)
+            task.cancel()
+
     async def cancel(self, name: str) -> None:
         if task := self._running.get(name):
-            task.cancel()
+            self.interrupt(name)
             await asyncio.wait([task])
             if self._running.get(name) is task:  # It was cancelled before its first step.
                 del self._running[name]

@@ -74,3 +74,34 @@ async def test_a_sweep_outlasts_a_full_disk_and_sends_what_that_held_up(stage, s
 
     await stage.settled()
     assert "could not be swept" in caplog.text and len(posts(channel, "muted me")) == 1
+
+
+async def test_a_stop_does_not_wait_behind_a_look_up(stage, slack, model):
+    channel = await stage.task(FOR_EVER)
+    await slack.until(lambda: model.heard)
+    looking = slack.faults.stall("users.info")
+    await slack.say("Queued and dropped", channel, user=slack.bob)
+    await looking.reached()
+
+    await slack.stop(channel)
+    await until(lambda: not model.heard[0].is_open)
+    looking.release()
+
+    await stage.says(channel, "The work so far is kept")
+    await stage.turn(channel, "Carry on", "Very well.")
+    assert len(model.heard) == 2 and "Queued and dropped" not in stage.heard
+
+
+async def test_a_request_that_policy_holds_says_what_it_waits_for(stage, slack, model, haltwire):
+    bundle = {"approvalPolicy": {"requireFor": [{"tool": "create_code_channel"}]}}
+    await haltwire.operator.post("/v1/policies", name="default", **bundle)
+    await stage.start()
+    model.agent.append("Fixed.")
+    request = await slack.mention("Fix the total")
+
+    notice = await stage.says(request, "Policy holds this request")
+    (held,) = await stage.pending()
+    assert held["id"] in notice.shown
+    await haltwire.operator.post(f"/v1/runs/{held['runId']}/approve", decision="approve")
+
+    await stage.says(await slack.wait_for_code_channel(request), "Fixed.")

@@ -24,8 +24,15 @@ class Dispatcher:
         self._handoff = Handoff(core, workers)
         self._router = Router(core, self._handoff)
 
+    def foresee(self, arrival: AnyArrival) -> None:
+        """The requester's stop does not wait behind events that wait for Slack or haltwire."""
+        if session := self._stopped_by_requester(arrival):
+            self._workers.brake(session)
+
     async def handle(self, arrival: AnyArrival, done: Done) -> None:
         core = self._core
+        if braked := self._stopped_by_requester(arrival):
+            self._workers.release(braked)
         session = core.sessions.at(arrival.place)
         match arrival:
             case Message():
@@ -49,6 +56,11 @@ class Dispatcher:
                 lifecycle.reopen(self._workers.desk(session), arrival.user)
         if session := core.sessions.at(arrival.place):
             self._workers.wake(session)
+
+    def _stopped_by_requester(self, arrival: AnyArrival) -> Session | None:
+        is_click = isinstance(arrival, Click) and arrival.action == Action.STOP
+        session = (is_click or isinstance(arrival, Stop)) and self._core.sessions.at(arrival.place)
+        return session if session and arrival.user == session.requester else None
 
     async def _message(self, message: Message, session: Session | None, done: Done) -> None:
         core, place = self._core, message.place

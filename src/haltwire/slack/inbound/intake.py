@@ -6,6 +6,7 @@ Events that concern one session, or one thread, are acted on in order. No other 
 from collections import deque
 from collections.abc import Awaitable, Callable
 from functools import partial
+from typing import Protocol
 
 from msgspec import json
 
@@ -17,13 +18,20 @@ from haltwire.slack.tasks import Tasks, log_fault
 
 Done = Callable[[], None]
 """Strikes an event off. Called inside the transaction that it causes, that cannot happen twice."""
-Handler = Callable[[AnyArrival, Done], Awaitable[None]]
+
+
+class Handler(Protocol):
+    def foresee(self, arrival: AnyArrival) -> None:
+        """As soon as it is stored."""
+
+    async def handle(self, arrival: AnyArrival, done: Done) -> None:
+        """When its turn has come."""
 
 
 class Intake:
-    def __init__(self, core: Core, handle: Handler) -> None:
+    def __init__(self, core: Core, handler: Handler) -> None:
         self._core = core
-        self._handle = handle
+        self._handler = handler
         self._tasks = Tasks()
         self._lanes: dict[str, deque[Callable[[], Awaitable[None]]]] = {}
 
@@ -75,6 +83,7 @@ class Intake:
         return Place(place.team, place.channel, root).id
 
     def _dispatch(self, seq: int, arrival: AnyArrival) -> None:
+        self._handler.foresee(arrival)
         self.queue(self._lane(arrival), partial(self._act, seq, arrival))
 
     async def _act(self, seq: int, arrival: AnyArrival) -> None:
@@ -82,7 +91,7 @@ class Intake:
             self._core.db.execute("DELETE FROM arrivals WHERE seq = ?", seq)
 
         try:
-            await self._handle(arrival, done)
+            await self._handler.handle(arrival, done)
         except Exception:
             log_id = log_fault(f"An event from {arrival.place.id} could not be handled")
             self._core.whisper(arrival.place, arrival.user, f"That failed (log id {log_id}).")

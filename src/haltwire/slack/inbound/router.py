@@ -2,7 +2,9 @@
 
 import asyncio
 from collections.abc import Mapping
+from contextlib import suppress
 
+from haltwire.sdk import HaltwireError
 from haltwire.slack import prompts
 from haltwire.slack.backends.protocol import Job
 from haltwire.slack.core import Core
@@ -13,6 +15,7 @@ from haltwire.slack.state.records import Account, Request, Session
 from haltwire.slack.surfaces.surface import Failure
 from haltwire.slack.tools.tool import Tool, Toolbox
 from haltwire.slack.transcript import Entry, Prompt, Reply, Result
+from haltwire.slack.turns.approvals import POLL_S
 from haltwire.slack.turns.faults import explain
 from haltwire.slack.web import messages
 from haltwire.slack.web.calls import Json
@@ -22,6 +25,7 @@ MAX_STEPS = 3
 SILENCE_S = 1.5
 """After this long, the requester is told that an answer is on its way."""
 HINT = "Mention me with a question, or with a task such as `fix the failing test in acme/shop`."
+HELD = "Policy holds this request for approval. An operator can give it:"
 UNSURE = "I am not sure what to make of that."
 
 
@@ -51,8 +55,7 @@ class Router:
         user, run_id = request.said.user, f"slack-{request.id}"
         account = core.runs.account(request.team, user, f"{run_id}-router", "Slack router")
         core.audit.note(account, "request", user=user, channel=request.channel, ts=request.said.ts)
-        waiting = request.answer_place, messages.notice("Looking at this…"), _name(request)
-        timer = asyncio.get_running_loop().call_later(SILENCE_S, core.outbox.post, *waiting)
+        waiting = asyncio.create_task(self._account_for_silence(request, account))
         try:
             decision = CreateCodeChannel(request.title) if request.title else None
             match decision or await self._consult(request, account):
@@ -65,7 +68,7 @@ class Router:
         except Exception as fault:
             answer = [messages.notice(await explain(core, account, fault))]
         finally:
-            timer.cancel()
+            waiting.cancel()
         with core.db.transaction():
             core.audit.finish(account, "answered")
             self._answer(request, answer, done)
@@ -79,6 +82,16 @@ class Router:
         with self._core.db.transaction():
             self._core.outbox.post(request.answer_place, link, f"link-{request.said.ts}")
             done()
+
+    async def _account_for_silence(self, request: Request, account: Account) -> None:
+        """With no session there is no card, so what policy holds is decided outside Slack."""
+        core, place = self._core, request.answer_place
+        await asyncio.sleep(SILENCE_S)
+        core.outbox.post(place, messages.notice("Looking at this…"), _name(request))
+        with suppress(HaltwireError):  # The model call goes the same way, and will say so.
+            if held := await core.approver.approvals(run_id=account.run_id, wait=POLL_S):
+                text = f"{HELD} `haltwire approvals approve {held[-1].id}`."
+                core.outbox.post(place, messages.notice(text), _name(request))
 
     async def _consult(self, request: Request, account: Account) -> CreateCodeChannel | str:
         core = self._core
