@@ -1,7 +1,8 @@
-"""Event loops, and the signals that end a process's work on one."""
+"""The little that asyncio leaves to a program: which loop to run, signals, and stray failures."""
 
 import asyncio
 import sys
+from typing import Any
 
 
 def new_loop() -> asyncio.AbstractEventLoop:
@@ -19,3 +20,8 @@ def set_by(*signals: int) -> asyncio.Event:
     for number in signals:
         asyncio.get_running_loop().add_signal_handler(number, event.set)
     return event
+
+
+def may_go_unawaited(future: asyncio.Future[Any]) -> None:
+    """If it fails and nobody awaits it, asyncio is not to log that."""
+    future.add_done_callback(lambda done: done.cancelled() or done.exception())

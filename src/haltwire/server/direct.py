@@ -20,6 +20,7 @@ from haltwire.dialects.decoding import UNREADABLE, unreadable
 from haltwire.kernel.errors import Refused, Stale
 from haltwire.kernel.events import Outcome
 from haltwire.kernel.verdicts import Door
+from haltwire.loops import may_go_unawaited
 from haltwire.runtime import refusals
 from haltwire.runtime.access import AGENTS, Visitor
 from haltwire.runtime.flight import Flight, Interrupted
@@ -162,7 +163,7 @@ class DirectCall:
             if (then := settle.then) and not flight.lacks_input_count(outcome):
                 # It starts once the charge is queued, so it is judged after that, in one commit.
                 posting = asyncio.create_task(self.post(then))
-                posting.add_done_callback(lambda done: done.cancelled() or done.exception())
+                may_go_unawaited(posting)
         finally:
             await self._governor.land(flight, outcome)
         await self._line.send(wire.Settled())

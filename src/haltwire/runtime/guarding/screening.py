@@ -19,6 +19,7 @@ from haltwire.kernel.checking import Checked
 from haltwire.kernel.redaction import Redactor, redactor_for
 from haltwire.kernel.registry import InForce
 from haltwire.kernel.verdicts import Action, Effect, Stage, Verdict
+from haltwire.loops import may_go_unawaited
 from haltwire.runtime import refusals
 from haltwire.runtime.guarding import stored
 from haltwire.runtime.guarding.ahead import identity_of
@@ -104,7 +105,7 @@ class Screening:
             return
         self.recording = asyncio.ensure_future(self._case.record(action, verdict, "", masked))
         # Whatever refuses the record refuses the hold too, and then nobody awaits this.
-        self.recording.add_done_callback(lambda done: done.cancelled() or done.exception())
+        may_go_unawaited(self.recording)
         await asyncio.sleep(0)  # So that it is queued first.
 
     async def _with_results_judged(self, body: bytes, known_calls: Sequence[ToolCall]) -> bytes:

@@ -12,6 +12,7 @@ from haltwire.kernel.commands import Command
 from haltwire.kernel.lifecycle import DAY_RUN_PREFIX
 from haltwire.kernel.recording import Begin, End, GiveBack, Hear, Replay
 from haltwire.kernel.tapes import Fate, Form, Take, Tape
+from haltwire.loops import may_go_unawaited
 from haltwire.runtime.access import Visitor
 from haltwire.runtime.envelopes import Envelope
 from haltwire.runtime.governor import Governor
@@ -113,7 +114,7 @@ class Cue:
         take = Take(self._take_id, tape.id, request_hash, form.value, holder, tape.attempt)
         self._cuts = self.store.submit(Begin(self.run_id, take, [each.id for each in others]))
         # If this fails so does `End`, which tells of it.
-        self._cuts.add_done_callback(lambda done: done.cancelled() or done.exception())
+        may_go_unawaited(self._cuts)
         return self._cuts
 
     async def hear(self) -> None:
