@@ -1,7 +1,7 @@
 """What a program can do on its run, each written once for `Run` and `AsyncRun`."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
@@ -50,13 +50,15 @@ async def ask(
     *,
     side_effect: str = "write",
     always: bool = False,
+    defaults: Sequence[str] = (),
 ) -> Approval | None:
     """`approve` without the wait. The action may go ahead on None, or on an approved answer.
 
     Asking again for the same action gives the same approval, and uses it up once it is approved.
-    With `always`, a person is asked even where policy would not ask one.
+    With `always`, a person is asked even where policy would not ask one. `defaults` names the
+    arguments that the model did not give, so that a call which the proxy has seen counts once.
     """
-    call = tool_call(tool, arguments, side_effect)
+    call = tool_call(tool, arguments, side_effect, defaults)
     call.always = always
     approval = (await ruling_on(session, call)).approval
     return None if approval is UNSET else approval

@@ -224,7 +224,19 @@ async def test_a_command_that_policy_asks_about_has_one_card_while_the_files_sta
     assert stage.marks == ["a"] and len(posts(channel, "Requester")) == 4
     decisions = await stage.record("approval_decided")
     assert {each["on_behalf_of"] for each in decisions} == {f"slack:{slack.ada.id}"}
-    assert sum("when the model proposed it" in each.get("reason", "") for each in decisions) == 2
+    assert sum("when the model proposed it" in each.get("reason", "") for each in decisions) == 1
+
+
+async def test_a_rule_that_counts_commands_sees_each_once(stage, haltwire):
+    when = '"run_command" in run.tools && run.tools.run_command >= 2'
+    rule = {"name": "two", "tool": "run_command", "when": when, "then": "block"}
+    assert (await haltwire.operator.post("/v1/policies", name="default", rules=[rule])).status < 300
+    channel = await stage.task(CLONE, run("ls"), mark("a"), "Done.")
+
+    await stage.approve(channel, "echo a")
+    await stage.says(channel, "Done.")
+
+    assert stage.marks == ["a"]
 
 
 async def test_a_network_takes_listed_hosts_and_a_card_that_names_them(stage, slack, model):

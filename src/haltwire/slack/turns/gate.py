@@ -77,7 +77,15 @@ class Gate:
         desk, effect = self._desk, "write" if question else ""
         if question and len(question.subject) > sizes.COMMAND:
             raise Failure(approvals.TOO_LONG)
-        ask = partial(self._run.ask, call.tool, facts, side_effect=effect, always=bool(question))
+        ours = [name for name in facts if name not in call.arguments]
+        ask = partial(
+            self._run.ask,
+            call.tool,
+            facts,
+            side_effect=effect,
+            always=bool(question),
+            defaults=ours,
+        )
         answer = await ask()
         if grant and answer and answer.status == "pending":
             reason = f"Approved when the model proposed it, as {grant.approval_id}."
