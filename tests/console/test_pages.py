@@ -156,7 +156,7 @@ async def test_calls_that_bypass_the_proxy_and_steps_done_once_are_in_the_timeli
 
 async def test_chosen_ids_stay_apart_and_an_axis_stays_short(haltwire):
     for id in "nightly-41", "nightly-of-the-billing-service-42":
-        await open_run(haltwire, id=id, name="nightly", budget={"dollars": 33_333.33})
+        await open_run(haltwire, runId=id, name="nightly", budget={"dollars": 33_333.33})
     tab = await Tab.of(haltwire.operator)
 
     listed, page = await tab.get("/admin/runs"), await tab.get("/admin/run?id=nightly-41")

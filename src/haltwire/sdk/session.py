@@ -37,7 +37,7 @@ class Session:
         self.parent = parent
         self._new = options.new_run(name, terms, parent.id if parent else "")
         self._named = options.named_limits(terms)
-        self.id: str = self._new.id
+        self.id: str = self._new.run_id
         self.name = name
         self._may_exist = bool(terms.get("id"))
         self.approval_timeout: float | None = terms.get(

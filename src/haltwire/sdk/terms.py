@@ -67,5 +67,5 @@ def new_run(name: str, terms: Terms, parent_id: str) -> NewRun:
         dict(terms.get("metadata", {})),
         parent_id,
         record=terms.get("record", False),
-        id=terms.get("id") or str(uuid4()),
+        run_id=terms.get("id") or str(uuid4()),
     )

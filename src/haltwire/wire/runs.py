@@ -21,7 +21,7 @@ class NewRun(Struct, rename="camel"):
     """For the operator: the key that is to own the run."""
     record: bool = False
     """Store its replies, to be replayed if it is resumed. A child of a run that does, does too."""
-    id: Text = ""
+    run_id: Text = ""
     """Chosen by the caller. A run that has it already is resumed as it is, with a 200."""
 
 

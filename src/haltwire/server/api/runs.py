@@ -29,7 +29,7 @@ routes = Routes()
 @routes("POST /v1/runs", AGENTS, status=201, also={200: wire.Run})
 async def create_run(visit: Visit, body: wire.NewRun) -> wire.Run:
     """Open a run. Under a run's token, it is a child of that run."""
-    command = await _opening(visit, body, body.id)
+    command = await _opening(visit, body, body.run_id)
     if not await visit.submit(command):
         visit.status = 200
         return await resume_run(visit, command.run_id)
