@@ -10,21 +10,19 @@ Whatever records a verdict raises `Refused` for a run that has stopped or that t
 and `Stale` if keys or policies have changed since the visitor was identified.
 """
 
-import asyncio
 import dataclasses
 import math
 import time
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from hashlib import sha256
-from typing import ParamSpec, TypeVar
 from uuid import uuid4
 
 from msgspec import Raw, json
 from msgspec.structs import replace
 
 from haltwire.kernel.accounts import MICROS_PER_SECOND, Run
-from haltwire.kernel.approvals import BY_HALTWIRE, Approval, Collect, State
+from haltwire.kernel.approvals import Collect, State
 from haltwire.kernel.checking import Check, Checked
 from haltwire.kernel.conduct import Conduct, situation_of
 from haltwire.kernel.errors import Refused, Stale
@@ -34,7 +32,9 @@ from haltwire.kernel.verdicts import Action, Door, Effect, Io, Situation, Stage,
 from haltwire.runtime.access import Visitor
 from haltwire.runtime.actions import Arguments, shown_io, shown_result
 from haltwire.runtime.approvals import Approvals
+from haltwire.runtime.offloading import off_loop
 from haltwire.runtime.recent import Recent
+from haltwire.runtime.refusals import why_denied
 from haltwire.runtime.seals import Seals
 from haltwire.runtime.settings import Settings
 from haltwire.store import queries
@@ -42,12 +42,7 @@ from haltwire.store.connection import Connection
 from haltwire.store.store import Store
 from haltwire.store.tables import CONDUCT
 
-Result = TypeVar("Result")
-Given = ParamSpec("Given")
-
 REMEMBERED_RUNS = 10_000
-INLINE_BYTES = 16 * 1024
-"""Reading more than this could, at worst, keep other calls waiting noticeably."""
 
 
 class Referee:
@@ -230,20 +225,3 @@ class Case:
         family = queries.families(db, [self.run_id]).get(self.run_id, unopened)
         conduct = CONDUCT.get(db, family[-1].id) or Conduct("")
         return situation_of(family[0], self.visitor.registry.terms(family[0].key).team, conduct)
-
-
-def why_denied(approval: Approval) -> str:
-    if approval.state == State.APPROVED:
-        return ""
-    if approval.decided_by == BY_HALTWIRE:
-        return f"It has no approval to go by ({approval.reason})."
-    return f"A person denied it: {approval.reason}" if approval.reason else "A person denied it."
-
-
-async def off_loop(
-    size: int, work: Callable[Given, Result], *args: Given.args, **kwargs: Given.kwargs
-) -> Result:
-    """Do work on `size` bytes of an agent's text, in a thread if that could take long."""
-    if size <= INLINE_BYTES:
-        return work(*args, **kwargs)
-    return await asyncio.to_thread(work, *args, **kwargs)

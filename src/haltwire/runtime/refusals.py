@@ -5,6 +5,7 @@ import shlex
 from haltwire.dialects.call import Call
 from haltwire.kernel.accounts import Halt, Hold
 from haltwire.kernel.admission import Shortfall
+from haltwire.kernel.approvals import BY_HALTWIRE, Approval, State
 from haltwire.kernel.errors import Refused
 from haltwire.kernel.events import Outcome
 from haltwire.kernel.holding import Stopped
@@ -124,3 +125,11 @@ def _amounts(shortfall: Shortfall) -> str:
         f"{amount(shortfall.unspent)} left of {amount(shortfall.limit)}, and this call could "
         f"cost {amount(shortfall.needed)} even with a short reply"
     )
+
+
+def why_denied(approval: Approval) -> str:
+    if approval.state == State.APPROVED:
+        return ""
+    if approval.decided_by == BY_HALTWIRE:
+        return f"It has no approval to go by ({approval.reason})."
+    return f"A person denied it: {approval.reason}" if approval.reason else "A person denied it."

@@ -27,7 +27,7 @@ from haltwire.runtime.flight import Flight, Interrupted
 from haltwire.runtime.guarding import ahead
 from haltwire.runtime.guarding.asker import Asker
 from haltwire.runtime.guarding.screening import Screening
-from haltwire.runtime.referee import off_loop
+from haltwire.runtime.offloading import off_loop
 from haltwire.runtime.reports import find_run
 from haltwire.server.api.door import Api
 from haltwire.server.errors import STATUS

@@ -8,7 +8,7 @@ from aiohttp.typedefs import Handler
 from haltwire.kernel.errors import Refused
 from haltwire.runtime.access import AGENTS
 from haltwire.runtime.governor import Governor
-from haltwire.runtime.referee import off_loop
+from haltwire.runtime.offloading import off_loop
 from haltwire.runtime.telemetry.traces import TRACEPARENT
 from haltwire.server.bodies import MIB, Bodies
 from haltwire.server.guard import IS_CONTROL, named_run

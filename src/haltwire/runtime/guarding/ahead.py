@@ -13,7 +13,8 @@ from haltwire.kernel.redaction import redactor_for
 from haltwire.kernel.verdicts import Action, Effect, Stage, Verdict
 from haltwire.runtime import refusals
 from haltwire.runtime.guarding.asker import Asker
-from haltwire.runtime.referee import Case, off_loop, why_denied
+from haltwire.runtime.offloading import off_loop
+from haltwire.runtime.referee import Case
 from haltwire.wire.gate import Screen, Screened
 
 
@@ -29,7 +30,7 @@ async def screen(case: Case, asked: Screen, asker: Asker) -> Screened:
             raise refusals.unsent(verdict.reason, was_asked=False)
         id = checked.approval.id
         await case.approvals.await_decision(id, asker.is_gone, time.monotonic() + asker.wait_s)
-        if why_not := why_denied(await case.store.submit(Lapse(case.run_id, id))):
+        if why_not := refusals.why_denied(await case.store.submit(Lapse(case.run_id, id))):
             raise refusals.unsent(why_not, was_asked=True)
     if verdict.redact:
         found, mask = Counter[str](), redactor_for(verdict.redact).text

@@ -17,7 +17,9 @@ from haltwire.kernel.verdicts import Effect
 from haltwire.runtime.actions import Arguments
 from haltwire.runtime.guarding.asker import Asker
 from haltwire.runtime.guarding.held import Ruling, Transcript
-from haltwire.runtime.referee import Case, off_loop, why_denied
+from haltwire.runtime.offloading import off_loop
+from haltwire.runtime.referee import Case
+from haltwire.runtime.refusals import why_denied
 from haltwire.store.connection import StoreDown
 
 MAX_ARGUMENT_BYTES = 2 * 2**20

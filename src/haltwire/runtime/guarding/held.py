@@ -14,7 +14,8 @@ from haltwire.dialects.messages import Messages
 from haltwire.kernel.gating import HeldReply, Keep
 from haltwire.kernel.redaction import Detector
 from haltwire.runtime.envelopes import Envelope
-from haltwire.runtime.referee import Case, off_loop
+from haltwire.runtime.offloading import off_loop
+from haltwire.runtime.referee import Case
 from haltwire.store.connection import Connection
 from haltwire.store.tables import HELD_REPLIES
 

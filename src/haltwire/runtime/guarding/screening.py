@@ -24,7 +24,8 @@ from haltwire.runtime import refusals
 from haltwire.runtime.guarding import stored
 from haltwire.runtime.guarding.ahead import identity_of
 from haltwire.runtime.guarding.asker import Asker
-from haltwire.runtime.referee import Case, off_loop
+from haltwire.runtime.offloading import off_loop
+from haltwire.runtime.referee import Case
 
 Objections = Mapping[str, tuple[Action, Verdict]]
 """Verdicts of `approve` or worse, by what an approval would be tied to."""

@@ -16,7 +16,8 @@ from haltwire.dialects.gates import Block, Decision, ToolCall
 from haltwire.kernel.gating import Keep, KeptCalls
 from haltwire.kernel.periods import MICROS_PER_DAY
 from haltwire.kernel.redaction import mask_secrets
-from haltwire.runtime.referee import Case, off_loop
+from haltwire.runtime.offloading import off_loop
+from haltwire.runtime.referee import Case
 from haltwire.store.tables import KEPT_CALLS
 
 KEPT_US = 30 * MICROS_PER_DAY

@@ -16,7 +16,8 @@ from haltwire.kernel.redaction import Detector, redactor_for
 from haltwire.runtime.actions import Arguments
 from haltwire.runtime.mcp.links import Sending
 from haltwire.runtime.mcp.visit import Visit
-from haltwire.runtime.referee import Case, off_loop
+from haltwire.runtime.offloading import off_loop
+from haltwire.runtime.referee import Case
 
 SIDE_EFFECT = "tool"
 _NULL = Raw(b"null")

@@ -23,7 +23,8 @@ from haltwire.runtime.mcp import admission, held
 from haltwire.runtime.mcp.admission import Particulars
 from haltwire.runtime.mcp.links import Sending
 from haltwire.runtime.mcp.visit import Visit
-from haltwire.runtime.referee import Case, off_loop
+from haltwire.runtime.offloading import off_loop
+from haltwire.runtime.referee import Case
 
 
 class Call:

@@ -16,8 +16,8 @@ from haltwire.runtime.mcp.calls import Call
 from haltwire.runtime.mcp.links import Reply, Sending, Unreachable, no_such_session
 from haltwire.runtime.mcp.screening import screened
 from haltwire.runtime.mcp.visit import Visit
+from haltwire.runtime.offloading import off_loop
 from haltwire.runtime.recording.tools import ToolTake
-from haltwire.runtime.referee import off_loop
 
 PASSED_ON = (
     "accept",

@@ -17,7 +17,8 @@ from haltwire.kernel.verdicts import Effect, Verdict
 from haltwire.runtime.envelopes import Envelope
 from haltwire.runtime.flight import Interrupted
 from haltwire.runtime.mcp.visit import Denied, Visit
-from haltwire.runtime.referee import Case, off_loop
+from haltwire.runtime.offloading import off_loop
+from haltwire.runtime.referee import Case
 from haltwire.store.tables import HELD_REPLIES
 
 

@@ -12,7 +12,8 @@ from haltwire.kernel.redaction import redactor_for
 from haltwire.kernel.registry import InForce
 from haltwire.runtime.mcp.calls import Call
 from haltwire.runtime.mcp.visit import Visit
-from haltwire.runtime.referee import Case, off_loop
+from haltwire.runtime.offloading import off_loop
+from haltwire.runtime.referee import Case
 
 
 async def screened(visit: Visit, call: Call | None, event: Event) -> Event:

@@ -8,7 +8,7 @@ from haltwire.kernel.checking import Checked
 from haltwire.kernel.errors import Refused
 from haltwire.kernel.standing import Obstacle
 from haltwire.kernel.verdicts import Effect
-from haltwire.runtime.referee import why_denied
+from haltwire.runtime.refusals import why_denied
 from haltwire.runtime.views import moment
 from haltwire.wire.openbox import Answer, Event
 

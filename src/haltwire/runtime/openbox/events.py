@@ -6,10 +6,11 @@ from haltwire.kernel.activities import Hear
 from haltwire.kernel.errors import Refused
 from haltwire.kernel.lifecycle import Finish
 from haltwire.kernel.verdicts import Io
+from haltwire.runtime.offloading import off_loop
 from haltwire.runtime.openbox import answers, models, prompts, reading, tools
 from haltwire.runtime.openbox.spans import io_in
 from haltwire.runtime.openbox.visit import Visit
-from haltwire.runtime.referee import Case, off_loop
+from haltwire.runtime.referee import Case
 from haltwire.wire.openbox import Answer, Event
 
 

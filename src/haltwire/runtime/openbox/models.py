@@ -13,11 +13,12 @@ from haltwire.kernel.errors import Refused, Stale
 from haltwire.kernel.periods import day_id, utc_day
 from haltwire.kernel.verdicts import Effect
 from haltwire.runtime.metering import charge_of
+from haltwire.runtime.offloading import off_loop
 from haltwire.runtime.openbox import answers, prompts, tools
 from haltwire.runtime.openbox.reading import MODEL_CALL, Prompt, label, result_of
 from haltwire.runtime.openbox.usage import report_in
 from haltwire.runtime.openbox.visit import Visit
-from haltwire.runtime.referee import Case, off_loop
+from haltwire.runtime.referee import Case
 from haltwire.store.connection import Connection, StoreDown
 from haltwire.store.tables import ACTIVITIES
 from haltwire.wire.openbox import Answer, Event, Guardrails

@@ -9,10 +9,11 @@ from msgspec.structs import replace
 from haltwire.kernel.conversations import NoteNewest
 from haltwire.kernel.redaction import redactor_for
 from haltwire.kernel.verdicts import Action, Effect, Stage, Verdict
+from haltwire.runtime.offloading import off_loop
 from haltwire.runtime.openbox import answers
 from haltwire.runtime.openbox.reading import Prompt
 from haltwire.runtime.openbox.visit import Visit
-from haltwire.runtime.referee import Case, off_loop
+from haltwire.runtime.referee import Case
 from haltwire.store.tables import CONVERSATIONS
 from haltwire.wire.openbox import Answer, Event
 

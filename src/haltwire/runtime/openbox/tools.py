@@ -16,9 +16,10 @@ from haltwire.kernel.redaction import redactor_for
 from haltwire.kernel.registry import InForce
 from haltwire.kernel.verdicts import Action, Effect, Stage, Verdict
 from haltwire.runtime.actions import Arguments
+from haltwire.runtime.offloading import off_loop
 from haltwire.runtime.openbox import answers, reading
 from haltwire.runtime.openbox.visit import Visit
-from haltwire.runtime.referee import Case, off_loop
+from haltwire.runtime.referee import Case
 from haltwire.wire.openbox import Answer, Event
 
 _OWN_IDS = re.compile(r" (?:tool_call_)?id='[^']{0,256}'")

@@ -16,7 +16,7 @@ from haltwire.loops import may_go_unawaited
 from haltwire.runtime.access import Visitor
 from haltwire.runtime.envelopes import Envelope
 from haltwire.runtime.governor import Governor
-from haltwire.runtime.referee import off_loop
+from haltwire.runtime.offloading import off_loop
 from haltwire.store import takes
 from haltwire.store.connection import Connection, StoreDown
 

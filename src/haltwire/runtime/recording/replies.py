@@ -11,8 +11,8 @@ from haltwire.dialects.messages import Messages
 from haltwire.kernel.tapes import Fate, Form
 from haltwire.runtime.governor import Governor
 from haltwire.runtime.guarding.held import Transcript
+from haltwire.runtime.offloading import off_loop
 from haltwire.runtime.recording.cue import MAX_REPLY_BYTES, Cue
-from haltwire.runtime.referee import off_loop
 
 
 async def cue_for(governor: Governor, run_id: str, tape_id: str, call: Call) -> Cue:

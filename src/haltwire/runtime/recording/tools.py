@@ -15,8 +15,9 @@ from haltwire.kernel.verdicts import Action, Effect, Situation, Stage
 from haltwire.runtime.actions import Arguments
 from haltwire.runtime.mcp.admission import arguments_of, continues
 from haltwire.runtime.mcp.visit import Visit
+from haltwire.runtime.offloading import off_loop
 from haltwire.runtime.recording.cue import Cue, tape_of
-from haltwire.runtime.referee import Case, off_loop
+from haltwire.runtime.referee import Case
 
 IN_DOUBT = (
     "The same call was sent before this run was resumed, and whether it took effect is not known. "

@@ -11,7 +11,7 @@ from haltwire.runtime import reports
 from haltwire.runtime.access import AGENTS, ANY_ROLE, APPROVERS
 from haltwire.runtime.actions import Arguments
 from haltwire.runtime.approvals import ANY, visible_approval
-from haltwire.runtime.referee import off_loop
+from haltwire.runtime.offloading import off_loop
 from haltwire.runtime.views import show_approval
 from haltwire.server.api.routing import Routes, Visit
 from haltwire.store import listings

@@ -10,7 +10,7 @@ from haltwire.kernel.verdicts import Action, Door, Stage
 from haltwire.runtime import reports
 from haltwire.runtime.access import AGENTS
 from haltwire.runtime.actions import Arguments
-from haltwire.runtime.referee import off_loop
+from haltwire.runtime.offloading import off_loop
 from haltwire.runtime.views import show_approval
 from haltwire.server.api.routing import Routes, Visit
 from haltwire.wire import gate as wire

@@ -14,9 +14,9 @@ from haltwire.kernel.errors import Refused
 from haltwire.kernel.nonces import Nonce
 from haltwire.runtime.access import AGENTS, Visitor
 from haltwire.runtime.governor import Governor
+from haltwire.runtime.offloading import off_loop
 from haltwire.runtime.openbox import answers, events, models, reading, signatures
 from haltwire.runtime.openbox.visit import Visit
-from haltwire.runtime.referee import off_loop
 from haltwire.server.bodies import MIB, STALL_S, Bodies
 from haltwire.server.errors import STATUS, json_response
 from haltwire.store.connection import StoreDown
