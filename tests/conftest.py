@@ -26,6 +26,7 @@ from haltwire.testing import Daemon, ScriptedProvider
 from tests.support import measuring
 from tests.support.books import audit, connect
 from tests.support.client import Client
+from tests.support.databases import new_ledger
 from tests.support.postgres import PostgresServer
 
 
@@ -129,11 +130,7 @@ def postgres():
 @pytest.fixture(params=["sqlite", "postgres"])
 def ledger(request, data_dir):
     """The environment variables that name a new, empty ledger."""
-    environment = {"HALTWIRE_DATA_DIR": str(data_dir)}
-    if request.param == "postgres":
-        server = request.getfixturevalue("postgres")
-        environment["HALTWIRE_DATABASE_URL"] = server.url(server.empty_database())
-    return environment
+    return new_ledger(request, data_dir)
 
 
 @pytest.fixture

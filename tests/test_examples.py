@@ -21,6 +21,7 @@ from haltwire.cli.slack.configuration import read_config
 from haltwire.runtime.policies.compiling import compile_bundle
 from haltwire.runtime.policies.file import read_policy_file
 from haltwire.runtime.prices.file import read_prices
+from tests.support.databases import on_sqlite
 from tests.support.manual import PAGES, blocks, everywhere, page, prose
 
 CLI = typer.main.get_command(build_app())
@@ -116,7 +117,7 @@ def test_the_scripted_providers_example_runs():
     subprocess.run([sys.executable, "-c", blocks("testing.md", "python")[0]], env={}, check=True)
 
 
-@pytest.mark.parametrize("ledger", ["sqlite"], indirect=True)
+@on_sqlite
 async def test_the_sdks_first_example_deploys_once_its_last_approves(haltwire, monkeypatch):
     monkeypatch.setenv("HALTWIRE_URL", haltwire.url)
     monkeypatch.setenv("HALTWIRE_KEY", haltwire.operator_token)

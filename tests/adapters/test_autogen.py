@@ -16,9 +16,10 @@ from haltwire.adapters.autogen import GovernedAgent, GovernedClient
 from haltwire.testing import Reply, ToolCall
 from tests.adapters.drivers.autogen import model
 from tests.support.client import until
-from tests.support.guarding import govern, one_store, pending, rule, shell, tool_calls
+from tests.support.databases import on_sqlite
+from tests.support.guarding import govern, pending, rule, shell, tool_calls
 
-pytestmark = one_store
+pytestmark = on_sqlite
 
 HELLO = [UserMessage(content="Hello.", source="user")]
 

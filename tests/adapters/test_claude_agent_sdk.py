@@ -7,9 +7,10 @@ from haltwire import Halted
 from haltwire.adapters.claude_agent_sdk import ClaudeSDKClient, query
 from haltwire.testing import Reply, ToolCall
 from tests.adapters.drivers.claude_agent_sdk import options_in
-from tests.support.guarding import govern, one_store, results_sent, rule, tool_calls
+from tests.support.databases import on_sqlite
+from tests.support.guarding import govern, results_sent, rule, tool_calls
 
-pytestmark = one_store
+pytestmark = on_sqlite
 
 
 @pytest.fixture

@@ -14,9 +14,10 @@ from haltwire.testing import Reply, ToolCall
 from tests.adapters.drivers.crewai import agent_of, crew_of, model
 from tests.support import guarding
 from tests.support.client import until
-from tests.support.guarding import one_store, rule, tool_calls
+from tests.support.databases import on_sqlite
+from tests.support.guarding import rule, tool_calls
 
-pytestmark = one_store
+pytestmark = on_sqlite
 
 NO_RM = rule("block", tool="shell", when='args.command == "rm"', reason="Keep the files.")
 

@@ -9,9 +9,10 @@ from haltwire import Halted, NoRun, Unreachable, tool
 from haltwire.testing import RawReply, Reply, ToolCall
 from tests.adapters.drivers import FRAMEWORKS, Task
 from tests.support.client import until
-from tests.support.guarding import decide, govern, one_store, pending, rule, tool_calls
+from tests.support.databases import on_sqlite
+from tests.support.guarding import decide, govern, pending, rule, tool_calls
 
-pytestmark = one_store
+pytestmark = on_sqlite
 
 streamed_or_not = pytest.mark.parametrize("stream", [False, True], ids=["plain", "streamed"])
 NO_RM = rule("block", tool="*shell", when='args.command.contains("rm")', reason="Keep the files.")

@@ -9,9 +9,9 @@ import pytest
 
 from haltwire.testing import Reply, ToolCall
 from tests.adapters.drivers import FRAMEWORKS
-from tests.support.guarding import one_store
+from tests.support.databases import on_sqlite
 
-pytestmark = one_store
+pytestmark = on_sqlite
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 PRICES = {name: {"inputPerM": 1, "outputPerM": 5} for name in ("gpt-4o-mini", "claude-haiku-4-5")}

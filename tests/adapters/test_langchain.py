@@ -16,9 +16,10 @@ from haltwire.adapters.langchain import Haltwire
 from haltwire.testing import Reply, ToolCall
 from tests.adapters.drivers.langchain import model_at
 from tests.support import guarding
-from tests.support.guarding import govern, one_store, rule
+from tests.support.databases import on_sqlite
+from tests.support.guarding import govern, rule
 
-pytestmark = one_store
+pytestmark = on_sqlite
 
 GO = {"messages": ["Go."]}
 

@@ -18,9 +18,10 @@ from haltwire.testing import Reply, ToolCall
 from tests.adapters.drivers.llama_index import AnyModel, model
 from tests.support import guarding
 from tests.support.client import until
-from tests.support.guarding import one_store, rule, shell, tool_calls
+from tests.support.databases import on_sqlite
+from tests.support.guarding import rule, shell, tool_calls
 
-pytestmark = one_store
+pytestmark = on_sqlite
 
 
 class AnyResponses(OpenAIResponses):

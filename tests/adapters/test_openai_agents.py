@@ -22,9 +22,10 @@ from haltwire import ApiError, HaltwireError
 from haltwire.adapters import openai_agents
 from haltwire.testing import Reply, ToolCall
 from tests.adapters.drivers.openai_agents import UNTRACED
-from tests.support.guarding import govern, one_store, rule, shell
+from tests.support.databases import on_sqlite
+from tests.support.guarding import govern, rule, shell
 
-pytestmark = one_store
+pytestmark = on_sqlite
 
 ASK_HELPER = Reply(tool_call=ToolCall("helper", {"input": "Tidy up."}))
 

@@ -13,9 +13,10 @@ from haltwire import ApiError, HaltwireError, tool
 from haltwire.adapters.pydantic_ai import Haltwire
 from haltwire.testing import RawReply, Reply, ToolCall
 from tests.adapters.drivers.pydantic_ai import model_at
-from tests.support.guarding import decide, govern, one_store, pending, rule
+from tests.support.databases import on_sqlite
+from tests.support.guarding import decide, govern, pending, rule
 
-pytestmark = one_store
+pytestmark = on_sqlite
 
 
 @pytest.fixture

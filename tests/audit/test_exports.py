@@ -8,6 +8,7 @@ import pytest
 from haltwire.kernel.events import Kind
 from haltwire.runtime.audit.compliance import as_go_writes
 from haltwire.wire.audit import Export
+from tests.support.databases import on_sqlite
 from tests.support.wires import CHAT
 
 ARGUMENTS = {"to": "Zoë <z@example.com>\u202e", "account": 12345678901234567890, "share": 1.0}
@@ -92,7 +93,7 @@ def test_a_run_with_no_calls_has_empty_lists_and_an_unknown_one_fails(office):
         assert office.audit(command, "nothing").startswith("error: There is no run")
 
 
-@pytest.mark.parametrize("ledger", ["sqlite"], indirect=True)
+@on_sqlite
 @pytest.mark.parametrize("command", ["export", "compliance"])
 async def test_a_file_can_be_saved_again_but_not_changed(run, office, check, command):
     text = office.audit(command, run)

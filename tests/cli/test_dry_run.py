@@ -6,7 +6,8 @@ import json
 import pytest
 
 from haltwire.testing import Reply, ToolCall
-from tests.mcp.peers import PARROT, STATELESS, Agent, on_one_database
+from tests.mcp.peers import PARROT, STATELESS, Agent
+from tests.support.databases import on_sqlite
 from tests.support.guarding import decide, pending
 from tests.support.wires import CHAT
 
@@ -151,7 +152,7 @@ async def test_a_call_that_cannot_be_masked_is_blocked_here_too(haltwire, dry_ru
     assert changes(dry_run(same, "--json")) == [("mail", "allow", "block", "hide")]
 
 
-@on_one_database
+@on_sqlite
 async def test_an_mcp_call_counts_once_and_meets_its_servers_list(
     start, dry_run, cli, ledger, tmp_path
 ):

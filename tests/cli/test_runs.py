@@ -3,8 +3,7 @@ import json
 import subprocess
 import sys
 
-import pytest
-
+from tests.support.databases import on_sqlite
 from tests.support.wires import CHAT
 
 
@@ -58,7 +57,7 @@ async def test_a_stop_made_with_no_daemon_binds_the_next_one(cli, start, ledger)
     assert (await haltwire.call(CHAT, "run")).status == 200
 
 
-@pytest.mark.parametrize("ledger", ["sqlite"], indirect=True)
+@on_sqlite
 async def test_a_stop_reaches_the_daemon_that_runs_are_opened_on(cli, haltwire, tmp_path):
     away = {"HALTWIRE_URL": haltwire.url, "HALTWIRE_DATA_DIR": str(tmp_path / "another")}
     operator = away | {"HALTWIRE_KEY": haltwire.operator_token}

@@ -11,6 +11,7 @@ import pytest
 from haltwire.cli.slack.configuration import read_config
 from haltwire.slack.config import Config, Listing
 from haltwire.testing.slack import Slack
+from tests.support.databases import on_sqlite
 from tests.support.manual import blocks, page
 
 SHOP = "repositories:\n  - url: https://github.com/acme/shop\n"
@@ -83,7 +84,7 @@ def test_a_wrong_variable_stops_the_start(cli, closed_port, variables, cause):
     assert cause in cli("slack", "serve", **tokens, **variables)
 
 
-@pytest.mark.parametrize("ledger", ["sqlite"], indirect=True)
+@on_sqlite
 async def test_doctor_checks_the_file_the_sandbox_git_and_both_keys(
     cli, tmp_path, haltwire, closed_port
 ):

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.databases import new_ledger
 from tests.support.shell import Shell
 
 
@@ -12,9 +13,5 @@ def shell(tmp_path, ledger):
 
 @pytest.fixture
 def ledger(request, data_dir):
-    """SQLite, unless a test is marked with `on_both_databases`."""
-    environment = {"HALTWIRE_DATA_DIR": str(data_dir)}
-    if getattr(request, "param", "") == "postgres":
-        server = request.getfixturevalue("postgres")
-        environment["HALTWIRE_DATABASE_URL"] = server.url(server.empty_database())
-    return environment
+    """SQLite, unless a test is marked with `on_both`."""
+    return new_ledger(request, data_dir)

@@ -5,10 +5,7 @@ import json
 import re
 from contextlib import asynccontextmanager
 
-import pytest
 from yarl import URL
-
-on_both_databases = pytest.mark.parametrize("ledger", ["sqlite", "postgres"], indirect=True)
 
 
 class Tab:

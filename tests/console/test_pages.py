@@ -8,11 +8,12 @@ from haltwire.sdk.gate import Hold, Said, Used, gate_of
 from haltwire.server.console.pages import PAGES
 from haltwire.store import history, queries
 from haltwire.testing import Reply
-from tests.console.tab import Tab, on_both_databases
+from tests.console.tab import Tab
 from tests.openbox.agent import Agent
 from tests.support.approvals import ask, decide, look, request
 from tests.support.books import connect
 from tests.support.control import endless_stream, open_run
+from tests.support.databases import on_both
 from tests.support.sdk import client  # noqa: F401
 from tests.support.wires import CHAT, MESSAGES
 
@@ -41,7 +42,7 @@ async def test_an_empty_page_gives_a_command_to_try(haltwire):
     assert (await tab.get("/")).status == 404
 
 
-@on_both_databases
+@on_both
 async def test_the_overview_adds_up_whole_days_by_model_key_and_team(haltwire, provider, clock):
     provider.script = DOLLAR
     await haltwire.operator.post("/v1/teams", name="research", dailyDollars=10)
@@ -66,7 +67,7 @@ async def test_the_overview_adds_up_whole_days_by_model_key_and_team(haltwire, p
     assert "Last 7 days $2.00" in week.words and "test-msg" not in week.words
 
 
-@on_both_databases
+@on_both
 async def test_runs_are_searched_by_any_part_and_filtered(haltwire):
     await open_run(haltwire, name="Nightly 100% build")
     await open_run(haltwire.operator, name="triage", metadata={"customer": "Acme"})
@@ -178,7 +179,7 @@ async def test_a_field_gives_back_exactly_what_was_typed(haltwire):
         assert f'value="{persian}"' in page.html
 
 
-@on_both_databases
+@on_both
 async def test_a_burn_down_counts_child_runs_and_stays_exact_when_it_starts_late(
     haltwire, provider, ledger
 ):
@@ -263,7 +264,7 @@ async def test_a_refused_form_says_why_and_keeps_what_was_typed(haltwire):
     assert (budget["dollars"], budget["seconds"]) == (1.5, 720)
 
 
-@on_both_databases
+@on_both
 async def test_an_address_that_means_nothing_gets_a_page_that_says_so(haltwire):
     tab = await Tab.of(haltwire.operator)
 

@@ -6,14 +6,15 @@ import re
 
 from haltwire.server.console.actions import ACTIONS
 from haltwire.server.console.pages import PAGES
-from tests.console.tab import Tab, link_for, on_both_databases
+from tests.console.tab import Tab, link_for
 from tests.support.approvals import ask, look
 from tests.support.books import connect
 from tests.support.control import run_token
+from tests.support.databases import on_both
 from tests.support.wires import CHAT
 
 
-@on_both_databases
+@on_both
 async def test_a_link_signs_in_one_browser_on_any_daemon_of_the_ledger(start):
     one, other = await start(), await start()
     link = await link_for(one.operator)

@@ -1,7 +1,6 @@
 """What the fault tests ask of a ledger, of a daemon and of its processes."""
 
 import psutil
-import pytest
 
 from haltwire.store import queries
 from haltwire.store.tables import HOLDS
@@ -11,9 +10,6 @@ from tests.support.wires import CHAT
 
 PATIENCE_S = 90
 """For what takes a lease or a timeout to happen, on a busy machine."""
-
-on_sqlite = pytest.mark.parametrize("ledger", ["sqlite"], indirect=True)
-on_postgres = pytest.mark.parametrize("ledger", ["postgres"], indirect=True)
 
 
 async def balanced(ledger):

@@ -12,11 +12,12 @@ import pytest
 
 from haltwire.runtime.leases import LEASE_S
 from haltwire.testing import Reply
-from tests.faults.checks import balanced, on_postgres, on_sqlite, open_holds, ready, rows
+from tests.faults.checks import balanced, open_holds, ready, rows
 from tests.faults.load import slow_call
 from tests.faults.relay import SETTLE
 from tests.support.books import connect
 from tests.support.client import until
+from tests.support.databases import on_postgres, on_sqlite
 from tests.support.wires import CHAT
 
 PAST_THE_LEASE_S = LEASE_S + 4

@@ -1,6 +1,6 @@
 """Commands that add to something take place once, though their commit goes unanswered."""
 
-from tests.faults.checks import on_postgres
+from tests.support.databases import on_postgres
 
 EVENT = b"INSERT INTO events"
 

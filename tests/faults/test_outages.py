@@ -13,18 +13,12 @@ from haltwire.runtime.views import call_of
 from haltwire.store import queries
 from haltwire.store.tables import EVENTS
 from haltwire.testing import Reply
-from tests.faults.checks import (
-    PATIENCE_S,
-    balanced,
-    on_postgres,
-    on_sqlite,
-    ready,
-    refuses_for_its_store,
-)
+from tests.faults.checks import PATIENCE_S, balanced, ready, refuses_for_its_store
 from tests.faults.load import callers, slow_call
 from tests.faults.relay import HOLD, SETTLE
 from tests.support.books import connect
 from tests.support.client import until
+from tests.support.databases import on_postgres, on_sqlite
 from tests.support.wires import CHAT
 
 

@@ -8,10 +8,11 @@ from urllib.parse import urlsplit
 import pytest
 
 from haltwire.testing import Reply
-from tests.faults.checks import PATIENCE_S, on_sqlite
+from tests.faults.checks import PATIENCE_S
 from tests.faults.load import slow_call
 from tests.support.books import audit, connect
 from tests.support.client import until
+from tests.support.databases import on_sqlite
 from tests.support.wires import CHAT, DONE
 
 

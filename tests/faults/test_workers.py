@@ -10,9 +10,10 @@ import psutil
 import pytest
 
 from haltwire.testing import Reply
-from tests.faults.checks import PATIENCE_S, balanced, is_gone, on_postgres, on_sqlite
+from tests.faults.checks import PATIENCE_S, balanced, is_gone
 from tests.faults.load import slow_call
 from tests.support.client import until
+from tests.support.databases import on_postgres, on_sqlite
 from tests.support.wires import CHAT
 
 

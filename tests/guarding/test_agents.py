@@ -12,10 +12,11 @@ import pytest
 
 from haltwire.testing import Reply, ToolCall
 from tests.support.client import until
-from tests.support.guarding import decide, govern, one_store, pending, results_sent, rule
+from tests.support.databases import on_sqlite
+from tests.support.guarding import decide, govern, pending, results_sent, rule
 from tests.support.wires import CHAT, MESSAGES, RESPONSES, every_wire, plain_and_streamed
 
-pytestmark = one_store
+pytestmark = on_sqlite
 
 CLAUDE_CODE = Path(find_spec("claude_agent_sdk").origin).parent / "_bundled" / "claude"
 WIPE, DEPLOY = "echo wiped >> log", "echo deployed >> log"

@@ -6,7 +6,8 @@ import json
 import pytest
 
 from haltwire.testing import RawReply, Reply
-from tests.support.guarding import ASK_TO_DEPLOY, details, govern, one_store, rule, shell
+from tests.support.databases import on_sqlite
+from tests.support.guarding import ASK_TO_DEPLOY, details, govern, rule, shell
 from tests.support.wires import CHAT, MESSAGES, RESPONSES, every_wire, plain_and_streamed
 
 NO_SHELL = rule("block", tool="shell")
@@ -56,7 +57,7 @@ async def test_a_change_binds_the_next_call_on_another_daemon(haltwire, start, p
     assert await outcome() == (1, "ann@example.com")
 
 
-@one_store
+@on_sqlite
 async def test_the_bundles_of_the_key_the_parent_and_the_run_add_up(haltwire, provider, seen):
     for name in "abc":
         await govern(
@@ -71,7 +72,7 @@ async def test_the_bundles_of_the_key_the_parent_and_the_run_add_up(haltwire, pr
     assert reply.calls == [("shell", {"command": "d"})]
 
 
-@one_store
+@on_sqlite
 @pytest.mark.parametrize("others", [[], [NO_SHELL]], ids=["alone", "beside-another"])
 async def test_a_run_whose_bundle_is_deleted_is_refused(haltwire, provider, others):
     await govern(haltwire, *others, name="other")
@@ -87,7 +88,7 @@ async def test_a_run_whose_bundle_is_deleted_is_refused(haltwire, provider, othe
     assert (len(provider.calls), provider.free_requests) == (1, [])
 
 
-@one_store
+@on_sqlite
 async def test_only_the_operator_can_allow_an_unbounded_call(haltwire):
     await govern(haltwire, name="open", allowUnbounded=True)
     chosen, given = await run_under(haltwire, "open"), await run_under(haltwire.operator, "open")
@@ -101,7 +102,7 @@ async def test_only_the_operator_can_allow_an_unbounded_call(haltwire):
     assert (await haltwire.operator.call(RESPONSES, given, **CONTAINER)).code == "unbounded_cost"
 
 
-@one_store
+@on_sqlite
 @every_wire
 @plain_and_streamed
 async def test_a_run_that_no_rule_concerns_pays_nothing(haltwire, provider, traffic, wire, stream):
@@ -121,7 +122,7 @@ async def test_a_run_that_no_rule_concerns_pays_nothing(haltwire, provider, traf
     assert traffic == ["Admit", "Settle"]
 
 
-@one_store
+@on_sqlite
 @every_wire
 async def test_the_gate_and_redaction_write_only_what_they_found(haltwire, provider, traffic, wire):
     await govern(haltwire, rule("block", tool="mail"), NO_SALARIES, redact=["email"], repeatLimit=3)

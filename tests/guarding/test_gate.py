@@ -7,13 +7,13 @@ import pytest
 from haltwire.kernel import checking
 from haltwire.testing import RawReply, Reply, ToolCall
 from tests.support.client import until
+from tests.support.databases import on_sqlite
 from tests.support.guarding import (
     ASK_TO_DEPLOY,
     SHIPPING,
     decide,
     details,
     govern,
-    one_store,
     pending,
     rule,
     shell,
@@ -21,7 +21,7 @@ from tests.support.guarding import (
 )
 from tests.support.wires import CHAT, every_wire, plain_and_streamed
 
-pytestmark = one_store
+pytestmark = on_sqlite
 
 NO_WIPE = rule("block", tool="shell", when='args.command.contains("rm")', reason="No wiping.")
 SAW_CUSTOMERS = rule("allow", tool="read", when='args.path.startsWith("/customers")', mark="saw")

@@ -6,20 +6,20 @@ from contextlib import closing
 
 import pytest
 
+from tests.support.databases import on_sqlite
 from tests.support.guarding import (
     abandoned,
     conversation,
     decide,
     details,
     govern,
-    one_store,
     rule,
     shell,
     waiting,
 )
 from tests.support.wires import CHAT, MESSAGES, RESPONSES, every_wire, plain_and_streamed
 
-pytestmark = one_store
+pytestmark = on_sqlite
 
 ON_SALARIES = 'prompt.contains("salaries")'
 COUNTS = {MESSAGES: "/v1/messages/count_tokens", RESPONSES: "/v1/responses/input_tokens"}

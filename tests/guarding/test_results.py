@@ -7,6 +7,7 @@ import pytest
 from haltwire.runtime.expiry import discard_expired
 from haltwire.store.tables import KEPT_CALLS
 from haltwire.testing import Reply, ToolCall
+from tests.support.databases import on_sqlite
 from tests.support.guarding import (
     ASK_TO_DEPLOY,
     SHIPPING,
@@ -15,7 +16,6 @@ from tests.support.guarding import (
     decide,
     details,
     govern,
-    one_store,
     pending,
     results_sent,
     rule,
@@ -24,7 +24,7 @@ from tests.support.guarding import (
 )
 from tests.support.wires import CHAT, RESPONSES, every_wire, plain_and_streamed
 
-pytestmark = one_store
+pytestmark = on_sqlite
 
 PRIVATE = {"when": 'result.contains("private")', "reason": "It is private."}
 WITHHELD = "haltwire withheld this result: It is private."

@@ -9,6 +9,7 @@ from haltwire.runtime.expiry import discard_expired
 from haltwire.store.tables import HELD_REPLIES
 from haltwire.testing import Reply
 from tests.support.client import until
+from tests.support.databases import on_sqlite
 from tests.support.gating import data_in
 from tests.support.guarding import (
     ASK_TO_DEPLOY,
@@ -18,7 +19,6 @@ from tests.support.guarding import (
     abandoned,
     decide,
     govern,
-    one_store,
     rule,
     waiting,
 )
@@ -39,7 +39,7 @@ async def held_replies(haltwire):
     return await haltwire.governor.store.read(HELD_REPLIES.select, "")
 
 
-@one_store
+@on_sqlite
 @every_wire
 @plain_and_streamed
 async def test_a_retry_with_its_keys_reordered_gets_the_held_reply_once(
@@ -88,7 +88,7 @@ async def test_a_held_reply_outlives_its_daemon(haltwire, start, provider, seen,
     assert len(provider.calls) == 1
 
 
-@one_store
+@on_sqlite
 async def test_a_stream_of_messages_can_be_retried_as_a_plain_call(haltwire, provider, seen):
     await decide(haltwire, await abandoned(haltwire, haltwire.call(MESSAGES, "run", stream=True)))
 
@@ -100,7 +100,7 @@ async def test_a_stream_of_messages_can_be_retried_as_a_plain_call(haltwire, pro
     assert len(provider.calls) == 1
 
 
-@one_store
+@on_sqlite
 @pytest.mark.parametrize(("last", "is_retry"), [(CUT_OFF, True), ("Never mind.", False)])
 async def test_a_retry_may_quote_the_cut_reply_as_claude_code_does(
     haltwire, provider, seen, last, is_retry
@@ -119,7 +119,7 @@ async def test_a_retry_may_quote_the_cut_reply_as_claude_code_does(
     assert reply.calls == (DEPLOYED if is_retry else [])
 
 
-@one_store
+@on_sqlite
 async def test_a_retry_is_not_sent_the_items_that_it_quotes_as_codex_does(haltwire, provider):
     await decide(haltwire, await abandoned(haltwire, haltwire.call(RESPONSES, "run", stream=True)))
     text = [{"type": "output_text", "text": "Shipping."}]
@@ -132,7 +132,7 @@ async def test_a_retry_is_not_sent_the_items_that_it_quotes_as_codex_does(haltwi
     assert len(provider.calls) == 1
 
 
-@one_store
+@on_sqlite
 @plain_and_streamed
 async def test_a_denial_made_while_nobody_waited_stands(haltwire, provider, seen, stream):
     approval = await abandoned(haltwire, haltwire.call(MESSAGES, "run", stream=stream))
@@ -144,7 +144,7 @@ async def test_a_denial_made_while_nobody_waited_stands(haltwire, provider, seen
     assert len(provider.calls) == 1
 
 
-@one_store
+@on_sqlite
 async def test_only_the_same_request_on_the_same_run_and_key_finds_it(haltwire, provider):
     agent, other = await haltwire.new_key("agent"), await haltwire.new_key("other")
     await decide(haltwire, await abandoned(haltwire, agent.call(CHAT, "run")))
@@ -157,7 +157,7 @@ async def test_only_the_same_request_on_the_same_run_and_key_finds_it(haltwire, 
     assert (await agent.call(CHAT, "run")).status == 401
 
 
-@one_store
+@on_sqlite
 async def test_a_stream_that_was_not_kept_is_asked_for_anew(haltwire, provider, seen):
     await govern(haltwire, rule("block", tool="shell"))
     provider.script = [Reply("Shipping.", tool_call=DEPLOY, delay_s=0.3), SHIPPING]
@@ -170,7 +170,7 @@ async def test_a_stream_that_was_not_kept_is_asked_for_anew(haltwire, provider, 
     assert len(provider.calls) == 2
 
 
-@one_store
+@on_sqlite
 @plain_and_streamed
 async def test_no_text_of_a_prompt_or_a_reply_is_stored_in_clear(
     haltwire, provider, data_dir, stream

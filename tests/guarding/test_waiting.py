@@ -7,6 +7,7 @@ import pytest
 from haltwire.server import gated
 from haltwire.testing import Reply, ToolCall
 from tests.support.client import Answer, until
+from tests.support.databases import on_sqlite
 from tests.support.guarding import (
     ASK_TO_DEPLOY,
     DEPLOY,
@@ -14,7 +15,6 @@ from tests.support.guarding import (
     SHIPPING,
     decide,
     govern,
-    one_store,
     pending,
     rule,
     shell,
@@ -23,7 +23,7 @@ from tests.support.guarding import (
 )
 from tests.support.wires import CHAT, MESSAGES, RESPONSES, every_wire, plain_and_streamed
 
-pytestmark = one_store
+pytestmark = on_sqlite
 
 KEEPALIVES = {CHAT: b'"delta":{}', RESPONSES: b"event: keepalive", MESSAGES: b"event: ping"}
 

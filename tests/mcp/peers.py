@@ -6,7 +6,6 @@ import sys
 from itertools import count
 from pathlib import Path
 
-import pytest
 from aiohttp import web
 
 from tests.support.client import until
@@ -14,8 +13,6 @@ from tests.support.client import until
 HERE = Path(__file__).parent
 PARROT = {"command": sys.executable, "args": [str(HERE / "parrot.py")]}
 STATELESS = {"io.modelcontextprotocol/protocolVersion": "2026-07-28"}
-
-on_one_database = pytest.mark.parametrize("ledger", ["sqlite"], indirect=True)
 
 
 def text(words):

@@ -8,8 +8,9 @@ from aiohttp import web
 
 from haltwire.kernel.callers import OPERATOR
 from haltwire.kernel.configuring import SetStop
-from tests.mcp.peers import STATELESS, Agent, messages_in, on_one_database, said, text
+from tests.mcp.peers import STATELESS, Agent, messages_in, said, text
 from tests.support.client import until
+from tests.support.databases import on_sqlite
 
 LOOK = {"name": "look", "stage": "result", "then": "approve"}
 BRIEF = {"HALTWIRE_MCP_APPROVAL_TIMEOUT": "1"}
@@ -49,7 +50,7 @@ async def test_k18_what_runs_is_what_was_approved_and_it_runs_once(gateway, upst
     assert [call["arguments"] for call in upstream.calls] == [one]
 
 
-@on_one_database
+@on_sqlite
 async def test_an_approval_is_for_one_server(gateway, upstream):
     agent = await gateway(settings=BRIEF | {"HALTWIRE_MCP_UPSTREAM": upstream.url})
     waiting = [agent.start("write"), Agent(agent.haltwire, "/mcp").start("write")]
@@ -59,7 +60,7 @@ async def test_an_approval_is_for_one_server(gateway, upstream):
     assert len(await agent.approvals()) == 2
 
 
-@on_one_database
+@on_sqlite
 async def test_a_waiting_client_is_sent_progress_and_then_its_result(gateway):
     agent = await gateway()
     waiting = asyncio.create_task(
@@ -74,7 +75,7 @@ async def test_a_waiting_client_is_sent_progress_and_then_its_result(gateway):
     assert said(result) == "done"
 
 
-@on_one_database
+@on_sqlite
 async def test_the_plain_route_refuses_as_riskkernel_does(gateway, upstream):
     settings = BRIEF | {
         "HALTWIRE_MCP_UPSTREAM": upstream.url + "/",
@@ -114,7 +115,7 @@ async def test_the_plain_route_refuses_as_riskkernel_does(gateway, upstream):
     assert len(upstream.calls) == 1
 
 
-@on_one_database
+@on_sqlite
 async def test_a_server_that_is_down_is_reported_without_its_address(gateway):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
@@ -130,7 +131,7 @@ async def test_a_server_that_is_down_is_reported_without_its_address(gateway):
     assert await agent.outcomes(2) == ["unsent", "unsent"]
 
 
-@on_one_database
+@on_sqlite
 async def test_hints_count_only_if_trusted_and_are_learnt_unasked(gateway, upstream):
     def page(message):
         if "cursor" not in message["params"]:
@@ -201,7 +202,7 @@ async def test_a_cancelled_call_never_runs_and_a_late_yes_serves_its_retry(gatew
     assert said(await agent.call("write")) == "done"
 
 
-@on_one_database
+@on_sqlite
 async def test_a_result_that_outlasts_the_wait_goes_once_to_the_identical_call(gateway, upstream):
     agent = await gateway({"rules": [LOOK]}, BRIEF)
     for _ in range(2):
@@ -231,7 +232,7 @@ async def test_a_result_kept_at_shutdown_and_then_denied_never_arrives(gateway, 
     assert len(upstream.calls) == 2
 
 
-@on_one_database
+@on_sqlite
 async def test_a_result_is_kept_for_a_client_that_cancels_and_for_no_other_call(gateway, upstream):
     agent = await gateway({"rules": [{**LOOK, "when": "!has(args.other)"}]})
     waiting = asyncio.create_task(agent.post("tools/call", id=9, name="read"))
@@ -248,7 +249,7 @@ async def test_a_result_is_kept_for_a_client_that_cancels_and_for_no_other_call(
     assert len(upstream.calls) == 2
 
 
-@on_one_database
+@on_sqlite
 async def test_after_a_handshake_a_hang_up_is_no_cancel(gateway, upstream):
     release = asyncio.Event()
 

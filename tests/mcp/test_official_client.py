@@ -12,12 +12,13 @@ from mcp import Client, StdioServerParameters
 from mcp.types import CreateMessageResult, ElicitResult, TextContent
 
 from haltwire.server.listeners import listen, url_of
-from tests.mcp.peers import HERE, on_one_database, said
+from tests.mcp.peers import HERE, said
 from tests.mcp.toolbox import toolbox
 from tests.support.client import until
+from tests.support.databases import on_sqlite
 from tests.support.postgres import unavailable
 
-pytestmark = on_one_database
+pytestmark = on_sqlite
 
 EVERYTHING = HERE.parents[1] / ".node/node_modules/@modelcontextprotocol/server-everything"
 POLICY = {"redact": ["email"], "toolAllowlist": ["look_up", "linger", "paint"]}

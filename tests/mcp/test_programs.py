@@ -11,8 +11,9 @@ from haltwire.runtime.environment import Environment
 from haltwire.runtime.mcp.servers import check_variables
 from haltwire.runtime.policies.file import read_policy_file
 from haltwire.runtime.settings import load_settings
-from tests.mcp.peers import PARROT, STATELESS, Agent, messages_in, on_one_database, said
+from tests.mcp.peers import PARROT, STATELESS, Agent, messages_in, said
 from tests.support.client import until
+from tests.support.databases import on_sqlite
 
 
 def about(reply):
@@ -23,7 +24,7 @@ def has_ended(reply):
     return until(lambda: not psutil.pid_exists(about(reply)["pid"]))
 
 
-@on_one_database
+@on_sqlite
 async def test_a_program_gets_its_own_variables_and_none_of_the_daemons(
     gateway, monkeypatch, caplog
 ):
@@ -41,7 +42,7 @@ async def test_a_program_gets_its_own_variables_and_none_of_the_daemons(
     assert "made-up-secret" not in caplog.text
 
 
-@on_one_database
+@on_sqlite
 async def test_programs_are_bounded_and_end_on_delete_and_at_shutdown(gateway):
     first = await gateway(settings={"HALTWIRE_MCP_MAX_PROCESSES": "2"}, **PARROT)
     second, third = Agent(first.haltwire), Agent(first.haltwire)
@@ -59,7 +60,7 @@ async def test_programs_are_bounded_and_end_on_delete_and_at_shutdown(gateway):
     assert not psutil.pid_exists(about(kept)["pid"])
 
 
-@on_one_database
+@on_sqlite
 async def test_an_idle_program_is_ended_and_one_that_dies_loses_its_session(gateway):
     idle = await gateway(settings={"HALTWIRE_MCP_IDLE_SECONDS": "1"}, readOnly=["exit"], **PARROT)
     dying = Agent(idle.haltwire)
@@ -72,7 +73,7 @@ async def test_an_idle_program_is_ended_and_one_that_dies_loses_its_session(gate
     assert (await idle.post("ping")).status == 404
 
 
-@on_one_database
+@on_sqlite
 async def test_clients_that_share_a_program_and_an_id_each_get_their_own_answer(gateway):
     agent = await gateway(readOnly=["pair"], **PARROT)
     meta = STATELESS | {"progressToken": "p"}
@@ -86,7 +87,7 @@ async def test_clients_that_share_a_program_and_an_id_each_get_their_own_answer(
         assert (result["id"], about(result)["params"]["arguments"]) == (1, {"n": n})
 
 
-@on_one_database
+@on_sqlite
 async def test_a_missing_program_is_named_as_the_cause(gateway, tmp_path):
     agent = await gateway(command=str(tmp_path / "absent"))
 

@@ -5,7 +5,6 @@ from base64 import b64encode
 from contextlib import contextmanager
 from uuid import uuid4
 
-import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from tests.support.books import connect
@@ -16,8 +15,6 @@ SEED = bytes(range(32))
 PUBLIC_KEY = b64encode(
     Ed25519PrivateKey.from_private_bytes(SEED).public_key().public_bytes_raw()
 ).decode()
-
-on_both = pytest.mark.parametrize("ledger", ["sqlite", "postgres"], indirect=True)
 
 
 @contextmanager

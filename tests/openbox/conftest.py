@@ -1,16 +1,13 @@
 import pytest
 
 from tests.openbox.agent import Agent
+from tests.support.databases import new_ledger
 
 
 @pytest.fixture
 def ledger(request, data_dir):
     """SQLite, unless the test asks for both databases with `on_both`."""
-    environment = {"HALTWIRE_DATA_DIR": str(data_dir)}
-    if getattr(request, "param", "") == "postgres":
-        server = request.getfixturevalue("postgres")
-        environment["HALTWIRE_DATABASE_URL"] = server.url(server.empty_database())
-    return environment
+    return new_ledger(request, data_dir)
 
 
 @pytest.fixture

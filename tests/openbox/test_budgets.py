@@ -5,7 +5,8 @@ from collections import Counter
 
 import pytest
 
-from tests.openbox.agent import Agent, http, on_both, verdicts
+from tests.openbox.agent import Agent, http, verdicts
+from tests.support.databases import on_both
 from tests.support.guarding import govern
 from tests.support.wires import CHAT
 

@@ -4,7 +4,8 @@ import pytest
 
 from haltwire.runtime.expiry import discard_expired
 from haltwire.store.tables import CONVERSATIONS
-from tests.openbox.agent import Agent, broken, on_both, verdicts
+from tests.openbox.agent import Agent, broken, verdicts
+from tests.support.databases import on_both
 from tests.support.guarding import govern, rule
 
 EMAIL = "ada@example.com"

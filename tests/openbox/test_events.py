@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.openbox.agent import Agent, http, on_both, verdicts
+from tests.openbox.agent import Agent, http, verdicts
+from tests.support.databases import on_both
 from tests.support.guarding import govern, rule
 
 EMAIL = "ada@example.com"

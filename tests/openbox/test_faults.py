@@ -3,11 +3,10 @@
 import asyncio
 import io
 
-import pytest
-
 from tests.openbox.agent import APPROVAL, EVALUATE, Agent, broken, http, verdicts
 from tests.support.books import connect
 from tests.support.client import until
+from tests.support.databases import on_postgres
 from tests.support.guarding import govern, rule
 
 TOOL = {"activity_id": "a", "activity_type": "shell"}
@@ -56,7 +55,7 @@ async def test_an_oversized_event_is_heard_out_and_blocked(agent):
     assert "larger than 8 MiB" in answer.json["reason"]
 
 
-@pytest.mark.parametrize("ledger", ["postgres"], indirect=True)
+@on_postgres
 async def test_what_python_writes_and_no_database_takes_is_still_judged(agent):
     odd = "a\0\ud83d"
     agent.ids["workflow_id"] = odd

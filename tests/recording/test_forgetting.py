@@ -3,7 +3,7 @@
 from haltwire.testing import Reply
 from tests.support.books import connect
 from tests.support.control import open_run, run_token
-from tests.support.guarding import one_store
+from tests.support.databases import on_sqlite
 from tests.support.recording import play, resume, stored
 from tests.support.wires import CHAT
 
@@ -28,7 +28,7 @@ async def test_a_run_forgets_its_own_recordings_and_those_below_it(haltwire, run
     assert await stored(haltwire, run) == 1
 
 
-@one_store
+@on_sqlite
 async def test_no_file_holds_a_request_or_a_forgotten_reply(
     haltwire, provider, run, ledger, data_dir
 ):
@@ -51,7 +51,7 @@ async def test_no_file_holds_a_request_or_a_forgotten_reply(
     assert not any(scrap in after for scrap in scraps)
 
 
-@one_store
+@on_sqlite
 async def test_a_damaged_recording_goes_live(haltwire, run, ledger):
     await play(haltwire, run, "a")
     with connect(ledger) as db:

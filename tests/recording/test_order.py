@@ -5,7 +5,7 @@ import asyncio
 from haltwire.testing import RawReply, Reply
 from tests.support.client import until
 from tests.support.control import endless_stream, open_run
-from tests.support.guarding import one_store
+from tests.support.databases import on_sqlite
 from tests.support.recording import is_replayed, number_of, play, resume, stored
 from tests.support.wires import CHAT
 
@@ -49,7 +49,7 @@ async def test_after_another_path_nothing_old_is_replayed_in_any_later_attempt(h
     assert await play(haltwire, run, "axcb") == [1, 4, 5, 6]
 
 
-@one_store
+@on_sqlite
 async def test_a_new_request_ends_replay_only_once_it_has_an_answer(haltwire, provider, run):
     await play(haltwire, run, "ab")
     await resume(haltwire, run)
@@ -64,7 +64,7 @@ async def test_a_new_request_ends_replay_only_once_it_has_an_answer(haltwire, pr
     assert not is_replayed(await haltwire.call(CHAT, run, prompt="b"))
 
 
-@one_store
+@on_sqlite
 async def test_the_start_of_a_new_stream_ends_replay(haltwire, provider, run):
     await play(haltwire, run, "a")
     await resume(haltwire, run)
@@ -73,7 +73,7 @@ async def test_the_start_of_a_new_stream_ends_replay(haltwire, provider, run):
         assert not is_replayed(await haltwire.call(CHAT, run, prompt="a"))
 
 
-@one_store
+@on_sqlite
 async def test_a_retry_that_succeeded_is_replayed_at_the_first_try(haltwire, provider, run):
     await fail(haltwire, provider, run, "a")
     await play(haltwire, run, "ab")
@@ -95,7 +95,7 @@ async def test_what_followed_a_failure_is_replayed_only_if_it_fails_again(haltwi
     assert await play(haltwire, run, "apb") == [5, 1, 6]
 
 
-@one_store
+@on_sqlite
 async def test_a_new_request_cut_off_by_a_second_crash_still_ends_replay(haltwire, provider, run):
     await play(haltwire, run, "a")
     await resume(haltwire, run)
@@ -111,7 +111,7 @@ async def test_a_new_request_cut_off_by_a_second_crash_still_ends_replay(haltwir
     assert await play(haltwire, run, "a") == [3]
 
 
-@one_store
+@on_sqlite
 async def test_a_new_child_run_replays_what_an_earlier_one_recorded(haltwire, run):
     first = await open_run(haltwire, parentId=run)
     await play(haltwire, first, "a")

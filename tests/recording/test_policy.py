@@ -5,20 +5,12 @@ import pytest
 from haltwire.testing import Reply
 from tests.support.client import until
 from tests.support.control import open_run
-from tests.support.guarding import (
-    ASK_TO_DEPLOY,
-    SHIPPING,
-    abandoned,
-    decide,
-    govern,
-    one_store,
-    rule,
-    waiting,
-)
+from tests.support.databases import on_sqlite
+from tests.support.guarding import ASK_TO_DEPLOY, SHIPPING, abandoned, decide, govern, rule, waiting
 from tests.support.recording import is_replayed, resume, stored
 from tests.support.wires import CHAT, every_wire, plain_and_streamed
 
-pytestmark = one_store
+pytestmark = on_sqlite
 
 
 @every_wire

@@ -11,7 +11,7 @@ from haltwire.testing import RawReply, Reply
 from tests.support.books import connect
 from tests.support.client import until
 from tests.support.control import endless_stream, events, open_run, run_token
-from tests.support.guarding import one_store
+from tests.support.databases import on_sqlite
 from tests.support.recording import is_replayed, number_of, play, resume, stored
 from tests.support.wires import CHAT, DONE, MESSAGES, RESPONSES, reply_with, usage
 
@@ -38,7 +38,7 @@ async def test_every_kind_of_reply_is_replayed_byte_for_byte_and_free(haltwire, 
     assert (await haltwire.get(f"/v1/runs/{run}/receipt")).json["replayedCalls"] == 7
 
 
-@one_store
+@on_sqlite
 @pytest.mark.parametrize(("wire", "model"), [(CHAT, "test-msg"), (MESSAGES, "test-chat")])
 async def test_a_translated_reply_is_replayed_as_translated(start, provider, wire, model):
     other = "anthropic" if wire is CHAT else "openai"
@@ -53,7 +53,7 @@ async def test_a_translated_reply_is_replayed_as_translated(start, provider, wir
     assert [a.body for a in second] == [a.body for a in first]
 
 
-@one_store
+@on_sqlite
 async def test_a_run_that_does_not_ask_stores_nothing(haltwire, numbered, ledger):
     run = await open_run(haltwire)
 
@@ -66,7 +66,7 @@ async def test_a_run_that_does_not_ask_stores_nothing(haltwire, numbered, ledger
         assert db.execute("SELECT id FROM takes UNION SELECT id FROM tapes") == []
 
 
-@one_store
+@on_sqlite
 async def test_key_order_and_session_marks_do_not_matter_but_a_limit_does(haltwire, run):
     def marks(session):
         codex = {"prompt_cache_key": session, "client_metadata": {"id": session}}
@@ -89,7 +89,7 @@ async def test_key_order_and_session_marks_do_not_matter_but_a_limit_does(haltwi
     assert not any(map(is_replayed, others))
 
 
-@one_store
+@on_sqlite
 async def test_a_stream_answers_a_plain_request_only_where_it_converts(haltwire, run):
     await play(haltwire, run, "a", MESSAGES, stream=True)
     await play(haltwire, run, "b", MESSAGES)
@@ -105,7 +105,7 @@ async def test_a_stream_answers_a_plain_request_only_where_it_converts(haltwire,
     assert not any(map(is_replayed, others))
 
 
-@one_store
+@on_sqlite
 async def test_errors_and_replies_that_were_cut_are_not_stored(haltwire, provider):
     run = await open_run(haltwire, record=True, budget={"dollars": 0.05})
     for script, stream in (
@@ -162,7 +162,7 @@ async def test_a_sibling_that_was_in_flight_at_the_crash_spoils_nothing(haltwire
     assert await play(haltwire, run, "ab") == [2, 3]
 
 
-@one_store
+@on_sqlite
 async def test_what_is_past_a_size_limit_is_delivered_and_counted(
     haltwire, provider, run, monkeypatch
 ):
@@ -193,7 +193,7 @@ async def test_a_halted_run_replays_up_to_its_refusal_and_loses_nothing(haltwire
     assert await play(haltwire, run, "abc") == [1, 2, 3]
 
 
-@one_store
+@on_sqlite
 async def test_nothing_is_replayed_after_a_stop_a_deadline_or_a_cancel(haltwire, numbered, clock):
     run = await open_run(haltwire, record=True, budget={"seconds": 60})
     await play(haltwire, run, "ab")
@@ -210,7 +210,7 @@ async def test_nothing_is_replayed_after_a_stop_a_deadline_or_a_cancel(haltwire,
     assert (await haltwire.call(CHAT, run, prompt="b")).code == "cancelled"
 
 
-@one_store
+@on_sqlite
 async def test_only_its_owner_resumes_a_run_or_gets_its_replies(haltwire, numbered):
     ours, theirs = await haltwire.new_key("ours"), await haltwire.new_key("theirs")
     run = await open_run(ours, record=True)

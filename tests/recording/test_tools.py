@@ -6,7 +6,8 @@ from aiohttp import web
 from tests.mcp.peers import Agent, said, text
 from tests.support.client import until
 from tests.support.control import open_run
-from tests.support.guarding import govern, one_store, rule
+from tests.support.databases import on_sqlite
+from tests.support.guarding import govern, rule
 from tests.support.recording import resume
 from tests.support.wires import CHAT
 
@@ -43,7 +44,7 @@ async def test_an_approved_call_is_answered_under_its_new_id_and_asks_nobody(rec
     assert said(await again) == "2"
 
 
-@one_store
+@on_sqlite
 async def test_a_new_model_call_ends_the_replay_of_tools(recording):
     agent = await recording()
     await play(agent, "read", "read")
@@ -83,7 +84,7 @@ async def test_a_side_effect_in_doubt_is_reported_before_it_is_repeated(recordin
     await call
 
 
-@one_store
+@on_sqlite
 async def test_a_tools_error_is_not_replayed(recording, upstream):
     agent, working = await recording(), upstream.script["tools/call"]
     upstream.script["tools/call"] = text("busy") | {"isError": True}
@@ -94,7 +95,7 @@ async def test_a_tools_error_is_not_replayed(recording, upstream):
     assert await play(agent, "read") == ["2"]
 
 
-@one_store
+@on_sqlite
 async def test_todays_rules_judge_a_replay_by_the_run_as_it_was(recording, upstream):
     once = rule("block", tool="write", when='"write" in run.tools')
     agent = await recording(unattended=["write"], rules=[once])

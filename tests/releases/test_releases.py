@@ -15,6 +15,7 @@ from haltwire.store.tables import HOLDS, RECORDS
 from tests.cli import conftest as for_commands
 from tests.releases.dumps import as_before, restore
 from tests.support.books import connect
+from tests.support.databases import on_sqlite
 from tests.support.wires import CHAT
 
 cli = for_commands.cli
@@ -82,7 +83,7 @@ def test_its_record_and_its_export_verify(known, release, ledger, cli):
     assert cli("audit", "verify", str(release / "export.json"), *trust).startswith("Verified")
 
 
-@pytest.mark.parametrize("ledger", ["sqlite"], indirect=True)
+@on_sqlite
 def test_its_upgrade_loses_no_row_and_ends_in_a_new_ledgers_schema(known, ledger, tmp_path):
     """The schemas would differ if a migration had been edited since its release."""
     schema = "SELECT name, sql FROM sqlite_master ORDER BY name"

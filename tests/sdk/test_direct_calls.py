@@ -10,7 +10,8 @@ from haltwire import ApiError, AsyncClient, Blocked, Halted
 from haltwire.sdk.gate import Hold, Retries, Returned, Said, Used, gate_of
 from haltwire.testing import RawReply, Reply
 from tests.support.client import until
-from tests.support.guarding import govern, one_store, rule
+from tests.support.databases import on_sqlite
+from tests.support.guarding import govern, rule
 from tests.support.wires import CHAT
 
 HELLO = [{"role": "user", "content": "Hello"}]
@@ -66,7 +67,7 @@ async def test_a_held_call_that_comes_through_the_proxy_after_all_counts_once(
     assert not any("X-Haltwire-Hold" in call.headers for call in provider.calls)
 
 
-@one_store
+@on_sqlite
 async def test_naming_a_hold_of_the_proxys_own_or_of_another_run_releases_nothing(
     client, haltwire, provider
 ):
@@ -85,7 +86,7 @@ async def test_naming_a_hold_of_the_proxys_own_or_of_another_run_releases_nothin
             assert (await haltwire.usage(run))["loops"] == 3
 
 
-@one_store
+@on_sqlite
 async def test_a_call_that_the_provider_refuses_or_never_gets_costs_nothing(
     client, haltwire, provider, closed_port
 ):
@@ -100,7 +101,7 @@ async def test_a_call_that_the_provider_refuses_or_never_gets_costs_nothing(
     assert rows == [("rejected", 0), ("unsent", 0)]
 
 
-@one_store
+@on_sqlite
 async def test_a_call_whose_usage_is_unknown_costs_its_whole_hold(client, haltwire):
     async with client.run(id="job"):
         async with gate_of().model_call(hold(limit=500)):
@@ -114,7 +115,7 @@ async def test_a_call_whose_usage_is_unknown_costs_its_whole_hold(client, haltwi
     assert all(row["dollars"] == row["heldDollars"] > 0 for row in rows)
 
 
-@one_store
+@on_sqlite
 async def test_cached_input_is_charged_at_its_own_rates(client, haltwire):
     counts = {"cache_read_tokens": 600, "cache_write_tokens": 300, "output_tokens": 10}
 
@@ -128,7 +129,7 @@ async def test_cached_input_is_charged_at_its_own_rates(client, haltwire):
     assert micro_dollars == [rest + 300 * Decimal("3.75"), rest + 300 * 6]
 
 
-@one_store
+@on_sqlite
 async def test_each_kind_of_input_raises_the_hold(client, haltwire):
     more = [{}, {"extra": "x" * 500}, {"images": 1}, {"opaque": True}]
 
@@ -141,7 +142,7 @@ async def test_each_kind_of_input_raises_the_hold(client, haltwire):
     assert held == sorted(set(held))
 
 
-@one_store
+@on_sqlite
 async def test_a_call_with_no_price_or_too_dear_is_refused_and_the_run_goes_on(client):
     async with client.run(dollars=0.05) as run:
         with pytest.raises(ApiError, match="haltwire prices set unheard-of"):
@@ -157,7 +158,7 @@ async def test_a_call_with_no_price_or_too_dear_is_refused_and_the_run_goes_on(c
         assert await run.step() == 1
 
 
-@one_store
+@on_sqlite
 async def test_policy_masks_withholds_and_blocks_as_in_the_proxy(client, haltwire):
     secret = rule(
         "block", stage="result", tool="read", when='args.path == "/etc"', reason="Private."
@@ -181,7 +182,7 @@ async def test_policy_masks_withholds_and_blocks_as_in_the_proxy(client, haltwir
     assert prompt.startswith("Mail ") and "ada@" not in prompt
 
 
-@one_store
+@on_sqlite
 async def test_a_caller_that_gives_up_while_it_waits_for_money_pays_nothing(client, haltwire):
     async with client.run(id="job", dollars=0.05):
         async with gate_of().model_call(hold()) as first:
@@ -194,7 +195,7 @@ async def test_a_caller_that_gives_up_while_it_waits_for_money_pays_nothing(clie
     assert (await haltwire.usage("job"))["dollars"] == Decimal("0.000012")
 
 
-@one_store
+@on_sqlite
 async def test_the_global_stop_ends_the_wait_for_a_plain_call(client, operator, haltwire):
     with pytest.raises(Halted) as halt:
         async with client.run(id="job"), gate_of().model_call(hold()) as call:
@@ -217,7 +218,7 @@ async def test_a_client_that_vanishes_is_charged_its_hold_at_once(haltwire, sess
     assert (row["outcome"], row["dollars"]) == ("lost", row["heldDollars"])
 
 
-@one_store
+@on_sqlite
 async def test_only_a_runs_own_key_can_hold_on_it(haltwire, session):
     ours, other = await haltwire.new_key("ours"), await haltwire.new_key("other")
     approver = await haltwire.new_key("approver", role="approver")
@@ -229,7 +230,7 @@ async def test_only_a_runs_own_key_can_hold_on_it(haltwire, session):
     assert "WebSocket" in (await ours.get(path)).message
 
 
-@one_store
+@on_sqlite
 async def test_a_socket_whose_call_was_settled_takes_the_next(haltwire, session):
     run = (await haltwire.post("/v1/runs")).json["id"]
     used = {"inputTokens": 1000, "outputTokens": 0}
@@ -246,7 +247,7 @@ async def test_a_socket_whose_call_was_settled_takes_the_next(haltwire, session)
     assert (usage["loops"], usage["dollars"]) == (2, Decimal("0.004"))
 
 
-@one_store
+@on_sqlite
 async def test_a_call_goes_ahead_though_a_restart_has_closed_the_last_ones_socket(
     ledger, spawn, provider
 ):
@@ -263,7 +264,7 @@ async def test_a_call_goes_ahead_though_a_restart_has_closed_the_last_ones_socke
         assert (await run.status()).usage.loops == 2
 
 
-@one_store
+@on_sqlite
 async def test_a_kept_socket_checks_the_key_and_the_run_of_each_exchange(haltwire, session):
     ours, other = await haltwire.new_key("ours"), await haltwire.new_key("other")
     run, key = await ours.new_run(), ours.headers["X-Haltwire-Key"]
@@ -317,7 +318,7 @@ async def test_a_request_that_a_settle_carries_is_judged_after_the_charge(
     assert (await haltwire.usage(run))["tokens"] == tokens + 10
 
 
-@one_store
+@on_sqlite
 async def test_a_retry_that_the_run_cannot_pay_for_ends_its_call(client, haltwire):
     with pytest.raises(Halted, match="dollar"):
         async with client.run(id="job", dollars=0.025):
@@ -329,7 +330,7 @@ async def test_a_retry_that_the_run_cannot_pay_for_ends_its_call(client, haltwir
     assert [row["dollars"] for row in rows] == [rows[0]["heldDollars"]] * 2
 
 
-@one_store
+@on_sqlite
 async def test_a_call_that_has_begun_to_answer_is_not_taken_for_retried(client, haltwire):
     async with client.run(id="job"):
         async with gate_of().model_call(hold(), retries=Retries(0.5, 5)) as call:

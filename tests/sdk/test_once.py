@@ -10,7 +10,7 @@ import pytest
 
 from haltwire import AsyncClient, Halted, Unfinished, tool
 from haltwire.testing import Reply
-from tests.support.guarding import one_store
+from tests.support.databases import on_sqlite
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "release.py"
 
@@ -52,7 +52,7 @@ async def test_a_step_that_never_finished_is_reported_unless_it_is_safe_to_repea
     assert doubt.value.name == "charge"
 
 
-@one_store
+@on_sqlite
 @pytest.mark.parametrize(
     ("result", "words"),
     [({1, 2}, "Return plain data"), (float("inf"), "Return plain data"), ("x" * 2**20, "MiB")],
@@ -66,7 +66,7 @@ async def test_a_result_that_cannot_be_stored_is_not_lost(client, result, words)
     assert error.value.result is result
 
 
-@one_store
+@on_sqlite
 async def test_a_halted_run_gives_what_it_has_stored_and_begins_nothing(client, operator):
     async def last_straw(run):
         await run.cancel()
@@ -101,7 +101,7 @@ async def test_a_reply_that_was_cut_short_is_never_stored_as_finished(client, pr
             await run.once("long", write, run)
 
 
-@one_store
+@on_sqlite
 async def test_a_tool_as_a_step_is_approved_once_and_not_begun_while_it_waits(client, operator):
     class Cluster:
         deployed = 0

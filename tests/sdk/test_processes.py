@@ -7,7 +7,7 @@ import threading
 
 import haltwire as package
 from tests.support.client import until
-from tests.support.guarding import one_store
+from tests.support.databases import on_sqlite
 
 CARELESS = """
 import multiprocessing, threading, haltwire
@@ -50,7 +50,7 @@ def test_a_program_that_forks_outlives_its_main_thread_and_closes_nothing_is_cha
         assert operator.status("job").usage.tokens == 8
 
 
-@one_store
+@on_sqlite
 async def test_runs_that_are_open_at_once_share_a_connection_that_ends_with_them(
     haltwire, monkeypatch
 ):
@@ -66,7 +66,7 @@ async def test_runs_that_are_open_at_once_share_a_connection_that_ends_with_them
     await until(lambda: portals() <= before)
 
 
-@one_store
+@on_sqlite
 async def test_a_run_that_is_cancelled_at_any_moment_leaves_no_thread(haltwire, monkeypatch):
     monkeypatch.setenv("HALTWIRE_URL", haltwire.url)
     before = portals()

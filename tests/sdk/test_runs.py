@@ -12,7 +12,8 @@ import pytest
 import haltwire as package
 from haltwire import ApiError, AsyncClient, Client, Halted, HaltwireError, Unreachable, current_run
 from haltwire.testing import RawReply, Reply
-from tests.support.guarding import govern, one_store, rule
+from tests.support.databases import on_sqlite
+from tests.support.guarding import govern, rule
 
 HELLO = [{"role": "user", "content": "Hello"}]
 
@@ -31,7 +32,7 @@ def test_importing_the_package_loads_nothing_else():
         package.runn  # noqa: B018
 
 
-@one_store
+@on_sqlite
 async def test_a_run_has_five_dollars_unless_told_otherwise_and_finishes_with_its_block(
     client, operator, provider
 ):
@@ -46,7 +47,7 @@ async def test_a_run_has_five_dollars_unless_told_otherwise_and_finishes_with_it
     assert current_run() is None
 
 
-@one_store
+@on_sqlite
 async def test_an_exception_leaves_as_it_is_and_only_its_type_is_recorded(client, operator):
     with pytest.raises(KeyError):
         async with client.run(id="job"):
@@ -57,7 +58,7 @@ async def test_an_exception_leaves_as_it_is_and_only_its_type_is_recorded(client
     assert "KeyError" in events and "a secret" not in events
 
 
-@one_store
+@on_sqlite
 @pytest.mark.parametrize("id", ["a/b c", "{braces}", "50%", "naïve?x=1#y"])
 async def test_any_printable_id_works_for_the_api_and_the_proxy(client, operator, id):
     async with client.run(id=id) as run:
@@ -91,7 +92,7 @@ async def test_a_run_opened_again_takes_the_lower_limits_that_are_named(client, 
     assert (budget.dollars, budget.tokens, budget.loops) == (50, 800, 1)
 
 
-@one_store
+@on_sqlite
 async def test_opening_a_run_again_does_not_undo_an_extension(client, operator, caplog):
     await client.open_run(id="job", dollars=2, loops=9)
     await operator.extend("job", dollars=3)
@@ -103,7 +104,7 @@ async def test_opening_a_run_again_does_not_undo_an_extension(client, operator, 
     assert "keeps the `dollars` that an operator extended it to" in caplog.text
 
 
-@one_store
+@on_sqlite
 async def test_an_id_that_is_anothers_or_under_other_terms_is_refused(haltwire):
     ours, theirs = [(await haltwire.new_key(n)).headers["X-Haltwire-Key"] for n in ("a", "b")]
     await govern(haltwire, name="strict")
@@ -140,7 +141,7 @@ def test_terms_that_would_be_no_limit_are_refused(terms, words):
         package.run(**terms)
 
 
-@one_store
+@on_sqlite
 @pytest.mark.parametrize("stream", [False, True])
 async def test_a_halt_that_a_providers_client_met_first_leaves_the_block_as_ours(client, stream):
     with pytest.raises(Halted) as by_openai:
@@ -159,7 +160,7 @@ async def test_a_halt_that_a_providers_client_met_first_leaves_the_block_as_ours
     assert by_anthropic.value.reason == "dollar_budget_exceeded"
 
 
-@one_store
+@on_sqlite
 async def test_a_cancel_in_the_middle_of_a_proxied_stream_leaves_as_a_halt(
     client, operator, provider
 ):
@@ -177,7 +178,7 @@ async def test_a_cancel_in_the_middle_of_a_proxied_stream_leaves_as_a_halt(
     assert halt.value.reason == "cancelled"
 
 
-@one_store
+@on_sqlite
 async def test_a_halt_of_which_only_the_text_is_left_gets_its_type_back(client):
     with pytest.raises(Halted) as halt:
         async with client.run(loops=1) as run:
@@ -190,7 +191,7 @@ async def test_a_halt_of_which_only_the_text_is_left_gets_its_type_back(client):
     assert halt.value.reason == "loop_budget_exceeded"
 
 
-@one_store
+@on_sqlite
 async def test_a_providers_own_refusal_and_a_bug_are_not_taken_for_a_halt(client, provider):
     provider.script = RawReply(b'{"error": {"code": "cancelled", "message": "No credit"}}', 402)
 
@@ -203,7 +204,7 @@ async def test_a_providers_own_refusal_and_a_bug_are_not_taken_for_a_halt(client
             raise ZeroDivisionError
 
 
-@one_store
+@on_sqlite
 async def test_a_prompt_that_the_proxy_blocks_leaves_as_blocked(client, haltwire):
     await govern(haltwire, rule("block", stage="prompt", reason="Not today."))
 
@@ -212,7 +213,7 @@ async def test_a_prompt_that_the_proxy_blocks_leaves_as_blocked(client, haltwire
             await chat(run)
 
 
-@one_store
+@on_sqlite
 async def test_a_run_inside_another_is_its_child_and_cannot_outspend_or_outlive_it(
     client, operator
 ):
@@ -231,7 +232,7 @@ async def test_a_run_inside_another_is_its_child_and_cannot_outspend_or_outlive_
     assert (await operator.status(parent.id)).usage.loops == 2
 
 
-@one_store
+@on_sqlite
 async def test_runs_at_once_never_mix(client, operator):
     both = asyncio.Barrier(2)
 
@@ -248,7 +249,7 @@ async def test_runs_at_once_never_mix(client, operator):
     assert [(run.name, run.usage.loops) for run in shown] == [("work", 2), ("work", 3)]
 
 
-@one_store
+@on_sqlite
 async def test_a_halt_stays_latched_with_no_daemon_to_say_so(client, haltwire, operator):
     async with client.run(loops=1, on_unreachable="allow") as run:
         await run.step()
@@ -261,7 +262,7 @@ async def test_a_halt_stays_latched_with_no_daemon_to_say_so(client, haltwire, o
     assert run.halted.reason == "loop_budget_exceeded"
 
 
-@one_store
+@on_sqlite
 async def test_an_operator_extends_a_halted_run_and_it_goes_on_when_opened_again(client, operator):
     run = await client.open_run(id="job", loops=1)
     await run.step()
@@ -276,7 +277,7 @@ async def test_an_operator_extends_a_halted_run_and_it_goes_on_when_opened_again
     assert await (await client.open_run(id="job")).step() == 2
 
 
-@one_store
+@on_sqlite
 async def test_an_operator_stops_everything_and_reads_the_books(client, operator, provider):
     await chat(run := await client.open_run("job"))
 
@@ -292,7 +293,7 @@ async def test_an_operator_stops_everything_and_reads_the_books(client, operator
     assert (await operator.summary("name")).total.dollars == bill
 
 
-@one_store
+@on_sqlite
 async def test_memory_is_read_and_facts_outlive_their_run(start, tmp_path):
     (tmp_path / "dev").mkdir()
     (tmp_path / "dev" / "style.md").write_text("# Style\nUse tabs.")
@@ -348,7 +349,7 @@ def test_a_bad_setting_is_named(monkeypatch, data_dir, name, value, words):
         pytest.fail("The block ran.")
 
 
-@one_store
+@on_sqlite
 async def test_another_server_at_the_address_and_a_wrong_key_are_named(haltwire, provider):
     async with AsyncClient(provider.url) as astray, AsyncClient(haltwire.url, "hw_no") as stranger:
         with pytest.raises(Unreachable, match="with status 404, is another's"):
@@ -380,7 +381,7 @@ def test_with_nothing_set_up_the_server_starts_in_the_process(monkeypatch, data_
         run.step()
 
 
-@one_store
+@on_sqlite
 async def test_a_daemon_with_no_provider_key_is_sent_the_programs_own(start, provider, monkeypatch):
     daemon = await start(OPENAI_API_KEY="")
     monkeypatch.setenv("OPENAI_API_KEY", "the-programs-key")

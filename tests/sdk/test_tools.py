@@ -12,7 +12,8 @@ from haltwire import ApprovalTimeout, AsyncClient, Blocked, Denied, Halted, NoRu
 from haltwire.sdk.gate import gate_of
 from haltwire.testing import Reply, ToolCall
 from tests.support.client import until
-from tests.support.guarding import govern, one_store, rule
+from tests.support.databases import on_sqlite
+from tests.support.guarding import govern, rule
 
 
 @pytest.fixture
@@ -51,7 +52,7 @@ async def test_a_tool_with_a_side_effect_waits_for_a_person_and_runs_once(
     assert [e["detail"]["outcome"] for e in events if e["kind"] == "tool_result"] == ["ok"]
 
 
-@one_store
+@on_sqlite
 async def test_a_denied_tool_never_runs_and_the_run_goes_on(client, operator, deploy, done):
     async with client.run() as run:
         deploying = asyncio.create_task(deploy("prod"))
@@ -64,7 +65,7 @@ async def test_a_denied_tool_never_runs_and_the_run_goes_on(client, operator, de
     assert (denial.value.tool, denial.value.decided_by, done) == ("deploy", "Ada", [])
 
 
-@one_store
+@on_sqlite
 async def test_rules_see_each_argument_by_name_however_it_is_passed(client, haltwire, operator):
     class Target(pydantic.BaseModel):
         host: str
@@ -104,7 +105,7 @@ def test_a_side_effect_that_is_not_given_by_name_is_refused():
         tool("read")
 
 
-@one_store
+@on_sqlite
 async def test_a_wait_that_times_out_leaves_the_approval_for_the_next_try(client, operator, deploy):
     async with client.run(approval_timeout=0.01):
         with pytest.raises(ApprovalTimeout) as late:
@@ -116,7 +117,7 @@ async def test_a_wait_that_times_out_leaves_the_approval_for_the_next_try(client
             await deploy("prod")
 
 
-@one_store
+@on_sqlite
 async def test_a_program_can_ask_now_and_come_back_for_the_answer(client, operator):
     run = await client.open_run()
 
@@ -128,7 +129,7 @@ async def test_a_program_can_ask_now_and_come_back_for_the_answer(client, operat
     assert (asked.status, answer.id, answer.status) == ("pending", asked.id, "approved")
 
 
-@one_store
+@on_sqlite
 async def test_a_cancel_ends_a_wait_as_a_halt(client, operator, deploy, done):
     async with client.run() as run:
         deploying = asyncio.create_task(deploy("prod"))
@@ -141,7 +142,7 @@ async def test_a_cancel_ends_a_wait_as_a_halt(client, operator, deploy, done):
     assert (halt.value.reason, done) == ("cancelled", [])
 
 
-@one_store
+@on_sqlite
 async def test_an_approval_that_expires_is_a_denial(client, operator, deploy, clock):
     async with client.run():
         deploying = asyncio.create_task(deploy("prod"))
@@ -152,7 +153,7 @@ async def test_an_approval_that_expires_is_a_denial(client, operator, deploy, cl
             await deploying
 
 
-@one_store
+@on_sqlite
 async def test_a_report_that_is_lost_hides_neither_a_result_nor_an_error(client, haltwire, caplog):
     @tool(side_effect="none")
     async def work(fails):
@@ -167,7 +168,7 @@ async def test_a_report_that_is_lost_hides_neither_a_result_nor_an_error(client,
     assert caplog.text.count("was lost") == 1
 
 
-@one_store
+@on_sqlite
 async def test_the_same_call_with_the_same_result_halts_at_the_repeat_limit(client, haltwire, done):
     await govern(haltwire, repeatLimit=3)
 
@@ -211,7 +212,7 @@ async def test_a_call_that_a_person_let_through_the_proxy_is_not_asked_about_aga
     assert done == ["prod"]
 
 
-@one_store
+@on_sqlite
 async def test_a_call_that_both_doors_see_counts_once_and_its_side_effect_still_asks(
     client, haltwire, provider, deploy
 ):
@@ -229,7 +230,7 @@ async def test_a_call_that_both_doors_see_counts_once_and_its_side_effect_still_
             await deploy("prod")
 
 
-@one_store
+@on_sqlite
 async def test_a_call_with_a_secret_in_it_counts_once_too(client, haltwire, provider):
     await govern(haltwire, rule("block", tool="deploy", when='"deploy" in run.tools'))
     to = "postgres://ann:hunter2@db/shop"
@@ -241,7 +242,7 @@ async def test_a_call_with_a_secret_in_it_counts_once_too(client, haltwire, prov
             await gate_of().check_tool("deploy", {"to": to})
 
 
-@one_store
+@on_sqlite
 async def test_a_tool_can_take_a_mapping_whose_keys_are_numbers(client, operator):
     async with client.run() as run:
         await run.ask("order", {"amounts": {7: 2}})
@@ -249,7 +250,7 @@ async def test_a_tool_can_take_a_mapping_whose_keys_are_numbers(client, operator
         assert [asked.args for asked in await operator.approvals()] == [{"amounts": {"7": 2}}]
 
 
-@one_store
+@on_sqlite
 async def test_a_wait_for_a_person_outlasts_a_restart(ledger, spawn, deploy, done, caplog):
     daemon = spawn(**ledger, HALTWIRE_OPERATOR_TOKEN="the-operators-own-token")
     daemon.environment["HALTWIRE_PORT"] = daemon.url.rpartition(":")[2]

@@ -3,14 +3,10 @@
 import asyncio
 import json
 
-import pytest
-
 from haltwire.testing import Reply, ToolCall
 from tests.support import approvals
 from tests.support.client import until
 from tests.support.wires import CHAT, RESPONSES
-
-one_store = pytest.mark.parametrize("ledger", ["sqlite"], indirect=True, ids=[""])
 
 ASK_TO_DEPLOY = {"approvalPolicy": {"requireFor": [{"tool": "deploy"}]}}
 DEPLOY = ToolCall("deploy", {"to": "prod"})

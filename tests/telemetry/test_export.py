@@ -10,10 +10,10 @@ from haltwire.runtime.telemetry.settings import load_export
 from haltwire.sdk.gate import Hold, Said, Used, gate_of
 from haltwire.testing import RawReply, Reply
 from tests.cli.conftest import cli  # noqa: F401
-from tests.faults.checks import on_sqlite
 from tests.openbox.agent import Agent
 from tests.support.client import Client, until
 from tests.support.control import ask, open_run, outcomes
+from tests.support.databases import on_sqlite
 from tests.support.otlp import collecting
 from tests.support.sdk import client  # noqa: F401
 from tests.support.wires import CHAT, MESSAGES

@@ -22,10 +22,10 @@ from haltwire.runtime.telemetry.otlp import MAX_SPANS
 from haltwire.sdk.gate import Hold, Said, Used, gate_of
 from haltwire.store.tables import DEFERRED_SPANS
 from haltwire.store.under_way import ANNOUNCED_US
-from tests.faults.checks import on_sqlite
 from tests.openbox.agent import Agent
 from tests.support.client import until
 from tests.support.control import open_run, run_token, standing
+from tests.support.databases import on_sqlite
 from tests.support.sdk import client  # noqa: F401
 from tests.support.wires import CHAT
 

@@ -11,9 +11,9 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from haltwire.runtime.telemetry.survey import MAX_MODELS
 from haltwire.testing import Reply
-from tests.faults.checks import on_sqlite
 from tests.support.client import until
 from tests.support.control import ask, endless_stream, open_run, outcomes, run_token
+from tests.support.databases import on_sqlite
 from tests.support.wires import CHAT
 
 ROOT = Path(__file__).parents[2]

@@ -9,7 +9,7 @@ from haltwire.kernel.errors import Refused
 from haltwire.kernel.pricing import Usage
 from haltwire.runtime.access import AGENTS
 from haltwire.runtime.metering import MAX_COUNT, Report, charge_of
-from tests.faults.checks import on_sqlite
+from tests.support.databases import on_sqlite
 from tests.support.wires import CHAT
 
 CENT = Usage(output=1000)
