@@ -1,6 +1,5 @@
 """One connection, for many runs or for an operator's work."""
 
-import asyncio
 from typing import Self, Unpack
 
 from haltwire.sdk import desk
@@ -90,8 +89,7 @@ class AsyncClient(_Connected):
         return AsyncRun(session)
 
     async def close(self) -> None:
-        if self._core.portal.is_open:
-            await asyncio.shield(self._core.portal.start(self._core.close()))
+        await self._core.close_and_await()
 
     async def __aenter__(self) -> Self:
         return self

@@ -61,6 +61,11 @@ class Connection:
         if self.portal.is_open:
             self.portal.start(self.close()).wait()
 
+    async def close_and_await(self) -> None:
+        """For a caller on a loop of its own. If that is cancelled, the closing goes on."""
+        if self.portal.is_open:
+            await asyncio.shield(self.portal.start(self.close()))
+
     async def close(self) -> None:
         """Let go of the daemon, or stop the server in this process."""
         atexit.unregister(self.close_and_wait)

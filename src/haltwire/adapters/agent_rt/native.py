@@ -1,6 +1,5 @@
 """The back end on haltwire's own client. Each scope is a run, with a cap that holds."""
 
-import asyncio
 from collections.abc import Collection, Mapping
 from typing import Literal
 
@@ -46,8 +45,7 @@ class HaltwireGovernance(Governance):
         return NativeRun(self, Session(connection, self._name, self._terms, parent))
 
     async def _disconnect(self) -> None:
-        if (portal := self._connection.portal).is_open:
-            await asyncio.shield(portal.start(self._connection.close()))
+        await self._connection.close_and_await()
 
 
 async def create_governance(
