@@ -28,8 +28,8 @@ _TEXT_FIELDS = {
 @refusing_depth()
 def assemble_message(events: bytes) -> bytes:
     message: Json = {}
-    blocks: dict[object, Json] = {}
-    texts: dict[tuple[object, str], list[str]] = {}
+    blocks: dict[int | None, Json] = {}
+    texts: dict[tuple[int | None, str], list[str]] = {}
     for event in split_events(events):
         data = decode(text) if (text := data_of(event)) else {}
         index, delta = index_of(data.get("index")), object_of(data.get("delta"))
