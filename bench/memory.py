@@ -1,9 +1,9 @@
 """Checks that 200,000 calls leak nothing.
 
 10,000 runs, 64 at a time, each make 19 small calls and then a stream of 50 text chunks; one client
-in ten hangs up on it. Resident memory after the last must be within 10% of its level after a fifth
-of them, sockets must return to their idle count, files and threads may grow only by the store's
-fixed pool, and no hold may stay open.
+in ten hangs up on it. By run 4,000 the signer is loaded and the bounded caches are full, and
+resident memory after the last must be within 5% of its level then. Sockets must return to their
+idle count, files and threads may grow only by the store's fixed pool, and no hold may stay open.
 """
 
 import asyncio
@@ -20,10 +20,10 @@ from bench.targets.haltwire import RUN_HEADER, Haltwire, audit_run
 from bench.workloads import SMALL, STREAM
 from haltwire.store.store import READERS
 
-EARLY_RUNS = 2_000
+EARLY_RUNS = 4_000
 ALL_RUNS = 10_000
 CALLS_PER_RUN = 20
-ALLOWED_GROWTH = 0.10
+ALLOWED_GROWTH = 0.05
 
 _CONNECTIONS = 64
 _STREAM = replace(STREAM, pace=Pace(parts=50, gap_ms=1))

@@ -42,7 +42,7 @@ from haltwire.store.connection import Connection
 from haltwire.store.store import Store
 from haltwire.store.tables import CONDUCT
 
-REMEMBERED_RUNS = 10_000
+REMEMBERED_RUNS = 4_000
 
 
 class Referee:
