@@ -3,7 +3,7 @@
 import urllib.request
 from http.client import HTTPException
 from typing import TypeVar
-from urllib.parse import quote, urlencode, urlsplit
+from urllib.parse import urlencode, urlsplit
 
 from msgspec import json
 
@@ -15,7 +15,7 @@ from haltwire.runtime.settings import is_loopback
 from haltwire.wire.approvals import Approval, Decision
 from haltwire.wire.gate import Refusal
 from haltwire.wire.keys import KEY_SETTINGS, ConsoleLink
-from haltwire.wire.runs import Run
+from haltwire.wire.runs import Run, run_path
 
 Shape = TypeVar("Shape")
 
@@ -83,4 +83,4 @@ class RemoteDesk(Remote):
         return self.request(list[Approval], f"/v1/approvals?{query}")
 
     def decide(self, run_id: str, decision: Decision) -> None:
-        self.request(Run, f"/v1/runs/{quote(run_id, safe='')}/approve", decision)
+        self.request(Run, run_path(run_id, "/approve"), decision)

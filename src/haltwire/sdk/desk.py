@@ -4,12 +4,12 @@ from typing import Any, Literal
 from urllib.parse import quote
 
 from haltwire.sdk.connection import Connection
-from haltwire.sdk.link import run_path
 from haltwire.wire import runs as wire
 from haltwire.wire.approvals import Approval, Decision
 from haltwire.wire.audit import Summary
 from haltwire.wire.keys import GlobalStop
 from haltwire.wire.receipts import Receipt
+from haltwire.wire.runs import run_path
 
 
 async def request(server: Connection, method: str, path: str, body: object = None) -> Any:

@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
 from typing import TypeVar
-from urllib.parse import quote
 
 import aiohttp
 from msgspec import DecodeError, Raw, json
@@ -14,6 +13,7 @@ from haltwire import __version__
 from haltwire.sdk.errors import HaltwireError, Unreachable, error_for
 from haltwire.sdk.sockets import Spares
 from haltwire.wire.gate import MAX_MESSAGE_BYTES, SDK_NAME, Post, Posted, Refusal
+from haltwire.wire.runs import run_path
 
 Shape = TypeVar("Shape")
 
@@ -22,10 +22,6 @@ CLOSE_S = 0.2
 MAX_POST_BYTES = 2**16
 
 POSTED = json.Decoder(Posted | Refusal)
-
-
-def run_path(run_id: str, rest: str = "") -> str:
-    return f"/v1/runs/{quote(run_id, safe='')}{rest}"
 
 
 class Link:

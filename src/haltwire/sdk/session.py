@@ -13,7 +13,7 @@ from msgspec import Raw, json
 from haltwire.sdk import terms as options
 from haltwire.sdk.connection import Connection
 from haltwire.sdk.errors import Halted, HaltwireError, Unreachable
-from haltwire.sdk.link import MAX_POST_BYTES, Link, run_path
+from haltwire.sdk.link import MAX_POST_BYTES, Link
 from haltwire.sdk.reports import Reports
 from haltwire.sdk.terms import Terms
 from haltwire.wire import runs as wire
@@ -143,7 +143,7 @@ class Session:
             raise
 
     def path(self, rest: str = "") -> str:
-        return run_path(self.id, rest)
+        return wire.run_path(self.id, rest)
 
     async def ready(self) -> None:
         """Before an action: whatever was reported of earlier ones has had its effect."""

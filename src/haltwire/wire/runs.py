@@ -2,6 +2,7 @@
 
 from datetime import datetime
 from typing import Annotated, Literal
+from urllib.parse import quote
 
 from msgspec import UNSET, Meta, Struct, UnsetType, field
 
@@ -9,6 +10,10 @@ from haltwire.wire.approvals import Approval
 from haltwire.wire.fields import Budget, Count, JsonObject, Text, empty_object
 
 Status = Literal["running", "waiting_approval", "halted", "cancelled", "completed", "failed"]
+
+
+def run_path(run_id: str, rest: str = "") -> str:
+    return f"/v1/runs/{quote(run_id, safe='')}{rest}"
 
 
 class NewRun(Struct, rename="camel"):

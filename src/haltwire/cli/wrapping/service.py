@@ -5,7 +5,6 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from typing import TypeVar
-from urllib.parse import quote
 
 from haltwire.cli.context import daemon_url
 from haltwire.cli.ledger import open_ledger
@@ -16,7 +15,7 @@ from haltwire.runtime.settings import DEFAULT_BUDGET, Settings, load_settings
 from haltwire.wire.approvals import Approval
 from haltwire.wire.fields import Budget
 from haltwire.wire.receipts import Receipt
-from haltwire.wire.runs import NewRun, Run, RunEnding, RunToken
+from haltwire.wire.runs import NewRun, Run, RunEnding, RunToken, run_path
 
 Shape = TypeVar("Shape")
 
@@ -38,27 +37,27 @@ class Service:
     def whole_id(self, text: str) -> str:
         """A ledger at hand can complete the first characters of one."""
         if not self.is_embedded:
-            return text
+            return text.encode(errors="replace").decode()  # An argument need not be UTF-8.
         with open_ledger(self.settings) as ledger:
             return ledger.find_run(text).id
 
     async def resume(self, run_id: str) -> Run:
-        return await self._ask(Run, _path(run_id, "/resume"), {})
+        return await self._ask(Run, run_path(run_id, "/resume"), {})
 
     async def token(self, run_id: str) -> RunToken:
-        return await self._ask(RunToken, _path(run_id, "/tokens"), {})
+        return await self._ask(RunToken, run_path(run_id, "/tokens"), {})
 
     async def run(self, run_id: str) -> Run:
-        return await self._ask(Run, _path(run_id))
+        return await self._ask(Run, run_path(run_id))
 
     async def pending_approvals(self) -> list[Approval]:
         return await self._ask(list[Approval], "/v1/approvals?status=pending")
 
     async def finish(self, run_id: str, ending: RunEnding) -> Run:
-        return await self._ask(Run, _path(run_id, "/finish"), ending)
+        return await self._ask(Run, run_path(run_id, "/finish"), ending)
 
     async def receipt(self, run_id: str) -> Receipt:
-        return await self._ask(Receipt, _path(run_id, "/receipt"))
+        return await self._ask(Receipt, run_path(run_id, "/receipt"))
 
     def using(self, token: str) -> "Service":
         return replace(self, remote=Remote(self.remote.url, token, ADVICE))
@@ -79,7 +78,3 @@ async def open_service(variables: Mapping[str, str]) -> AsyncIterator[Service]:
     settings = settings_for_agent(env)
     async with embedded(settings) as server:
         yield Service(Remote(server.url, server.operator_token, ADVICE), settings, is_embedded=True)
-
-
-def _path(run_id: str, rest: str = "") -> str:
-    return f"/v1/runs/{quote(run_id, safe='', errors='replace')}{rest}"

@@ -9,12 +9,12 @@ from contextlib import suppress
 from msgspec import Struct, json
 
 from haltwire.sdk import ApiError, AsyncClient, Halted, HaltwireError, Unreachable
-from haltwire.sdk.link import run_path
 from haltwire.slack.governance.runs import Runs, run_ids
 from haltwire.slack.state.database import Database, stored
 from haltwire.slack.state.records import Account
 from haltwire.slack.tasks import Tasks, log
 from haltwire.store.connection import StoreDown
+from haltwire.wire.runs import run_path
 
 RETRY_S = 1
 _NEVER_TAKEN = (400, 404, 409, 413)
