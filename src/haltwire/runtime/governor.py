@@ -7,48 +7,39 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from multidict import CIMultiDict, MultiMapping
+from multidict import MultiMapping
 
-from haltwire.dialects import direct
 from haltwire.dialects.call import Call
-from haltwire.dialects.translation import translate
 from haltwire.kernel.accounts import Bookmark
-from haltwire.kernel.admission import Shortfall, Slack, Tighten, Wait
 from haltwire.kernel.callers import Caller
 from haltwire.kernel.commands import Command
 from haltwire.kernel.errors import Refused
-from haltwire.kernel.events import Charge, Outcome
-from haltwire.kernel.holding import Admit, Granted, NoteRefusal, Stopped
-from haltwire.kernel.periods import SUBSCRIPTION, day_id, utc_day
-from haltwire.kernel.settling import HandOver, Settle, whole_hold
+from haltwire.kernel.events import Outcome
+from haltwire.kernel.holding import NoteRefusal
+from haltwire.kernel.periods import utc_day
+from haltwire.kernel.settling import whole_hold
 from haltwire.runtime import refusals
 from haltwire.runtime.access import Access, Visitor
 from haltwire.runtime.approvals import Approvals
 from haltwire.runtime.flight import Flight, Interrupted
 from haltwire.runtime.flights import Flights
-from haltwire.runtime.history import History
-from haltwire.runtime.lines import Lines, Place
+from haltwire.runtime.lines import Lines
+from haltwire.runtime.placing import Placer
+from haltwire.runtime.planning import Planner
 from haltwire.runtime.policies.loading import PolicyWatch
 from haltwire.runtime.prices.book import PriceBook
-from haltwire.runtime.prices.sellers import Seller
-from haltwire.runtime.providers import Providers, Route
-from haltwire.runtime.providers.routes import route_to
-from haltwire.runtime.quote import Quote
+from haltwire.runtime.providers import Providers
 from haltwire.runtime.referee import Referee
-from haltwire.runtime.reports import find_run
 from haltwire.runtime.runs import is_run_id, run_for
 from haltwire.runtime.settings import Settings
-from haltwire.runtime.telemetry.tally import BUDGET_WAIT, OVERHEAD, REFUSALS, Tally
+from haltwire.runtime.telemetry.tally import OVERHEAD, REFUSALS, Tally
 from haltwire.runtime.telemetry.traces import marks_of
 from haltwire.store import queries
 from haltwire.store.connection import StoreDown
 from haltwire.store.store import Store
-from haltwire.store.tables import HOLDS
 from haltwire.wire.gate import HOLD_HEADER, Hold
 
 log = logging.getLogger(__name__)
-
-DIRECT_PREFIX = "direct-"
 
 
 class Governor:
@@ -75,7 +66,8 @@ class Governor:
         self.is_traced = False
         self.expects_reports = settings.takes_spans
         """Whether a proxied call leaves the marks by which a report of it is known."""
-        self._history = History()
+        self._planner = Planner(prices, providers, store.clock)
+        self._placer = Placer(store, providers, self.holder, self.lines, self.owed, self.tally)
 
     async def admit(
         self,
@@ -91,7 +83,7 @@ class Governor:
         The caller must `land` the flight, whatever becomes of it.
         """
         try:
-            flight = self._plan(call, visitor, run_id, headers, query, is_gone)
+            flight = self._planner.proxied(call, visitor, run_id, headers, query, is_gone)
             await self.providers.check_credentials(flight.route)
         except Refused as refused:
             if refused.code == "missing_provider_key" and visitor.caller.scope:
@@ -100,36 +92,23 @@ class Governor:
         if self.expects_reports:
             flight.marks = marks_of(headers.get("traceparent", ""))
         if hold_id := headers.get(HOLD_HEADER):
-            flight.step = await self._take_over(hold_id, run_id, visitor.caller)
+            flight.step = await self._placer.take_over(hold_id, run_id, visitor.caller)
         return await self._take_off(flight, visitor)
 
     async def admit_direct(
         self, body: bytes, hold: Hold, visitor: Visitor, run_id: str, is_gone: Callable[[], bool]
     ) -> Flight:
         """The same for a call that its client will send by itself."""
-        provider, model, seller = self.providers.directory.find(hold.model, "openai", self.prices)
-        call = direct.as_call(body, hold, model)
-        route = Route(provider, "", CIMultiDict(), "", account=hash(run_id))
-        flight = Flight(call, run_id, route, self._quote(call, run_id, route, seller), is_gone)
-        flight.is_direct = True
+        flight = self._planner.direct(body, hold, run_id, is_gone)
         flight.marks = () if self.expects_reports else None
         return await self._take_off(flight, visitor)
-
-    async def _take_over(self, hold_id: str, run_id: str, caller: Caller) -> int:
-        # Any other hold is the proxy's own, and to release it would make its call free.
-        is_direct = hold_id.startswith(DIRECT_PREFIX) and hold_id.isprintable()
-        hold = await self.store.read(HOLDS.get, hold_id) if is_direct else None
-        if hold is None or hold.run_id != run_id:
-            return 0
-        await self.store.read(find_run, caller, run_id)
-        return await self.store.submit(HandOver(hold))
 
     async def _take_off(self, flight: Flight, visitor: Visitor) -> Flight:
         self.check_capacity()
         flight.is_traced = self.is_traced
         self.flights.add(flight)
         try:
-            flight.take(await self._place_hold(flight, visitor))
+            flight.take(await self._placer.place(flight, visitor))
         except BaseException as error:
             self.flights.remove(flight)
             if isinstance(error, Interrupted):
@@ -186,7 +165,7 @@ class Governor:
                 with suppress(Refused):  # The looser bound will do.
                     flight.quote.tighten_from_history(Bookmark())
                     if flight.quote.slack and not self.closing:
-                        await self._count(flight)
+                        await self._placer.count_input(flight)
             ended_s = time.monotonic()
             halt_reason = await self.settle(flight, outcome)
             if flight.sent_s:
@@ -202,93 +181,3 @@ class Governor:
         finally:
             self.flights.remove(flight)
             self.lines.nudge(flight.run_id, *flight.ancestor_ids, *flight.rows.period_ids)
-
-    def _plan(
-        self,
-        asked: Call,
-        visitor: Visitor,
-        run_id: str,
-        headers: MultiMapping[str],
-        query: str,
-        is_gone: Callable[[], bool],
-    ) -> Flight:
-        prices = self.prices
-        provider, model, seller = to = self.providers.directory.find(
-            asked.model, asked.format, prices
-        )
-        translation = (
-            None if provider.format == asked.format else translate(asked, to.target(prices))
-        )
-        call = translation.sent if translation else asked.renamed(model)
-        route = route_to(provider, model, asked.format, visitor, headers, query)
-        quote = self._quote(call, run_id, route, seller)
-        return Flight(call, run_id, route, quote, is_gone, translation)
-
-    def _quote(self, call: Call, run_id: str, route: Route, seller: Seller | None) -> Quote:
-        if call.variant not in self.prices.model(call.model, seller).tariffs:
-            # Someone may just have run the command in our refusal.
-            self.prices.refresh(utc_day(self.store.clock()))
-        return Quote(call, run_id, route.account, self.prices, seller, self._history)
-
-    async def _place_hold(self, flight: Flight, visitor: Visitor) -> Granted:
-        place: Place | None = None
-        try:
-            while True:
-                command = self._admit_command(flight, visitor)
-                flight.rows = command.rows()
-                try:
-                    answer = await self.store.submit(command)
-                except StoreDown:  # The hold may have been committed all the same.
-                    self.owed.append(Settle(flight.rows, Charge(Outcome.UNSENT)))
-                    raise
-                match answer:
-                    case Granted():
-                        return answer
-                    case Tighten() if flight.quote.slack is Slack.CHEAP:
-                        flight.quote.tighten_from_history(answer.bookmark)
-                    case Tighten():
-                        with flight:
-                            await self._count(flight)
-                    case Wait():
-                        place = place or Place(flight.ticket)
-                        self.lines.join(place, answer.account_id)
-                        with flight:
-                            await place.turn.wait()
-                        place.turn.clear()
-                    case Stopped():
-                        raise refusals.stopped(answer)
-                    case Shortfall() if flight.quote.can_pin:
-                        flight.quote.pin()
-                    case Shortfall() if flight.quote.count_failed:
-                        raise refusals.uncounted()
-                    case Shortfall():
-                        raise refusals.short(answer, flight.call)
-                    case _:
-                        raise refusals.unpriceable(flight.call, flight.quote.price_name)
-        finally:
-            if place:
-                self.lines.leave(place)
-                flight.waited_s = time.monotonic() - place.since_s
-                self.tally.observe(BUDGET_WAIT, flight.waited_s)
-
-    def _admit_command(self, flight: Flight, visitor: Visitor) -> Admit:
-        call, day = flight.call, day_id(utc_day(self.store.clock()), visitor.caller.key)
-        return Admit(
-            hold_id=f"{DIRECT_PREFIX * flight.is_direct}{self.holder}-{flight.ticket}",
-            holder=self.holder,
-            caller=visitor.caller,
-            registry=visitor.registry,
-            run_id=flight.run_id,
-            period_id=SUBSCRIPTION if flight.route.on_subscription else day,
-            provider=flight.route.provider.name,
-            model=call.model,
-            ask=flight.quote.ask(),
-            priced=flight.quote.priced,
-            unbounded=bool(call.unbounded),
-            queued=self.lines.ahead_of(flight.ticket),
-            step=flight.step,
-        )
-
-    async def _count(self, flight: Flight) -> None:
-        counted, failed = await self.providers.count_input(flight.route, flight.call)
-        flight.quote.tighten_to(counted, failed=failed)
