@@ -13,11 +13,11 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from haltwire.adapters.extras import needs_extra
-from haltwire.sdk.connection import LOOPBACK
 from haltwire.sdk.current import RunHandle, session_of
 from haltwire.sdk.errors import Blocked, Halted, HaltwireError, halt_of
 from haltwire.sdk.gate import Gate, Permit
 from haltwire.sdk.session import Session
+from haltwire.wire.addresses import is_loopback
 from haltwire.wire.redirecting import DETOURS, past_proxies, redirected
 from haltwire.wire.secrets import PROVIDER_KEYS, carriers_of
 
@@ -135,7 +135,7 @@ class _Child:
         secret = (keys | carriers_of(map(inherited.__getitem__, keys), inherited)) - own.keys()
         private = {name: "" for name in inherited if name in secret or name.startswith(_OURS)}
         variables = redirected(inherited | private, url, session.id, token)
-        if (host := urlsplit(url).hostname or "") in LOOPBACK:
+        if is_loopback(host := urlsplit(url).hostname or ""):
             variables |= past_proxies(inherited, host)
         logins = {name: inherited.get(name, "") for name in _LOGINS}
         if "anthropic" in session.keyed_providers or not any(logins.values()):

@@ -9,8 +9,9 @@ from haltwire.cli.context import daemon_url, environment
 from haltwire.cli.terminal import note
 from haltwire.kernel.passes import LINK_S, Withdraw
 from haltwire.runtime.environment import Environment
-from haltwire.runtime.settings import Settings, is_loopback, load_settings
+from haltwire.runtime.settings import Settings, load_settings
 from haltwire.runtime.tokens import digest_of, operator_token
+from haltwire.wire.addresses import is_loopback
 
 if TYPE_CHECKING:
     import asyncio

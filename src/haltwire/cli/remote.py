@@ -3,7 +3,7 @@
 import urllib.request
 from http.client import HTTPException
 from typing import TypeVar
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import urlencode
 
 from msgspec import json
 
@@ -11,7 +11,7 @@ from haltwire.dialects.decoding import UNREADABLE
 from haltwire.kernel.errors import Refused, SetupError
 from haltwire.runtime import values
 from haltwire.runtime.environment import Environment
-from haltwire.runtime.settings import is_loopback
+from haltwire.wire.addresses import is_local
 from haltwire.wire.approvals import Approval, Decision
 from haltwire.wire.gate import Refusal
 from haltwire.wire.keys import KEY_SETTINGS, ConsoleLink
@@ -36,7 +36,7 @@ class Remote:
         self._opener = urllib.request.OpenerDirector()
         self._opener.add_handler(urllib.request.HTTPHandler())
         self._opener.add_handler(urllib.request.HTTPSHandler())
-        if not is_loopback(urlsplit(url).hostname or ""):
+        if not is_local(url):
             self._opener.add_handler(urllib.request.ProxyHandler())
 
     def request(

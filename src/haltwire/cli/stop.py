@@ -3,16 +3,14 @@
 The daemon at HALTWIRE_URL, where runs are then opened, may have another ledger, so it is told too.
 """
 
-from urllib.parse import urlsplit
-
 from haltwire.cli.context import daemon_url, environment
 from haltwire.cli.ledger import Reason, open_ledger
 from haltwire.cli.terminal import note, plain
 from haltwire.kernel.callers import OPERATOR
 from haltwire.kernel.configuring import SetStop
 from haltwire.kernel.errors import Refused, SetupError
-from haltwire.runtime.settings import is_loopback
 from haltwire.store import queries
+from haltwire.wire.addresses import is_local
 
 
 def stop(reason: Reason = "") -> None:
@@ -45,7 +43,7 @@ def _tell_the_daemon(method: str, reason: str, done: str) -> None:
         )
     except (Refused, SetupError) as error:
         problem = f"Unless it uses that ledger, nothing has changed at {url}. {error}"
-        if not is_loopback(urlsplit(url).hostname or ""):
+        if not is_local(url):
             raise SetupError(problem) from None
         note(plain(problem))  # On this machine it usually does, and needs no key to be stopped.
     else:

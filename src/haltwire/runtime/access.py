@@ -10,7 +10,7 @@ from haltwire.kernel.commands import IfCurrent
 from haltwire.kernel.errors import Refused, Stale
 from haltwire.kernel.lifecycle import IssueToken, OpenRun
 from haltwire.kernel.registry import Key, Registry, RunToken
-from haltwire.runtime.recent import Recent
+from haltwire.recent import Recent
 from haltwire.runtime.roster import LOCAL, Roster, built_in_keys, read_roster
 from haltwire.runtime.settings import Settings
 from haltwire.runtime.tokens import OUR_PREFIXES, digest_of, new_token

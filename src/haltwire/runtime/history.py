@@ -11,7 +11,7 @@ from haltwire.dialects.outline import Key, Outline, Pieces, size_of, take_apart
 from haltwire.dialects.prompt import ModelLimits
 from haltwire.kernel.accounts import Bookmark
 from haltwire.kernel.errors import Refused
-from haltwire.runtime.recent import Recent
+from haltwire.recent import Recent
 
 SMALL_INPUT_TOKENS = 512
 """Below this a bound is not worth tightening."""

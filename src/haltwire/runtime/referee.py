@@ -29,11 +29,11 @@ from haltwire.kernel.errors import Refused, Stale
 from haltwire.kernel.policy import judge
 from haltwire.kernel.registry import InForce
 from haltwire.kernel.verdicts import Action, Door, Effect, Io, Situation, Stage, Verdict
+from haltwire.recent import Recent
 from haltwire.runtime.access import Visitor
 from haltwire.runtime.actions import Arguments, shown_io, shown_result
 from haltwire.runtime.approvals import Approvals
 from haltwire.runtime.offloading import off_loop
-from haltwire.runtime.recent import Recent
 from haltwire.runtime.refusals import why_denied
 from haltwire.runtime.seals import Seals
 from haltwire.runtime.settings import Settings

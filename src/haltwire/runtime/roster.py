@@ -10,11 +10,12 @@ from haltwire.kernel.errors import Refused
 from haltwire.kernel.policy import Bundle
 from haltwire.kernel.registry import INHERITED, Key, Registry, StoredPolicy, Team, Terms
 from haltwire.runtime.policies.compiling import compile_bundle
-from haltwire.runtime.settings import Settings, is_loopback
+from haltwire.runtime.settings import Settings
 from haltwire.runtime.tokens import digest_of, operator_token
 from haltwire.store import queries
 from haltwire.store.connection import Connection
 from haltwire.store.tables import KEYS, POLICIES, TEAMS
+from haltwire.wire.addresses import is_loopback
 from haltwire.wire.policies import Policy
 
 log = logging.getLogger(__name__)

@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal, InvalidOperation
-from ipaddress import ip_address
 from pathlib import Path
 
 from platformdirs import user_config_path, user_data_path
@@ -120,13 +119,6 @@ def load_settings(env: Environment) -> Settings:
         api_token=env.get("API_TOKEN", values.secret, ""),
         operator_token=env.get("OPERATOR_TOKEN", values.secret, ""),
     )
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"
 
 
 def _mcp(env: Environment) -> Mcp:

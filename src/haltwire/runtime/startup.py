@@ -6,11 +6,12 @@ from haltwire.kernel.errors import SetupError
 from haltwire.runtime.database import open_database, wall_clock
 from haltwire.runtime.policies.loading import commands_for, configured_file
 from haltwire.runtime.providers.directory import Directory
-from haltwire.runtime.settings import Settings, is_loopback
+from haltwire.runtime.settings import Settings
 from haltwire.runtime.tokens import operator_token
 from haltwire.store.connection import Connect
 from haltwire.store.tables import KEYS
 from haltwire.store.transaction import Clock, Writer
+from haltwire.wire.addresses import is_loopback
 
 
 def prepare_ledger(settings: Settings, clock: Clock = wall_clock) -> Connect:

@@ -7,14 +7,13 @@ from collections.abc import Mapping
 from contextlib import AsyncExitStack
 
 import aiohttp
-from yarl import URL
 
 from haltwire.sdk.errors import HaltwireError
 from haltwire.sdk.link import TIMEOUT_S, Link, Shape
 from haltwire.sdk.portal import Portal
+from haltwire.wire.addresses import is_local
 from haltwire.wire.keys import KEY_SETTINGS
 
-LOOPBACK = ("localhost", "127.0.0.1", "::1")
 REPORT_S = 5
 """How long a report may keep anything waiting."""
 
@@ -88,7 +87,7 @@ class Connection:
             connector=aiohttp.TCPConnector(limit=0),
             timeout=aiohttp.ClientTimeout(TIMEOUT_S),
             cookie_jar=aiohttp.DummyCookieJar(),
-            trust_env=URL(url).host not in LOOPBACK,
+            trust_env=not is_local(url),
         )
         return Link(await self._stack.enter_async_context(http), url, key)
 

@@ -10,7 +10,7 @@ from aiohttp import web
 from haltwire.runtime.database import wall_clock
 from haltwire.runtime.governor import Governor
 from haltwire.runtime.mcp.gateway import running_gateway
-from haltwire.runtime.settings import Settings, is_loopback
+from haltwire.runtime.settings import Settings
 from haltwire.runtime.upkeep import drain, running_governor
 from haltwire.server.api.door import Api
 from haltwire.server.console import ConsoleRoutes
@@ -25,6 +25,7 @@ from haltwire.server.slack import SlackButtons
 from haltwire.server.sockets import Sockets
 from haltwire.store.connection import Connect
 from haltwire.store.transaction import Clock
+from haltwire.wire.addresses import is_loopback
 
 READ_BUFFER_BYTES = 2**20
 

@@ -2,7 +2,6 @@
 
 import logging
 from functools import lru_cache
-from urllib.parse import urlsplit
 
 from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
@@ -11,8 +10,8 @@ from haltwire.dialects.call import Call
 from haltwire.dialects.chat import Chat
 from haltwire.dialects.messages import Messages
 from haltwire.kernel.errors import Refused, Stale
-from haltwire.runtime.settings import is_loopback
 from haltwire.server.errors import error_response
+from haltwire.wire.addresses import is_local
 
 log = logging.getLogger(__name__)
 
@@ -100,6 +99,6 @@ def _check_site(request: web.Request, on_loopback: bool) -> None:
 @lru_cache(maxsize=16)
 def _names_loopback(host: str) -> bool:
     try:
-        return is_loopback(urlsplit(f"//{host}").hostname or "")
+        return is_local(f"//{host}")
     except ValueError:
         return False

@@ -14,7 +14,8 @@ from msgspec import json
 
 from haltwire.cli.wrapping.job import Job
 from haltwire.cli.wrapping.withholding import withheld
-from haltwire.runtime.settings import Settings, is_loopback
+from haltwire.runtime.settings import Settings
+from haltwire.wire.addresses import is_loopback
 from haltwire.wire.redirecting import DETOURS, MANAGED_BY_HOST, past_proxies, redirected
 from haltwire.wire.runs import RunToken
 

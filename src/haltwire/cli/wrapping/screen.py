@@ -10,7 +10,7 @@ from io import FileIO
 from typing import Any
 
 from haltwire.kernel.spelling import plain
-from haltwire.runtime.recent import Recent
+from haltwire.recent import Recent
 
 STDERR = 2
 MAX_WAITING_LINES = 100

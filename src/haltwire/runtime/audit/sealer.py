@@ -8,8 +8,8 @@ from contextlib import suppress
 from haltwire.kernel.accounts import MICROS_PER_SECOND, UNLIMITED, Run
 from haltwire.kernel.errors import SetupError
 from haltwire.kernel.sealing import AddSeals
+from haltwire.recent import Recent
 from haltwire.runtime.audit.notary import Notary
-from haltwire.runtime.recent import Recent
 from haltwire.runtime.settings import Settings
 from haltwire.store import inspection
 from haltwire.store.connection import StoreDown

@@ -8,9 +8,9 @@ from uuid import uuid4
 
 from haltwire.dialects.mcp.contents import hinted_read_only
 from haltwire.dialects.mcp.messages import Members, request, scalar
+from haltwire.recent import Recent
 from haltwire.runtime.mcp.links import Sending, Unreachable
 from haltwire.runtime.mcp.servers import Server
-from haltwire.runtime.recent import Recent
 
 BELIEVED_S = 60
 ASKING_S = 10

@@ -15,7 +15,8 @@ from haltwire.dialects.decoding import UNREADABLE
 from haltwire.runtime.providers.aws import Signer
 from haltwire.runtime.providers.directory import Directory
 from haltwire.runtime.providers.routes import Route
-from haltwire.runtime.settings import Settings, is_loopback
+from haltwire.runtime.settings import Settings
+from haltwire.wire.addresses import is_loopback
 from haltwire.wire.policies import PolicyFile
 
 CONNECT_TIMEOUT_S = 10

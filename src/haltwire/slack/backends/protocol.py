@@ -76,5 +76,5 @@ def arguments_in(text: str) -> dict[str, Any]:
     """A call's arguments, as `Call` has them."""
     try:
         return json.decode(text, type=dict[str, Any])
-    except DecodeError:
+    except (DecodeError, UnicodeError, RecursionError):
         return {}

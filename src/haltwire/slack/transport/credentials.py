@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from haltwire.kernel.errors import SetupError
+from haltwire.wire.addresses import is_local
 
 API_URL = "https://slack.com/api/"
 
-_LOOPBACK = ("127.0.0.1", "::1", "localhost")
 _SECRETS = {
     "SLACK_BOT_TOKEN": ("xoxb-", "OAuth & Permissions, once the app is installed"),
     "SLACK_APP_TOKEN": ("xapp-", "Basic Information > App-Level Tokens, with connections:write"),
@@ -39,7 +39,7 @@ class Credentials:
 
     @property
     def is_loopback(self) -> bool:
-        return urlsplit(self.api_url).hostname in _LOOPBACK
+        return is_local(self.api_url)
 
     @property
     def secrets(self) -> list[str]:
@@ -78,7 +78,7 @@ def _api_url(url: str) -> str:
     try:
         parts = urlsplit(url)
         is_private = parts.scheme == "https" or (
-            parts.scheme == "http" and parts.hostname in _LOOPBACK
+            parts.scheme == "http" and is_local(parts.geturl())
         )
         if is_private and parts.hostname and parts.port != 0:
             return url.rstrip("/") + "/"

@@ -4,9 +4,10 @@ A loop's result has its messages as they came, so a conversation's next run brin
 earlier turns, which no server is asked about.
 """
 
-from collections import OrderedDict
 from collections.abc import Iterable
 from hashlib import sha256
+
+from haltwire.recent import Recent
 
 MAX_CHARACTERS = 2**24
 ENTRY_CHARACTERS = 200
@@ -15,28 +16,19 @@ ENTRY_CHARACTERS = 200
 
 class Maskings:
     def __init__(self) -> None:
-        self._masked: OrderedDict[bytes, str] = OrderedDict()
-        self._characters = 0
+        self._masked: Recent[str] = Recent(MAX_CHARACTERS)
 
     def add(self, prompt: str, masked: str) -> None:
-        self._forget(digest := _digest(prompt))
-        self._masked[digest] = masked
-        self._characters += ENTRY_CHARACTERS + len(masked)
-        while self._characters > MAX_CHARACTERS:
-            self._forget(next(iter(self._masked)))
+        self._masked.put(_digest(prompt), masked, ENTRY_CHARACTERS + len(masked))
 
     def among(self, texts: Iterable[str]) -> dict[str, str]:
         """Those that are found are the last to be forgotten."""
         found = {}
         for text in texts if self._masked else ():
-            if (digest := _digest(text)) in self._masked:
-                self._masked.move_to_end(digest)
-                found[text] = self._masked[digest]
+            if (masked := self._masked.get(_digest(text))) is not None:
+                self.add(text, masked)
+                found[text] = masked
         return found
-
-    def _forget(self, digest: bytes) -> None:
-        if digest in self._masked:
-            self._characters -= ENTRY_CHARACTERS + len(self._masked.pop(digest))
 
 
 def _digest(text: str) -> bytes:

@@ -14,6 +14,9 @@ class Recent(Generic[Value]):
         self._room = capacity
         self._entries: OrderedDict[Hashable, tuple[Value, int]] = OrderedDict()
 
+    def __len__(self) -> int:
+        return len(self._entries)
+
     def get(self, key: Hashable) -> Value | None:
         entry = self._entries.get(key)
         return entry[0] if entry else None
