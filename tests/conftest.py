@@ -102,6 +102,14 @@ def unmeasured(monkeypatch):
         yield
 
 
+@pytest.fixture(autouse=True)
+def coverage_from_sqlite(request):
+    """Outside the store, a test takes the same path on either database."""
+    case = request.node.callspec.params if hasattr(request.node, "callspec") else {}
+    if case.get("ledger") == "postgres" and request.path.parent.name != "store":
+        request.getfixturevalue("unmeasured")
+
+
 @pytest.fixture
 def clock():
     return Clock()
