@@ -48,8 +48,6 @@ class ModelCall:
         self.is_edited = False
         self.is_excused = False
         """Whether it goes ahead ungoverned, in an outage."""
-        self.is_followed = False
-        """Set this if a tool's check or the run's end is sure to follow, to share its commit."""
         self.limit = hold.limit
         self.headers: dict[str, str] = {}
         """To send where that is possible. By them the proxy knows a call that is held already."""
@@ -77,7 +75,7 @@ class ModelCall:
         holder, self._holder = self._holder, None
         if holder:
             settle = wire.Settle(self._outcome(error), self.used, self._streamed_bytes)
-            self._session.report(self._settle(holder, settle), matters=True)
+            self._session.reports.send(holder.settle(settle), matters=True)
 
     def withdraw(self) -> None:
         """End a call that was not sent after all, at no cost."""
@@ -121,15 +119,15 @@ class ModelCall:
     def __enter__(self) -> Self:
         try:
             return self.begin().wait()
-        except BaseException as error:
-            self._abandon(error)
+        except BaseException:
+            self.withdraw()  # Its caller may have left just as the hold was granted.
             raise
 
     async def __aenter__(self) -> Self:
         try:
             return await self.begin()
-        except BaseException as error:
-            self._abandon(error)
+        except BaseException:
+            self.withdraw()
             raise
 
     def __exit__(
@@ -180,15 +178,6 @@ class ModelCall:
             if session.id.isascii():
                 self.headers["X-Haltwire-Run-Id"] = session.id
         return self
-
-    async def _settle(self, attempts: Attempts, settle: wire.Settle) -> None:
-        lingers = self.is_followed and settle.outcome == "ok"
-        await self._session.reports.settle(attempts.last(), settle, lingers=lingers)
-
-    def _abandon(self, error: BaseException) -> None:
-        """Its caller left just as the hold was granted."""
-        self._is_begun = False
-        self.end(error)
 
     def _is_answered(self) -> bool:
         return self._has_answer or bool(self._streamed_bytes)

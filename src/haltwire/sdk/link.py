@@ -1,8 +1,8 @@
 """HTTP to one haltwire, under one key. Whatever goes wrong is raised as one of our errors."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
+from contextlib import asynccontextmanager, contextmanager
 from typing import TypeVar
 
 import aiohttp
@@ -21,7 +21,7 @@ TIMEOUT_S = 30
 CLOSE_S = 0.2
 MAX_POST_BYTES = 2**16
 
-POSTED = json.Decoder(Posted | Refusal)
+_POSTED = json.Decoder(Posted | Refusal)
 
 
 class Link:
@@ -50,7 +50,7 @@ class Link:
         query: Mapping[str, str | float] = {},
     ) -> Shape:
         """A `wait` in the query is time that the server may take on top of the usual."""
-        try:
+        with self._reaching():
             async with self._http.request(
                 method,
                 URL(self.url + path, encoded=True).extend_query(query),
@@ -60,8 +60,6 @@ class Link:
                 allow_redirects=False,
             ) as reply:
                 answer = await reply.read()
-        except (aiohttp.ClientError, TimeoutError) as error:
-            raise self.unreachable(str(error) or "it took too long") from None
         try:
             if reply.status in (200, 201):
                 return json.decode(answer, type=shape)
@@ -83,7 +81,7 @@ class Link:
                 await spare.close()
                 continue
             async with self._using(spare, run_id), asyncio.timeout(TIMEOUT_S):
-                posted: Posted = await self.answer(spare, POSTED)
+                posted: Posted = await self._answer(spare, _POSTED)
             return json.decode(posted.body, type=shape)
         return await self.ask(shape, "POST", run_path(run_id, f"/{route}"), text)
 
@@ -95,16 +93,14 @@ class Link:
     ) -> Shape:
         """Send one message and read its answer. A refusal is raised."""
         await socket.send_frame(request, aiohttp.WSMsgType.TEXT)
-        return await self.answer(socket, answers)
+        return await self._answer(socket, answers)
 
-    async def answer(
-        self, socket: aiohttp.ClientWebSocketResponse, answers: "json.Decoder[Shape | Refusal]"
+    async def receive(
+        self, socket: aiohttp.ClientWebSocketResponse, messages: "json.Decoder[Shape]"
     ) -> Shape:
         if (message := await socket.receive()).type is not aiohttp.WSMsgType.TEXT:
-            raise self.unreachable("it hung up")
-        if isinstance(answer := answers.decode(message.data), Refusal):
-            raise _explained(answer)
-        return answer
+            raise self.unreachable()
+        return messages.decode(message.data)
 
     async def converse(
         self,
@@ -120,17 +116,22 @@ class Link:
             except Unreachable:  # One that gives no answer was closed meanwhile, as by a restart.
                 if is_answered():
                     raise
-        try:
+        with self._reaching():
             socket = await self._http.ws_connect(
                 URL(self.url + run_path(run_id, "/calls"), encoded=True),
                 headers=self._headers,
                 timeout=aiohttp.ClientWSTimeout(ws_close=CLOSE_S),
                 max_msg_size=2 * MAX_MESSAGE_BYTES,
             )
-        except (aiohttp.ClientError, OSError) as error:
-            raise self.unreachable(str(error) or "it took too long") from None
         async with self._using(socket, run_id):
             return await talk(socket)
+
+    async def _answer(
+        self, socket: aiohttp.ClientWebSocketResponse, answers: "json.Decoder[Shape | Refusal]"
+    ) -> Shape:
+        if isinstance(answer := await self.receive(socket, answers), Refusal):
+            raise _explained(answer)
+        return answer
 
     @asynccontextmanager
     async def _using(
@@ -138,15 +139,21 @@ class Link:
     ) -> AsyncIterator[None]:
         is_kept = False
         try:
-            yield
+            with self._reaching():
+                yield
             is_kept = self._spares.keep(socket, run_id, self.key)
-        except (aiohttp.ClientError, OSError) as error:
-            raise self.unreachable(str(error) or "it took too long") from None
         finally:
             if not is_kept:
                 await socket.close()
 
-    def unreachable(self, cause: str) -> Unreachable:
+    @contextmanager
+    def _reaching(self) -> Iterator[None]:
+        try:
+            yield
+        except (aiohttp.ClientError, OSError) as error:
+            raise self.unreachable(str(error) or "it took too long") from None
+
+    def unreachable(self, cause: str = "it hung up") -> Unreachable:
         return Unreachable(
             f"No haltwire answers at {self.url} ({cause}). Start it or correct HALTWIRE_URL, or "
             "unset that to work on this machine's ledger."

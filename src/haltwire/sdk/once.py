@@ -63,7 +63,7 @@ class Attempt:
             text = json.dumps(self.result, allow_nan=False)
         except (TypeError, ValueError) as error:
             raise self._not_stored(f"{error}. Return plain data from it") from None
-        await self._session.reported()
+        await self._session.reports.sent()
         body = wire.StepResult(self._name, Raw(text))
         try:
             step = await patiently(partial(self._ask, "PUT", body=body))

@@ -46,7 +46,7 @@ class Permit:
         millis = int(1000 * (time.monotonic() - self._started_s))
         report = wire.ToolResult(ruling.id, tool, "failed" if error else "ok", millis, digest)
         sending = session.post(wire.Noted, "tool-results", report)
-        session.report(sending, matters=bool(digest))
+        session.reports.send(sending, matters=bool(digest))
 
     def __enter__(self) -> Self:
         return self
@@ -70,7 +70,8 @@ def tool_call(
 
 
 async def ruling_on(session: Session, call: wire.NewToolCall) -> wire.Ruling:
-    return await session.post(wire.Ruling, "tool-calls", call, session.ready)
+    await session.ready()
+    return await session.post(wire.Ruling, "tool-calls", call)
 
 
 async def permit_for(session: Session, call: wire.NewToolCall, timeout: float | None) -> Permit:

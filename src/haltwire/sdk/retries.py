@@ -51,11 +51,10 @@ class Attempts:
         hold = replace(self._hold, limit=limit, thinking_tokens=limit or 0)
         self._renewing = asyncio.create_task(self._renew(retries, hold, is_answered))
 
-    def last(self) -> Holder:
-        """The one to settle. No more are taken."""
+    async def settle(self, settle: wire.Settle) -> None:
         if self._renewing:
             self._renewing.cancel()
-        return self._holder
+        await self._holder.settle(settle)
 
     async def _renew(
         self, retries: Retries, hold: wire.Hold, is_answered: Callable[[], bool]

@@ -3,21 +3,20 @@
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable, Callable, Coroutine, Mapping
+from collections.abc import Awaitable, Callable, Iterator, Mapping
+from contextlib import contextmanager
 from copy import copy
-from typing import Any, TypeVar
+from typing import TypeVar
 from urllib.parse import quote
-
-from msgspec import Raw, json
 
 from haltwire.sdk import terms as options
 from haltwire.sdk.connection import Connection
 from haltwire.sdk.errors import Halted, HaltwireError, Unreachable
-from haltwire.sdk.link import MAX_POST_BYTES, Link
+from haltwire.sdk.link import Link
 from haltwire.sdk.reports import Reports
 from haltwire.sdk.terms import Terms
 from haltwire.wire import runs as wire
-from haltwire.wire.gate import Noted, Post
+from haltwire.wire.gate import Noted
 
 Shape = TypeVar("Shape")
 
@@ -73,6 +72,14 @@ class Session:
         if isinstance(error, Halted) and error.is_final:
             self._halt = self._halt or copy(error)
 
+    @contextmanager
+    def latching(self) -> Iterator[None]:
+        try:
+            yield
+        except Halted as halt:
+            self.latch(halt)
+            raise
+
     def raise_if_halted(self) -> None:
         if halt := self.halt:
             raise copy(halt)
@@ -114,33 +121,13 @@ class Session:
         body: object = None,
         query: Mapping[str, str | float] = {},
     ) -> Shape:
-        try:
+        with self.latching():
             return await (await self.link()).ask(shape, method, path, body, query)
-        except Halted as halt:
-            self.latch(halt)
-            raise
 
-    async def post(
-        self,
-        shape: type[Shape],
-        route: str,
-        body: object,
-        after: Callable[[], Awaitable[None]] | None = None,
-    ) -> Shape:
-        """The same, for one of this run's hot routes. `after` waits for earlier reports.
-
-        If the only one is a settle that has yet to leave, the request goes with it instead.
-        """
-        text, carrier = Raw(json.encode(body)), self.reports.carrier
-        try:
-            if after and carrier and len(text) <= MAX_POST_BYTES and not self.halt:
-                return json.decode((await carrier.carry(Post(route, text))).body, type=shape)
-            if after:
-                await after()
-            return await (await self.link()).post(shape, self.id, route, text)
-        except Halted as halt:
-            self.latch(halt)
-            raise
+    async def post(self, shape: type[Shape], route: str, body: object) -> Shape:
+        """The same, for one of this run's hot routes."""
+        with self.latching():
+            return await (await self.link()).post(shape, self.id, route, body)
 
     def path(self, rest: str = "") -> str:
         return wire.run_path(self.id, rest)
@@ -150,16 +137,9 @@ class Session:
         await self.reports.sent(only_what_matters=True)
         self.raise_if_halted()
 
-    def report(self, sending: Coroutine[Any, Any, object], *, matters: bool) -> None:
-        """From any thread. It never raises or waits. One that `matters` can halt the run."""
-        self.reports.send(sending, matters=matters)
-
-    async def reported(self) -> None:
-        await self.reports.sent()
-
     async def status(self) -> wire.Run:
         """The run as it stands: its status, its budget and what it has used."""
-        await self.reported()
+        await self.reports.sent()
         return await self.ask(wire.Run, "GET", self.path())
 
     async def finish(self, *, failed: bool = False, reason: str = "") -> wire.Run:
@@ -172,7 +152,8 @@ class Session:
 
     async def _end(self, shape: type[Shape], route: str, failed: bool, reason: str) -> Shape:
         ending = wire.RunEnding("failed" if failed else "completed", reason)
-        return await self.post(shape, route, ending, self.reported)
+        await self.reports.sent()
+        return await self.post(shape, route, ending)
 
     async def _enrol(self) -> Link:
         if self.parent:
