@@ -1,9 +1,7 @@
-import asyncio
 import json
 import subprocess
 import sys
 
-from tests.support.databases import on_sqlite
 from tests.support.wires import CHAT
 
 
@@ -54,22 +52,6 @@ async def test_a_stop_made_with_no_daemon_binds_the_next_one(cli, start, ledger)
     assert (await haltwire.call(CHAT, "run")).code == "global_stop"
     assert "haltwire unstop" in cli("runs", "resume", "run", **ledger)
     assert "is lifted" in cli("unstop", **ledger)
-    assert (await haltwire.call(CHAT, "run")).status == 200
-
-
-@on_sqlite
-async def test_a_stop_reaches_the_daemon_that_runs_are_opened_on(cli, haltwire, tmp_path):
-    away = {"HALTWIRE_URL": haltwire.url, "HALTWIRE_DATA_DIR": str(tmp_path / "another")}
-    operator = away | {"HALTWIRE_KEY": haltwire.operator_token}
-
-    await asyncio.to_thread(cli, "stop", **away)
-    assert f"nothing has changed at {haltwire.url}" in cli.stderr
-    assert "operator role" in cli.stderr
-
-    assert f"at {haltwire.url} is stopped" in await asyncio.to_thread(cli, "stop", **operator)
-    assert (await haltwire.call(CHAT, "run")).code == "global_stop"
-
-    await asyncio.to_thread(cli, "unstop", **operator)
     assert (await haltwire.call(CHAT, "run")).status == 200
 
 

@@ -26,8 +26,8 @@ def list_approvals(
     as_json: AsJson = False,
 ) -> None:
     """List pending approvals, newest first."""
-    with open_desk() as desk:
-        approvals = desk.search("" if everything else "pending")
+    with open_desk("approver") as desk:
+        approvals = desk.approvals("" if everything else "pending")
     if as_json:
         print_json(approvals)
     elif approvals:
@@ -42,7 +42,7 @@ def list_approvals(
 @app.command()
 def show(approval_id: ApprovalId, as_json: AsJson = False) -> None:
     """Print the whole call, and the rule that asked for approval."""
-    with open_desk() as desk:
+    with open_desk("approver") as desk:
         approval = _find(desk, approval_id)
     if as_json:
         print_json(approval)
@@ -68,7 +68,7 @@ def deny(approval_id: ApprovalId, reason: Reason = "") -> None:
 
 def _decide(word: str, text: str, reason: str) -> str:
     decision = checked(Decision, decision=word, reason=reason, decidedBy="cli")
-    with open_desk() as desk:
+    with open_desk("approver") as desk:
         approval = _find(desk, text)
         decision.approval_id = approval.id
         desk.decide(approval.run_id, decision)
@@ -78,7 +78,7 @@ def _decide(word: str, text: str, reason: str) -> str:
 def _find(desk: Desk, text: str) -> Approval:
     """Decided ones count too, or a repeated command could land on another call."""
     prefix = checked(ApprovalSearch, idPrefix=text).id_prefix
-    found = desk.search(id_prefix=prefix) if prefix else []
+    found = desk.approvals(id_prefix=prefix) if prefix else []
     found = [approval for approval in found if approval.id == prefix] or found
     if len(found) > 1:
         raise Refused("bad_request", f"Several approvals start with {text!r}. Give more of the id.")

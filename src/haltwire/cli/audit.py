@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from haltwire.cli.context import settings
+from haltwire.cli.context import local_settings, settings
+from haltwire.cli.desk import open_desk
 from haltwire.cli.ledger import RunId, open_ledger
 from haltwire.cli.terminal import AsJson, plain, print_json, print_table
 from haltwire.kernel.accounts import MICROS_PER_SECOND
@@ -64,14 +65,12 @@ def summary(
     as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV, for a spreadsheet.")] = False,
 ) -> None:
     """Add up what was spent."""
-    from haltwire.runtime.audit.summary import summarise
-
     if not re.match(wire.DIMENSION, by):
         raise Refused("bad_request", f"--by must be {_DIMENSIONS}; KEY has letters, digits, _, -.")
     if as_json and as_csv:
         raise Refused("bad_request", "Give --json or --csv, not both.")
-    with open_ledger() as ledger:
-        found = summarise(ledger.db, wire.SummarySearch(by, since, until))
+    with open_desk() as desk:
+        found = desk.summary(wire.SummarySearch(by, since, until))
     if as_json:
         print_json(found)
     elif as_csv:
@@ -87,7 +86,7 @@ def key() -> None:
     """Print the public key that this machine signs with."""
     from haltwire.runtime.audit.signing import SigningKey
 
-    print(SigningKey(settings().signing_key_file).public)
+    print(SigningKey(local_settings().signing_key_file).public)
 
 
 @app.command()

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from haltwire.cli.context import settings
+from haltwire.cli.context import local_settings
 from haltwire.kernel.errors import Refused
 from haltwire.wire.fields import MAX_DOLLARS
 
@@ -28,4 +28,4 @@ def chat(
         raise Refused("bad_request", "The prompt is empty. Try: haltwire chat say hello")
     if dollars is not None and not 0 < dollars <= MAX_DOLLARS:
         raise Refused("bad_request", f"--dollars must be above 0, and at most {MAX_DOLLARS:,}.")
-    ask(settings(), prompt, model, provider.lower(), dollars)
+    ask(local_settings(), prompt, model, provider.lower(), dollars)

@@ -26,9 +26,9 @@ def console(no_browser: NoBrowser = False) -> None:
     """
     env = environment()
     if url := daemon_url(env):
-        from haltwire.cli.remote import RemoteDesk
+        from haltwire.cli.remote import daemon_at
 
-        offer(RemoteDesk(url, env).console_link(), no_browser)
+        offer(daemon_at(url, env, "approver").console_link(), no_browser)
     elif link := _link_to_daemon(settings := load_settings(env), env):
         offer(link, no_browser)
     else:

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from haltwire.kernel.errors import SetupError
 from haltwire.runtime import values
 from haltwire.runtime.environment import Environment
 from haltwire.runtime.settings import Settings, load_settings
@@ -16,6 +17,18 @@ def environment(**flags: object) -> Environment:
 
 def settings(**flags: object) -> Settings:
     return load_settings(environment(**flags))
+
+
+def local_settings() -> Settings:
+    """For a command that the API cannot serve, and that must not act here in the daemon's place."""
+    env = environment()
+    if url := daemon_url(env):
+        where = " in .env" if env.only_in_file("URL") else ""
+        raise SetupError(
+            f"HALTWIRE_URL{where} names the daemon at {url}, and this command cannot work through "
+            "one. Run it without HALTWIRE_URL, where that daemon's settings and files are."
+        )
+    return load_settings(env)
 
 
 def daemon_url(env: Environment) -> str:

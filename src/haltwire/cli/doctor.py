@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from haltwire.cli.context import settings
+from haltwire.cli.context import daemon_url, environment, settings
 from haltwire.cli.healthcheck import no_daemon, probe
 from haltwire.cli.terminal import AsJson, plain, print_json
-from haltwire.kernel.errors import SetupError
+from haltwire.kernel.errors import Refused, SetupError
 
 if TYPE_CHECKING:
     from haltwire.runtime.checkup import Finding
@@ -29,19 +29,32 @@ def _findings() -> Iterator["Finding"]:
     from haltwire.runtime.checkup import Finding, examine
 
     try:
-        current = settings()
+        current, url = settings(), daemon_url(environment())
     except SetupError as error:
         yield Finding("settings", "fail", str(error))
         return
     yield Finding("settings", "ok", "Every value is valid.")
     yield from examine(current)
-    if problem := probe(current, "/healthz"):
+    if url:
+        yield _finding_at(url)
+    elif problem := probe(current, "/healthz"):
         yield Finding("daemon", "warn", no_daemon(current, problem))
     elif problem := probe(current, "/readyz"):
         yield Finding("daemon", "fail", f"It is up, and takes no calls: {problem}. See its log.")
     else:
         yield Finding("daemon", "ok", f"Ready on port {current.port}.")
     yield from _slack_findings(current.data_dir)
+
+
+def _finding_at(url: str) -> "Finding":
+    from haltwire.cli.remote import Remote
+    from haltwire.runtime.checkup import Finding
+
+    try:
+        Remote(url, "", "").request(dict, "/readyz")
+    except (Refused, SetupError) as error:
+        return Finding("daemon", "fail", str(error))
+    return Finding("daemon", "ok", f"Ready at {url}. The checks above are of this machine.")
 
 
 def _slack_findings(data_dir: Path) -> Iterator["Finding"]:

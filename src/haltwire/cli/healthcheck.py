@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from haltwire.cli.context import settings
+from haltwire.cli.context import daemon_url, environment, settings
 from haltwire.kernel.errors import SetupError
 from haltwire.runtime.settings import Settings
 
@@ -22,7 +22,11 @@ def healthcheck(
     ] = None,
 ) -> None:
     """Exit 0 if the daemon is up, and 1 if not."""
-    if problem := probe(current := settings(port=port), "/healthz"):
+    if port is None and (url := daemon_url(environment())):
+        from haltwire.cli.remote import Remote
+
+        Remote(url, "", "").request(dict, "/healthz")
+    elif problem := probe(current := settings(port=port), "/healthz"):
         raise SetupError(no_daemon(current, problem))
     print("ok")
 

@@ -4,17 +4,12 @@ from typing import Annotated
 
 import typer
 
-from haltwire.cli.ledger import Ledger, open_ledger
+from haltwire.cli.desk import Desk, open_desk
 from haltwire.cli.options import checked
-from haltwire.cli.teams import SPENDING, spending
+from haltwire.cli.teams import SPENDING, budgets_of, spending
 from haltwire.cli.terminal import AsJson, note, plain, print_json, print_table
-from haltwire.kernel.callers import OPERATOR
-from haltwire.kernel.configuring import RevokeKey
 from haltwire.kernel.errors import Refused
-from haltwire.kernel.registry import Key
-from haltwire.runtime import keys
-from haltwire.runtime.database import wall_clock
-from haltwire.store.tables import KEYS, POLICIES, TEAMS
+from haltwire.runtime.roster import LOCAL
 from haltwire.wire import keys as wire
 
 app = typer.Typer(help="Make, limit and revoke keys.", no_args_is_help=True)
@@ -46,27 +41,24 @@ def create(
     terms = _terms(team, policy, daily_dollars, monthly_dollars)
     terms |= {"openbox": openbox, "publicKey": public_key.strip(), "did": did.strip()}
     new = checked(wire.NewKey, name=name, role=role.lower(), **terms)
-    with open_ledger() as ledger:
-        was_open = not (ledger.settings.api_token or KEYS.select(ledger.db, "LIMIT 1"))
-        _store_from_file(ledger, team, policy)
-        token, command = keys.create_key(OPERATOR, new)
-        shown = _show(ledger, ledger.write(command))
-        shown.token = token
+    with open_desk() as desk:
+        was_open = any(key.name == LOCAL.id for key in desk.keys())
+        shown = desk.create_key(new)
         if as_json:
             print_json(shown)
         else:
-            print(token, flush=True)
+            print(shown.token, flush=True)
         note(f"Made the {shown.role} key {shown.name}. Its token is shown this once.")
         if was_open:
-            note("This is the first key: from now on, callers on this machine need one too.")
-        _warn_if_team_is_unlimited(ledger, team)
+            note("This is the first key: from now on, local callers need one too.")
+        _warn_if_team_is_unlimited(desk, new.team)
 
 
 @app.command("list")
 def list_keys(as_json: AsJson = False) -> None:
     """List keys, with their budgets and what they have spent."""
-    with open_ledger() as ledger:
-        shown = keys.list_keys(ledger.db, ledger.settings, wall_clock())
+    with open_desk() as desk:
+        shown = desk.keys()
     if as_json:
         print_json(shown)
     else:
@@ -89,10 +81,9 @@ def set_key(
     change = checked(wire.KeyChange, **_terms(team, policy, daily_dollars, monthly_dollars))
     if change == wire.KeyChange():
         raise Refused("bad_request", "Give --daily-dollars, --monthly-dollars, --team or --policy.")
-    with open_ledger() as ledger:
-        _store_from_file(ledger, team, policy)
-        shown = _show(ledger, ledger.write(keys.change_key(OPERATOR, plain(name), change)))
-        _warn_if_team_is_unlimited(ledger, team)
+    with open_desk() as desk:
+        shown = desk.change_key(plain(name), change)
+        _warn_if_team_is_unlimited(desk, team)
     if as_json:
         print_json(shown)
     else:
@@ -102,12 +93,12 @@ def set_key(
 @app.command()
 def revoke(name: Name, as_json: AsJson = False) -> None:
     """Revoke a key, and the run tokens that were made under it."""
-    with open_ledger() as ledger:
-        shown = _show(ledger, ledger.write(RevokeKey(OPERATOR, plain(name))))
+    with open_desk() as desk:
+        shown = desk.revoke_key(plain(name))
     if as_json:
         print_json(shown)
     else:
-        print(f"Revoked the key {shown.name}. Its calls in flight are left to finish.")
+        print(f"Revoked the key {plain(shown.name)}. Its calls in flight are left to finish.")
 
 
 def _terms(
@@ -126,28 +117,10 @@ def _amount(text: str | None) -> float | str | None:
         return text.lower()
 
 
-def _store_from_file(ledger: Ledger, team: str | None, policy: str | None) -> None:
-    """Take from the policy file what a key names and no daemon has loaded yet."""
-    from haltwire.runtime.policies.loading import configured_file, put_policy, put_team
-
-    if policy and not POLICIES.get(ledger.db, plain(policy)):
-        bundles = configured_file(ledger.settings).policies
-        ledger.writer.run_all([put_policy(OPERATOR, b) for b in bundles if b.name == policy])
-    if team and not TEAMS.get(ledger.db, team):
-        teams = configured_file(ledger.settings).teams
-        ledger.writer.run_all([put_team(OPERATOR, t) for t in teams if t.name == team])
-
-
-def _warn_if_team_is_unlimited(ledger: Ledger, team: str | None) -> None:
-    if team:
-        standing = keys.show_team(ledger.db, team, wall_clock())
-        if not (standing.daily_dollars or standing.monthly_dollars):
-            remedy = f"haltwire teams set {team} --monthly-dollars N"
-            note(f"The team {team} has no budget. To give it one: {remedy}")
-
-
-def _show(ledger: Ledger, key: Key) -> wire.Key:
-    return keys.show_keys(ledger.db, [key], ledger.settings, wall_clock())[0]
+def _warn_if_team_is_unlimited(desk: Desk, team: str | None) -> None:
+    if team and not any(budgets_of(desk, team)):
+        remedy = f"haltwire teams set {team} --monthly-dollars N"
+        note(f"The team {team} has no budget. To give it one: {remedy}")
 
 
 def _print_keys(shown: list[wire.Key]) -> None:

@@ -7,7 +7,7 @@ from typing import Annotated, TypeVar
 
 import typer
 
-from haltwire.cli.context import settings
+from haltwire.cli.context import local_settings
 from haltwire.kernel.accounts import Run
 from haltwire.kernel.commands import Command
 from haltwire.kernel.errors import Refused
@@ -52,7 +52,7 @@ class Ledger:
 
 @contextmanager
 def open_ledger(given: Settings | None = None) -> Iterator[Ledger]:
-    connect = open_database(current := given or settings())
+    connect = open_database(current := given or local_settings())
     commits: list[Commit] = []
 
     def keep(commit: Commit) -> None:

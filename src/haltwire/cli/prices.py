@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from msgspec import json
 
-from haltwire.cli.context import settings
-from haltwire.cli.terminal import AsJson, plain, print_json, print_table
+from haltwire.cli.context import daemon_url, environment, local_settings, settings
+from haltwire.cli.terminal import AsJson, note, plain, print_json, print_table
 from haltwire.kernel.errors import Refused
 from haltwire.kernel.periods import utc_day
 from haltwire.kernel.pricing import Rates
@@ -43,6 +43,8 @@ def show(
     from haltwire.runtime.prices.book import PriceBook
     from haltwire.runtime.providers.directory import Directory
 
+    if url := daemon_url(environment()):
+        note(f"These are this machine's prices. The daemon at {url} may have others.")
     book = PriceBook(settings(), utc_day(wall_clock()))
     served = Directory(settings()).find(model, "openai", book) if model else None
     rows = []
@@ -91,7 +93,7 @@ def set_price(
         entry = check_entry(name, fields)
     except ValueError as error:
         raise Refused("bad_request", f"The price was not set: {error}.") from None
-    path = settings().pricing_file
+    path = local_settings().pricing_file
     write_prices(path, read_prices(path) | {name: entry})
     print(f"{plain(name)}: ${input:g} in and ${output:g} out per million tokens, saved in {path}")
 
@@ -103,7 +105,7 @@ def update(
     """Download today's published prices. No other command fetches anything."""
     from haltwire.runtime.prices import convert
 
-    folder, fresh = settings().data_dir, convert.download(url)
+    folder, fresh = local_settings().data_dir, convert.download(url)
     for file, prices in fresh.items():
         write_whole(folder / file, json.encode(prices))
     count = sum(len(prices.listings) for prices in fresh.values())

@@ -5,17 +5,15 @@ from http.client import HTTPException
 from typing import TypeVar
 from urllib.parse import urlencode
 
-from msgspec import json
+from msgspec import json, to_builtins
 
 from haltwire.dialects.decoding import UNREADABLE
 from haltwire.kernel.errors import Refused, SetupError
 from haltwire.runtime import values
 from haltwire.runtime.environment import Environment
 from haltwire.wire.addresses import is_local
-from haltwire.wire.approvals import Approval, Decision
 from haltwire.wire.gate import Refusal
 from haltwire.wire.keys import KEY_SETTINGS, ConsoleLink
-from haltwire.wire.runs import Run, run_path
 
 Shape = TypeVar("Shape")
 
@@ -59,6 +57,11 @@ class Remote:
         advice = f" {self._advice}" if status in (401, 403) else ""
         raise Refused(refusal.code, refusal.message + advice)
 
+    def search(self, shape: type[Shape], path: str, query: object) -> Shape:
+        """A field of `query` that is empty is left out."""
+        given = {name: value for name, value in to_builtins(query).items() if value}
+        return self.request(shape, f"{path}?{urlencode(given, errors='replace')}")
+
     def console_link(self) -> str:
         link = self.request(ConsoleLink, "/v1/console/links", {})
         return f"{self.url}/{link.path.lstrip('/')}"  # Whatever it answers, the host stays.
@@ -70,17 +73,9 @@ class Remote:
         )
 
 
-class RemoteDesk(Remote):
-    def __init__(self, url: str, env: Environment, role: str = "approver") -> None:
-        advice = f"Set HALTWIRE_KEY to a key with the {role} role."
-        if env.only_in_file("URL"):  # The file may be a stranger's.
-            env = env.file_alone()
-            advice += " HALTWIRE_URL comes from .env, so the key must be there too."
-        super().__init__(url, key_in(env), advice)
-
-    def search(self, status: str = "", id_prefix: str = "") -> list[Approval]:
-        query = urlencode({"status": status, "idPrefix": id_prefix})
-        return self.request(list[Approval], f"/v1/approvals?{query}")
-
-    def decide(self, run_id: str, decision: Decision) -> None:
-        self.request(Run, run_path(run_id, "/approve"), decision)
+def daemon_at(url: str, env: Environment, role: str) -> Remote:
+    advice = f"Set HALTWIRE_KEY to a key with the {role} role, or unset HALTWIRE_URL."
+    if env.only_in_file("URL"):  # The file may be a stranger's.
+        env = env.file_alone()
+        advice += " HALTWIRE_URL comes from .env, so the key must be there too."
+    return Remote(url, key_in(env), advice)

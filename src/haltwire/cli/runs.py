@@ -5,21 +5,18 @@ from typing import Annotated
 import typer
 from msgspec import json
 
-from haltwire.cli.ledger import Ledger, Reason, RunId, open_ledger
+from haltwire.cli.desk import open_desk
+from haltwire.cli.desk.ledger import LedgerDesk
+from haltwire.cli.ledger import Reason, RunId, open_ledger
 from haltwire.cli.options import checked
 from haltwire.cli.terminal import AsJson, plain, print_json, print_table
-from haltwire.kernel.accounts import Ending
 from haltwire.kernel.callers import OPERATOR
 from haltwire.kernel.errors import Refused
 from haltwire.kernel.events import LEDGER_KINDS
-from haltwire.kernel.lifecycle import Cancel, Finish
-from haltwire.kernel.limits import Extend
 from haltwire.kernel.money import format_usd, usd
 from haltwire.runtime import reports
 from haltwire.runtime.corrections import correction
 from haltwire.runtime.database import wall_clock
-from haltwire.runtime.recording.keeping import erasures
-from haltwire.runtime.views import read_budget, show_entry
 from haltwire.store import queries
 from haltwire.wire import runs as wire
 
@@ -43,16 +40,18 @@ def list_runs(
     filters = {"status": status and status.lower(), "name": name, "key": key}
     search = checked(wire.RunSearch, **filters, since=since, until=until)
     search.limit = limit
-    with open_ledger() as ledger:
-        search.parent_id = ledger.find_run(parent).id if parent else ""
-        runs = reports.list_runs(ledger.db, OPERATOR, search, wall_clock())
+    with open_desk() as desk:
+        search.parent_id = desk.whole_id(parent) if parent else ""
+        runs = desk.runs(search)
     if as_json:
         print_json(runs)
     elif runs:
         columns = ("ID", "NAME", "STATUS", ">TOKENS", ">DOLLARS", ">LOOPS", "HALT", "CREATED")
         print_table(columns, map(_row, runs), (">TOKENS", "CREATED", "HALT", ">LOOPS", "NAME"))
+    elif not isinstance(desk, LedgerDesk):
+        print(plain(f"No run that your key may see at {desk.url} matches."))
     elif search == wire.RunSearch(limit=limit):
-        print(f"No runs yet in {ledger.settings.ledger_name}. Point an agent at `haltwire serve`.")
+        print(f"No runs yet in {desk.settings.ledger_name}. Point an agent at `haltwire serve`.")
     else:
         print("No run matches.")
 
@@ -61,15 +60,14 @@ def list_runs(
 def show(run_id: RunId, as_json: AsJson = False) -> None:
     """Print a run's receipt. With --json, the run and its whole ledger."""
     from haltwire.cli.receipt import print_receipt
-    from haltwire.runtime.receipt import make_receipt
 
-    with open_ledger() as ledger:
-        run = ledger.find_run(run_id)
+    with open_desk() as desk:
+        run_id = desk.whole_id(run_id)
         if as_json:
-            entries = [show_entry(e) for e in queries.events(ledger.db, run, LEDGER_KINDS)]
-            print_json(json.decode(json.encode(_report(ledger, run.id))) | {"ledger": entries})
+            entries = desk.entries(run_id)
+            print_json(json.decode(json.encode(desk.run(run_id))) | {"ledger": entries})
         else:
-            print_receipt(make_receipt(ledger.db, run, wall_clock()))
+            print_receipt(desk.receipt(run_id))
 
 
 @app.command()
@@ -79,7 +77,7 @@ def resume(run_id: RunId, as_json: AsJson = False) -> None:
 
     with open_ledger() as ledger:
         run = ledger.find_run(run_id)
-        shown = _report(ledger, run.id)
+        shown = LedgerDesk(ledger).run(run.id)
         checkpoint = reports.latest_checkpoint(ledger.db, OPERATOR, run.id)
     if as_json:
         print_json({"run": shown, "checkpoint": checkpoint})
@@ -90,9 +88,9 @@ def resume(run_id: RunId, as_json: AsJson = False) -> None:
 @app.command()
 def cancel(run_id: RunId, reason: Reason = "", as_json: AsJson = False) -> None:
     """Stop a run and those below it for good, and end their calls in flight."""
-    with open_ledger() as ledger:
-        ledger.write(command := Cancel(ledger.find_run(run_id).id, OPERATOR, plain(reason)))
-        _say(_report(ledger, command.run_id), as_json, f"Cancelled run {command.run_id}.")
+    with open_desk() as desk:
+        shown = desk.cancel(desk.whole_id(run_id), plain(reason))
+        _say(shown, as_json, f"Cancelled run {shown.id}.")
 
 
 @app.command()
@@ -103,10 +101,9 @@ def finish(
     as_json: AsJson = False,
 ) -> None:
     """Say that a run is over."""
-    ending = Ending.FAILED if failed else Ending.COMPLETED
-    with open_ledger() as ledger:
-        ledger.write(command := Finish(ledger.find_run(run_id).id, OPERATOR, ending, plain(reason)))
-        shown = _report(ledger, command.run_id)
+    ending = wire.RunEnding("failed" if failed else "completed", plain(reason))
+    with open_desk() as desk:
+        shown = desk.finish(desk.whole_id(run_id), ending)
     _say(shown, as_json, f"Run {shown.id} is {shown.status}.")
 
 
@@ -123,10 +120,8 @@ def extend(
     """Add to a run's limits, and resume it if it had halted or finished."""
     amounts = {"dollars": dollars, "tokens": tokens, "loops": loops, "seconds": seconds}
     more = checked(wire.Extension, **amounts, reason=reason)
-    with open_ledger() as ledger:
-        run_id = ledger.find_run(run_id).id
-        ledger.write(Extend(run_id, OPERATOR, read_budget(more), more.reason))
-        shown = _report(ledger, run_id)
+    with open_desk() as desk:
+        shown = desk.extend(run_id := desk.whole_id(run_id), more)
     limits = [
         format_usd(usd(limit)) if unit == "dollars" else f"{limit:,} {unit}"
         for unit in amounts
@@ -138,13 +133,12 @@ def extend(
 @app.command()
 def forget(run_id: RunId) -> None:
     """Delete the recorded replies of a run and of those below it. Its ledger and record stay."""
-    with open_ledger() as ledger:
-        run_id = ledger.find_run(run_id).id
-        erased = sum(map(ledger.write, erasures(ledger.db, OPERATOR, run_id)))
-        print(f"Recorded replies deleted from run {plain(run_id)}: {erased:,}.")
-        if not ledger.db.scrub():
-            problem = "Another process is reading the ledger, so its log may still hold them."
-            raise Refused("store_unavailable", f"{problem} Run this again shortly.")
+    with open_desk() as desk:
+        forgotten = desk.forget(run_id := desk.whole_id(run_id))
+    print(f"Recorded replies deleted from run {plain(run_id)}: {forgotten.replies:,}.")
+    if not forgotten.scrubbed:
+        problem = "Another process is reading the ledger, so its log may still hold them."
+        raise Refused("store_unavailable", f"{problem} Run this again shortly.")
 
 
 @app.command()
@@ -169,15 +163,11 @@ def correct(
     print(f"Call {step} of run {command.charged.run_id} was {was}, and is now {now}.")
 
 
-def _report(ledger: Ledger, run_id: str) -> wire.Run:
-    return reports.report_run(ledger.db, OPERATOR, run_id, wall_clock())
-
-
 def _say(run: wire.Run, as_json: bool, sentence: str) -> None:
     if as_json:
         print_json(run)
     else:
-        print(sentence)
+        print(plain(sentence))
 
 
 def _row(run: wire.Run) -> tuple[str, ...]:
