@@ -11,7 +11,8 @@ import pytest
 
 from haltwire import __version__
 from haltwire.kernel.settling import Expire
-from haltwire.store.tables import HOLDS, RECORDS
+from haltwire.runtime.expiry import discard_expired
+from haltwire.store.tables import HOLDS, RECORDS, SIGHTINGS
 from tests.cli import conftest as for_commands
 from tests.releases.dumps import as_before, restore
 from tests.support.books import connect
@@ -74,6 +75,17 @@ async def test_its_tokens_and_encrypted_replies_still_work(upgraded, known, prov
     assert provider.calls == []
     assert (await confined.call(CHAT)).headers["X-Haltwire-Run-Id"] == runs["parent"]
     assert (await agent.call(CHAT, runs["halted"])).code == "loop_budget_exceeded"
+
+
+async def test_the_calls_that_it_charged_stay_known_for_their_week(upgraded, release, clock):
+    store, kept = upgraded.governor.store, []
+
+    for days in 6, 2:
+        clock.advance(days * 86_400)
+        await discard_expired(store)
+        kept.append(bool(await store.read(SIGHTINGS.select, "")))
+
+    assert kept == [release.name != "0.2.0", False]
 
 
 def test_its_record_and_its_export_verify(known, release, ledger, cli):

@@ -18,9 +18,10 @@ from opentelemetry.sdk.trace.export import SimpleSpanProcessor, SpanExportResult
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 from opentelemetry.trace import SpanKind
 
+from haltwire.runtime.expiry import discard_expired
 from haltwire.runtime.telemetry.otlp import MAX_SPANS
 from haltwire.sdk.gate import Hold, Said, Used, gate_of
-from haltwire.store.tables import DEFERRED_SPANS
+from haltwire.store.tables import DEFERRED_SPANS, SIGHTINGS
 from haltwire.store.under_way import ANNOUNCED_US
 from tests.openbox.agent import Agent
 from tests.support.client import until
@@ -281,3 +282,15 @@ async def test_ingress_is_off_until_it_is_asked_for(start):
     answer = await (await start()).post("/v1/traces")
 
     assert (answer.status, "HALTWIRE_OTEL_INGRESS_ENABLED" in answer.message) == (404, True)
+
+
+async def test_what_a_call_is_known_by_is_kept_for_a_week(haltwire, clock):
+    await haltwire.call(CHAT, "run")
+    store, kept = haltwire.governor.store, []
+
+    for days in 6.9, 0.2:
+        clock.advance(days * 86_400)
+        await discard_expired(store)
+        kept.append(len(await store.read(SIGHTINGS.select, "")))
+
+    assert kept == [1, 0]

@@ -7,9 +7,9 @@ from haltwire.kernel.conversations import Conversation
 from haltwire.kernel.gating import HeldReply, KeptCalls
 from haltwire.kernel.nonces import Nonce
 from haltwire.kernel.parking import Parked
-from haltwire.kernel.sightings import Unclaimed
+from haltwire.kernel.sightings import Sighting, Unclaimed
 
-Expiring = Activity | Conversation | Nonce | HeldReply | KeptCalls | Parked | Unclaimed
+Expiring = Activity | Conversation | Nonce | HeldReply | KeptCalls | Parked | Sighting | Unclaimed
 
 
 class Expire(OnRun):

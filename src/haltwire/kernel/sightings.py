@@ -16,9 +16,12 @@ from msgspec import Struct, json
 from haltwire.kernel.accounts import MICROS_PER_SECOND, Run
 from haltwire.kernel.books import Books
 from haltwire.kernel.events import Charge
+from haltwire.kernel.periods import MICROS_PER_DAY
 
 UNIQUE_ID_LENGTH = 20
 """Shorter response ids can repeat: Ollama draws its own from a thousand."""
+SIGHTED_US = 7 * MICROS_PER_DAY
+"""Exporters give up on a span within minutes. This leaves room for a collector's queue on disk."""
 UNCLAIMED_US = 3600 * MICROS_PER_SECOND
 
 
@@ -26,6 +29,7 @@ class Sighting(Struct, gc=False):
     id: str
     run_id: str
     """The run that paid."""
+    expires_us: int
 
 
 class Unclaimed(Struct, gc=False):
@@ -45,7 +49,7 @@ def response_marks(charge: Charge) -> tuple[str, ...]:
 
 def leave(books: Books, run: Run, marks: Iterable[str]) -> None:
     for mark in marks:
-        books.put(Sighting(id_of(run, mark), run.id))
+        books.put(Sighting(id_of(run, mark), run.id, books.now_us + SIGHTED_US))
 
 
 def is_any_known(books: Books, run: Run, marks: Iterable[str]) -> bool:
