@@ -125,6 +125,16 @@ def test_an_edit_is_taken_up_and_a_broken_one_is_not(book, data_dir, caplog):
     assert "earlier prices stay in force" in caplog.text
 
 
+def test_a_refresh_keeps_the_catalog_in_use_and_does_not_make_one(book, data_dir):
+    prices = book()
+    (data_dir / "catalog.json").unlink()
+
+    prices.refresh(TODAY)
+
+    assert prices.model("gpt-4o").tariffs
+    assert not (data_dir / "catalog.json").exists()
+
+
 def test_an_announced_price_starts_on_its_day(book, data_dir):
     catalog = json.loads((data_dir / "catalog.json").read_text())
     listing = next(row for row in catalog["listings"] if row["id"] == "gpt-4o")

@@ -11,7 +11,7 @@ from haltwire.kernel.errors import Refused
 from haltwire.runtime.access import ANY_ROLE
 from haltwire.runtime.governor import Governor
 from haltwire.runtime.roster import API_KEY_NAME, LOCAL
-from haltwire.runtime.telemetry.survey import Surveyor
+from haltwire.runtime.telemetry.survey import Survey, Surveyor
 from haltwire.runtime.tokens import digest_of
 from haltwire.server.guard import IS_CONTROL
 
@@ -44,13 +44,11 @@ class Scrapes:
         return web.Response(body=await self._text(), headers={"Content-Type": CONTENT_TYPE})
 
     async def _text(self) -> bytes:
-        from haltwire.runtime.telemetry.metrics import Metrics
-
         store = self._governor.store
         async with self._one_at_a_time:  # The other readers stay free for keys and cancels.
             await self._governor.tally.flush()
             survey = await store.read(self._surveyor.survey, store.clock())
-        return Metrics(survey).text()
+        return await asyncio.to_thread(_written, survey)
 
     async def _check_caller(self, request: web.Request) -> None:
         token = self._governor.settings.metrics_token
@@ -61,3 +59,10 @@ class Scrapes:
         if caller.role is not Role.OPERATOR and (token or caller not in SHARED_KEYS):
             problem = "The metrics cover every key. Send HALTWIRE_METRICS_TOKEN as a bearer token."
             raise Refused("forbidden", problem)
+
+
+def _written(survey: Survey) -> bytes:
+    """Off the loop, since the first time it has prometheus_client to import."""
+    from haltwire.runtime.telemetry.metrics import Metrics
+
+    return Metrics(survey).text()

@@ -22,6 +22,7 @@ from haltwire.runtime.prices.catalog import (
     Catalog,
     Listing,
     load_catalog,
+    stored_catalog,
 )
 from haltwire.runtime.prices.file import Entry, read_prices
 from haltwire.runtime.prices.sellers import Seller
@@ -59,7 +60,7 @@ class PriceBook:
         self._entries = read_prices(self._path)
         self._lists: dict[str, Patterns] = {}
         if not settings.is_private:  # A command starts sooner if its first call does this.
-            self._load()
+            self._makers = _makers_in(self.catalog)
 
     @cached_property
     def catalog(self) -> Catalog:
@@ -75,18 +76,22 @@ class PriceBook:
         if (stamps, today) != (self._stamps, self._today):
             self._stamps, self._today = stamps, today
             try:
-                self._load()
+                self._entries = read_prices(self._path)
             except SetupError as error:
                 log.error("%s The earlier prices stay in force.", error)
+            self._take_up_catalogs()
             self.model.cache_clear()
 
     def names(self) -> list[str]:
         listed = (listing.id for _, listing in self._makers)
         return sorted({name.partition("+")[0] for name in self._entries} | set(listed))
 
-    def _load(self) -> None:
-        self._entries, self.catalog = read_prices(self._path), load_catalog(self._data_dir)
-        self._makers, self._lists = _makers_in(self.catalog), {}
+    def _take_up_catalogs(self) -> None:
+        """To make one anew would stall every call, so the one in use stays until the next start."""
+        others = {id: rows for id, rows in self._lists.items() if id not in BUILT_IN_LISTS}
+        if catalog := stored_catalog(self._data_dir):
+            self.catalog, self._makers = catalog, _makers_in(catalog)
+        self._lists = others if others and not stored_catalog(self._data_dir, OTHERS_FILE) else {}
 
     def _stamp_files(self) -> list[tuple[int, int, int] | None]:
         catalogs = (self._data_dir / file for file in (CATALOG_FILE, OTHERS_FILE))

@@ -58,16 +58,22 @@ def maker() -> str:
     return f"haltwire {__version__}, genai-prices {version('genai-prices')}"
 
 
-def load_catalog(data_dir: Path, file: str = CATALOG_FILE) -> Catalog:
-    path = data_dir / file
+def stored_catalog(data_dir: Path, file: str = CATALOG_FILE) -> Catalog | None:
+    """None if it is missing, damaged or another version's."""
     with suppress(OSError, DecodeError):
-        catalog = json.decode(path.read_bytes(), type=Catalog)
+        catalog = json.decode((data_dir / file).read_bytes(), type=Catalog)
         if catalog.made_by == maker():
             return catalog
+    return None
+
+
+def load_catalog(data_dir: Path, file: str = CATALOG_FILE) -> Catalog:
+    if catalog := stored_catalog(data_dir, file):
+        return catalog
     command = [sys.executable, "-P", "-m", "haltwire.runtime.prices.convert", file]
     child = subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL)
     if child.returncode:
         cause = child.stderr.decode(errors="replace").strip().rpartition("\n")[2]
         raise SetupError(f"The prices in genai-prices cannot be read ({cause}). Reinstall it.")
-    write_whole(path, child.stdout)
+    write_whole(data_dir / file, child.stdout)
     return json.decode(child.stdout, type=Catalog)
