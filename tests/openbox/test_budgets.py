@@ -71,10 +71,11 @@ async def test_a_new_run_buys_no_new_money_and_a_new_day_does(haltwire, clock):
 async def test_usage_that_is_not_reported_is_unknown_and_not_free(agent):
     await agent.model("m")
     await agent.used("m", None, None, None)
+    await agent.model("whose-end-is-lost")
 
     assert await agent.read("ledger") == []
     receipt = await agent.read("receipt")
-    assert (receipt["unreported"], receipt["run"]["usage"]["loops"]) == (1, 1)
+    assert (receipt["unreported"], receipt["run"]["usage"]["loops"]) == (2, 2)
 
 
 @pytest.mark.parametrize(
