@@ -60,7 +60,7 @@ class Check(OnRun, kw_only=True):
     """The digests that this call would have had in the proxy."""
     always_asks: bool = False
     bare_digest: str = ""
-    """If `digest` is keyed: what finds an approval that was imported, or stored by 0.2.0."""
+    """If `digest` is keyed: what finds an approval that was imported, or stored unkeyed."""
 
     def apply(self, books: Books) -> Checked:
         if books.control.version != self.registry.version:

@@ -14,7 +14,6 @@ import dataclasses
 import math
 import time
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
 from hashlib import sha256
 from uuid import uuid4
 
@@ -100,6 +99,15 @@ class Case:
                 raise Stale from None
             raise
 
+    def keyed(self, digest: str) -> str:
+        """For the ledger, whose reader could test guesses at a secret against a bare one."""
+        return self._referee.seals.mark("call", digest)
+
+    def digest_of(self, arguments: Arguments, *context: str) -> str:
+        """With no secret among them, the record shows the arguments anyway."""
+        digest = arguments.digest(*context)
+        return self.keyed(digest) if arguments.has_secrets else digest
+
     async def check_call(
         self,
         tool: str,
@@ -128,9 +136,8 @@ class Case:
         digest = arguments.digest(self.run_id, self._door + server, tool, side_effect)
         bare_digest = ""
         if arguments.has_secrets:
-            # The record shows all the rest, so a bare hash would let its reader test guesses.
-            keyed = partial(self._referee.seals.mark, "call")
-            bare_digest, digest, twins = digest, keyed(digest), [*twins, *map(keyed, twins)]
+            bare_digest, digest = digest, self.keyed(digest)
+            twins = [*twins, *map(self.keyed, twins)]
         check = self._check(action, digest, arguments.shown, step=step)
         check.twins, check.always_asks, check.bare_digest = twins, always_asks, bare_digest
         return await self.store.submit(check)
@@ -183,7 +190,10 @@ class Case:
         if verdict.effect is Effect.APPROVE and action.stage is Stage.RESULT:
             shown = shown_result(action.result, verdict.redact)
         digest = sha256(json.encode((self.run_id, action.stage, identity))).hexdigest()
-        check = self._check(action, digest, Raw(json.encode(shown)))
+        check = self._check(
+            action, self.keyed(digest) if identity else digest, Raw(json.encode(shown))
+        )
+        check.bare_digest = digest if identity else ""
         return await self.store.submit(replace(check, verdict=verdict, masked=dict(masked)))
 
     async def clear(

@@ -45,7 +45,9 @@ class Transcript(Struct):
 
 async def keep(case: Case, call: Call, transcript: Transcript) -> None:
     transcript.held_id = str(uuid4())
-    envelope = _envelope(case, await off_loop(len(call.body), fingerprint, type(call), call.body))
+    envelope, _ = _envelopes(
+        case, await off_loop(len(call.body), fingerprint, type(call), call.body)
+    )
     sealed = await off_loop(sum(map(len, transcript.chunks)), envelope.seal, transcript)
     expires_us = case.latest_use_us()
     record = HeldReply(transcript.held_id, case.run_id, envelope.request_hash, expires_us, sealed)
@@ -58,8 +60,8 @@ async def find(case: Case, call: Call) -> Transcript | None:
         return None
     needs_stream = call.stream and isinstance(call, Messages)
     clauses = "WHERE run_id = ? AND request_hash = ? ORDER BY expires_us"
-    for form in await off_loop(len(call.body), forms, type(call), call.body):
-        envelope = _envelope(case, form.fingerprint)
+    sent = await off_loop(len(call.body), forms, type(call), call.body)
+    for form, envelope in ((f, e) for f in sent for e in _envelopes(case, f.fingerprint)):
         whose = case.run_id, envelope.request_hash
         for held in await case.store.read(HELD_REPLIES.select, clauses, *whose):
             transcript = await off_loop(len(held.sealed), envelope.open, held.sealed, Transcript)
@@ -73,5 +75,7 @@ def _has_any(db: Connection, run_id: str) -> bool:
     return bool(db.execute("SELECT 1 FROM held_replies WHERE run_id = ? LIMIT 1", [run_id]))
 
 
-def _envelope(case: Case, request_fingerprint: bytes) -> Envelope:
-    return Envelope.of(request_fingerprint, case.visitor.caller.key, case.run_id)
+def _envelopes(case: Case, bare: bytes) -> list[Envelope]:
+    """For a request's fingerprint: the keyed one, and the one that 0.3.0 and earlier used."""
+    whose = case.visitor.caller.key, case.run_id
+    return [Envelope.of(each, *whose) for each in (case.keyed(bare.hex()).encode(), bare)]

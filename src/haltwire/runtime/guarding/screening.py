@@ -126,13 +126,16 @@ class Screening:
             if verdict.effect <= Effect.REDACT:
                 if result.is_new or not situation.marks.issuperset(verdict.marks):
                     to_record.append(place)
-            elif (
-                mark := _mark_of(result)
-            ) not in situation.marks or verdict.effect > Effect.APPROVE:
-                doubted[place] = mark
+                continue
+            identity = _identity_of(result)
+            # Set when a person lets the result through, for the turns that repeat it. Up to 0.3.0
+            # the mark was the identity itself.
+            mark = f"approved:{self._case.keyed(identity)}"
+            if verdict.effect > Effect.APPROVE or situation.marks.isdisjoint((mark, identity)):
+                doubted[place] = identity
                 if result.is_new:
                     marked = replace(verdict, marks=(*verdict.marks, mark))
-                    objections[mark] = actions[place], marked
+                    objections[identity] = actions[place], marked
         answers = await self._object(objections)
         edits: dict[int, str | Redactor] = {}
         everywhere = self._rules.redactions
@@ -181,7 +184,6 @@ class Screening:
         )
 
 
-def _mark_of(result: Returned) -> str:
-    """Set on the run when a person lets this result through, for the turns that repeat it."""
+def _identity_of(result: Returned) -> str:
     what = json.encode((result.call.title, result.call.arguments, result.text), order="sorted")
     return f"approved:{sha256(what).hexdigest()[:32]}"

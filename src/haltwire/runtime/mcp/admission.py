@@ -39,7 +39,7 @@ class Particulars(Struct):
 async def admit(visit: Visit, sending: Sending) -> tuple[Particulars, Arguments, Sending]:
     params, tool = dict(sending.message.params or {}), str(sending.message.param("name"))
     given, arguments = await arguments_of(params)
-    digest = arguments.digest(visit.server.name, tool)
+    digest = visit.case().digest_of(arguments, visit.server.name, tool)
     if continues(params):
         about = await _resume(visit, params, digest)
     else:

@@ -149,6 +149,7 @@ class Call:
     def _note(self, outcome: str, digest: str = "") -> Awaitable[int]:
         visit, about = self._visit, self._about
         millis = (visit.store.clock() - about.started_us) // 1000
+        digest = digest and visit.case().keyed(digest)
         return visit.store.submit(Report(visit.run_id, about.id, outcome, millis, digest))
 
     def _park(self, name: str) -> Awaitable[None]:

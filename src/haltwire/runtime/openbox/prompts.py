@@ -47,7 +47,7 @@ async def signal(visit: Visit, event: Event, prompt: Prompt) -> Answer:
 async def note_newest(visit: Visit, *spellings: str) -> None:
     """So that it can be told from the earlier turns that a client joins it to."""
     if visit.habits.joins_turns:
-        fingerprints = " ".join(_fingerprint(visit.run_id, text) for text in spellings)
+        fingerprints = " ".join(_fingerprint(visit, text) for text in spellings)
         await visit.governor.store.submit(NoteNewest(visit.run_id, fingerprints))
 
 
@@ -81,13 +81,14 @@ async def _start_of_newest(visit: Visit, text: str) -> int | None:
     for known in conversation.newest.split() if conversation else ():
         start = len(text) - int(known.partition(":")[0])
         begins_a_line = start == 0 or (start > 0 and text[start - 1] == "\n")
-        if begins_a_line and _fingerprint(visit.run_id, text[start:]) == known:
+        if begins_a_line and _fingerprint(visit, text[start:]) == known:
             return start
     return None
 
 
-def _fingerprint(run_id: str, text: str) -> str:
-    return f"{len(text)}:{sha256((run_id + text).encode()).hexdigest()}"
+def _fingerprint(visit: Visit, text: str) -> str:
+    digest = sha256((visit.run_id + text).encode()).hexdigest()
+    return f"{len(text)}:{visit.case().keyed(digest)}"
 
 
 def _action(prompt: Prompt) -> Action:

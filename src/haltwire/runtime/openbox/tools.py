@@ -46,7 +46,7 @@ async def start(visit: Visit, event: Event, call: reading.ToolStart) -> Answer:
     tool, (arguments, side_effect) = event.activity_type or "", call
     checked = await visit.ask(lambda case: case.check_call(tool, arguments, side_effect))
     if checked.verdict.effect < Effect.BLOCK:
-        started = _Started(checked.call_id, arguments.digest(tool), side_effect)
+        started = _Started(checked.call_id, visit.case().digest_of(arguments, tool), side_effect)
         rules = await visit.ask(Case.rules)
         if any(bundle.judges_results for bundle in rules.bundles):
             started.arguments = arguments.shown
@@ -100,7 +100,8 @@ async def _report(visit: Visit, event: Event, started: _Started, started_us: int
     store, digest = visit.governor.store, ""
     if any(bundle.repeat_limit for bundle in (await visit.ask(Case.rules)).bundles):
         same = await off_loop(len(text), _OWN_IDS.sub, "", text)
-        digest = xxh3_128_hexdigest(json.encode((started.digest, same, event.error)))
+        ended = json.encode((started.digest, same, event.error))
+        digest = visit.case().keyed(xxh3_128_hexdigest(ended))
     millis = (store.clock() - started_us) // 1000
     outcome = "error" if event.error or event.status == "failed" else "ok"
     return await store.submit(Report(visit.run_id, started.call_id, outcome, millis, digest))

@@ -74,12 +74,14 @@ class Visit:
         if not await self.governor.referee.family(self.run_id):
             await self.attend(event)
 
+    def case(self) -> Case:
+        return self.governor.referee.case(self.visitor, self.run_id, Door.OPENBOX)
+
     async def ask(self, question: Callable[[Case], Awaitable[Result]]) -> Result:
         """Ask again, as whoever the caller then is, if keys or policies change meanwhile."""
         while True:
             try:
-                case = self.governor.referee.case(self.visitor, self.run_id, Door.OPENBOX)
-                return await question(case)
+                return await question(self.case())
             except Stale:
                 identify = self.governor.access.identify
                 self.visitor = await identify(self._headers, AGENTS, checks_signature=True)

@@ -40,11 +40,11 @@ async def report_tool_result(visit: Visit, id: str, body: wire.ToolResult) -> wi
     """Say how a tool call ended. A 402 means that `repeatLimit` has halted the run."""
     if visit.caller.scope != id:
         await visit.governor.store.read(reports.find_run, visit.caller, id)
-    report = Report(id, body.id, body.outcome, body.millis, body.digest)
+    case = visit.governor.referee.case(visit.visitor, id, Door.API)
+    report = Report(id, body.id, body.outcome, body.millis, body.digest and case.keyed(body.digest))
     store, command = visit.governor.store, IfCurrent(visit.visitor.registry.version, (report,))
     # Only one with a digest can halt the run, so no other is waited for.
     if repeats := await (store.submit if body.digest else store.submit_unhurried)(command):
-        case = visit.governor.referee.case(visit.visitor, id, Door.API)
         action = Action(stage=Stage.RESULT, tool=body.tool, repeats=repeats)
         for bundle in (await case.rules()).bundles:
             if not bundle.watching and (verdict := past_repeat_limit(action, bundle)):
