@@ -7,6 +7,7 @@ import pytest
 
 from haltwire.kernel.lifecycle import MAX_DEPTH
 from tests.support.control import endless_stream, open_run, outcomes, standing
+from tests.support.databases import on_sqlite
 from tests.support.wires import CHAT
 
 
@@ -130,3 +131,34 @@ async def test_a_family_is_only_so_deep(haltwire):
     assert refused.status == 400 and "`parentId`" in refused.message
     assert (await haltwire.call(CHAT, run)).status == 200
     assert await haltwire.usage(top) == await haltwire.usage(run)
+
+
+async def test_a_bundle_caps_the_runs_in_a_pool_and_the_pool_itself_makes_no_call(haltwire):
+    await haltwire.operator.post("/v1/policies", name="default", budget={"loops": 1})
+    pool = await open_run(haltwire, pool=True, budget={"loops": 3})
+    first, second = [await open_run(haltwire, parentId=pool, budget={"loops": 9}) for _ in range(2)]
+
+    assert (await haltwire.call(CHAT, pool)).code == "run_is_pool"
+    calls = [haltwire.call(CHAT, run) for run in (first, second, first)]
+    assert await outcomes(calls) == {"ok": 2, "loop_budget_exceeded": 1}
+    assert await standing(haltwire, pool) == ("running", "")
+
+
+@on_sqlite
+async def test_a_run_that_follows_another_gets_only_what_that_has_left(haltwire, cents):
+    spent_pool = await open_run(haltwire, pool=True, budget={"loops": 1})
+    first = await open_run(haltwire, parentId=spent_pool, budget={"dollars": 1, "loops": 2})
+    assert await outcomes([haltwire.call(CHAT, first) for _ in range(2)]) == {
+        "ok": 1,
+        "loop_budget_exceeded": 1,
+    }
+
+    second = await open_run(haltwire, follows=first, budget={"dollars": 9})
+
+    budget = (await haltwire.run(second))["budget"]
+    assert (budget["dollars"], budget["loops"]) == (Decimal("0.99"), 1)
+    assert await standing(haltwire, first) == ("completed", "")
+    await haltwire.call(CHAT, second)
+    assert (await haltwire.post("/v1/runs", follows=second)).code == "loop_budget_exceeded"
+    await haltwire.cancel(spent_pool)
+    assert (await haltwire.post("/v1/runs", follows=first)).code == "cancelled"

@@ -19,8 +19,9 @@ class Halt(StrEnum):
     POLICY = "policy_halt"
     CANCELLED = "cancelled"
     GLOBAL = "global_stop"
-    """Like FINISHED, a reason to refuse work that is never stored as a run's `halt_reason`."""
+    """Like the two below, a reason to refuse work that is never stored as a run's `halt_reason`."""
     FINISHED = "run_finished"
+    POOL = "run_is_pool"
 
 
 class Ending(StrEnum):
@@ -47,6 +48,11 @@ class Budget(Struct, frozen=True, gc=False):
         """These limits, and those of `base` where there is none."""
         pairs = zip(astuple(self), astuple(base), strict=True)
         return Budget(*(ours or theirs for ours, theirs in pairs))
+
+    def less(self, used: "Budget") -> "Budget":
+        """What is left. A limit that is used up becomes 1, since 0 would be none."""
+        pairs = zip(astuple(self), astuple(used), strict=True)
+        return Budget(*(limit and max(limit - amount, 1) for limit, amount in pairs))
 
 
 NO_LIMITS = Budget()
@@ -145,6 +151,8 @@ class Run(Account):
     """If it records its replies: the highest run of its family that does."""
     end_reason: str = ""
     """The word of whoever last finished it."""
+    is_pool: int = 0
+    """It does no work of its own, so the bundles' budgets, which are for one task, pass it by."""
 
     @property
     def ancestor_ids(self) -> list[str]:

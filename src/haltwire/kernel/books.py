@@ -72,6 +72,7 @@ class Books(Struct):
             "policy": run.policy,
             "by_operator": run.by_operator,
             "tape_id": run.tape_id,
+            "is_pool": run.is_pool,
             "metadata": json.decode(run.metadata_json),
         }
         self.note(run, Kind.OPENED, detail | {name: v for name, v in more.items() if v})
@@ -93,10 +94,13 @@ class Books(Struct):
         takes_loop: bool = False,
         despite: str = "",
         replays: bool = False,
+        for_child: bool = False,
     ) -> Obstacle | None:
         """Why a family may do no more work. Asking is a use, and a limit found spent halts."""
         if self.control.stopped_us:
             return Obstacle(family[0].id, Halt.GLOBAL.value)
+        if family[0].is_pool and not for_child:
+            return Obstacle(family[0].id, Halt.POOL.value)
         for run in family:
             if run.ending == Ending.IDLE and not run.cancelled_us:
                 run.ending = ""

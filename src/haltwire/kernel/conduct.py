@@ -77,7 +77,10 @@ _METADATA = json.Decoder(dict[str, str])
 
 
 class Conduct(Struct):
-    """What a family has done, kept under its top run so that a child run starts no clean slate."""
+    """What a family has done, kept under its top run so that a child run starts no clean slate.
+
+    A run below has one too, with only the marks that it set, for a run that may follow it.
+    """
 
     id: str
     tools_json: str = "{}"
@@ -132,8 +135,7 @@ class Report(OnRun):
 
 
 def conduct_of(books: Books, run: Run) -> Conduct:
-    top_id = books.family(run)[-1].id
-    return books.get(Conduct, top_id) or Conduct(top_id)
+    return _own(books, books.family(run)[-1].id)
 
 
 def let_through(
@@ -145,6 +147,19 @@ def let_through(
             released = [*conduct.released, Released(digest, tool, by_person)][-MAX_RELEASED:]
             conduct.released_json = json.encode(released).decode()
         books.put(conduct)
+        if call.marks and run.lineage:
+            books.put(_own(books, run.id).after("", call.marks))
+
+
+def pass_marks(books: Books, earlier: Run, run: Run) -> None:
+    """What a run has seen or done still counts against the one that carries its work on."""
+    if marks := sorted(_own(books, earlier.id).marks):
+        for id in (run.id, books.family(run)[-1].id):
+            books.put(_own(books, id).after("", marks))
+
+
+def _own(books: Books, run_id: str) -> Conduct:
+    return books.get(Conduct, run_id) or Conduct(run_id)
 
 
 def take_back(books: Books, run: Run, digests: Sequence[str]) -> Released | None:

@@ -2,14 +2,15 @@
 
 from msgspec import Struct
 
-from haltwire.kernel.accounts import Budget, Ending, Halt, Run
+from haltwire.kernel.accounts import MICROS_PER_SECOND, NO_LIMITS, Budget, Ending, Halt, Run
 from haltwire.kernel.books import Books
 from haltwire.kernel.callers import Caller, Role
 from haltwire.kernel.commands import OnRun, Rows
+from haltwire.kernel.conduct import pass_marks
 from haltwire.kernel.errors import Refused
 from haltwire.kernel.events import Kind
 from haltwire.kernel.registry import Registry, RunToken
-from haltwire.kernel.standing import obstacles
+from haltwire.kernel.standing import Obstacle, obstacles
 
 DAY_RUN_PREFIX = "day:"
 """Calls that name no run share their key's run for the day, which has no limits of its own."""
@@ -30,9 +31,12 @@ class OpenRun(Struct):
     key: str = ""
     """Whose run it is to be, if not the caller's. A child run is always its parent's key's."""
     record: bool = False
+    is_pool: bool = False
+    follows: str = ""
+    """A run that this one takes over from, since no run can be moved to another parent."""
 
     def rows(self) -> Rows:
-        return Rows((self.run_id, self.parent_id or self.caller.scope))
+        return Rows((self.run_id, self.parent_id or self.caller.scope, self.follows))
 
     def apply(self, books: Books) -> bool:
         if self.run_id in books.runs:
@@ -46,20 +50,42 @@ class OpenRun(Struct):
             policy=self.policy,
             by_operator=int(self.caller.role is Role.OPERATOR),
             tape_id=self.run_id if self.record else "",
+            is_pool=int(self.is_pool),
         )
         if parent_id := self.parent_id or self.caller.scope:
             family = books.family(books.run_of(self.caller, parent_id))
             if len(family) >= MAX_DEPTH:
                 problem = f"`parentId` is {MAX_DEPTH} runs deep already. Name a run higher up."
                 raise Refused("bad_request", problem)
-            if obstacle := books.obstacle(family):
+            if obstacle := books.obstacle(family, for_child=True):
                 raise obstacle.refusal()
             run.key, run.parent_id = family[0].key, parent_id
             run.lineage = "\n".join(member.id for member in family)
             run.tape_id = family[0].tape_id or run.tape_id
-        run.budget = self.registry.budget_for(run.key, self.budget, self.policy)
+        asked = self._what_is_left(books) if self.follows else self.budget
+        run.budget = self.registry.budget_for(run.key, asked, self.policy, is_pool=self.is_pool)
         books.open(run)
+        if self.follows:
+            pass_marks(books, books.runs[self.follows], run)
+            Finish(self.follows, self.caller, reason=f"{run.id} follows it").apply(books)
         return True
+
+    def _what_is_left(self, books: Books) -> Budget:
+        """Of the run that it follows. Of what stopped those above that, only a cancel counts."""
+        earlier = books.run_of(self.caller, self.follows)
+        Reopen(earlier.id, self.caller).apply(books)
+        for member in books.family(earlier):
+            if member.cancelled_us:
+                raise Obstacle(member.id, Halt.CANCELLED.value).refusal()
+        if obstacle := books.obstacle([earlier], takes_loop=True):
+            raise obstacle.refusal()
+        used = Budget(
+            earlier.spent_nanos + earlier.held_nanos,
+            earlier.input_tokens + earlier.output_tokens + earlier.held_tokens,
+            earlier.loops,
+            (books.now_us - earlier.created_us) // MICROS_PER_SECOND,
+        )
+        return earlier.budget.less(used).within(self.budget or NO_LIMITS)
 
     def _check_same(self, run: Run) -> None:
         """Its caller would otherwise count on rules or limits that do not hold."""

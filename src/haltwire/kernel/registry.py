@@ -105,10 +105,12 @@ class Registry(Struct, frozen=True, kw_only=True):
             raise Refused("unknown_policy", f"The policy {name!r} {problem}. Ask the operator.")
         return bundle
 
-    def budget_for(self, key: str, asked: Budget | None = None, policy: str = "") -> Budget:
+    def budget_for(
+        self, key: str, asked: Budget | None = None, policy: str = "", *, is_pool: bool = False
+    ) -> Budget:
         """A new run's limits. Every bundle that applies caps them, whatever was asked for."""
         ceiling = NO_LIMITS
-        for name in self._attached_to(key):
+        for name in () if is_pool else self._attached_to(key):
             ceiling = ceiling.within(self.bundle(name).budget)
         named = self.bundle(policy).budget if policy else NO_LIMITS
         if asked is None and named == NO_LIMITS:

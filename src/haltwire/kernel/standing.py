@@ -30,6 +30,7 @@ WHY_STOPPED: dict[str, str] = {
     Halt.CANCELLED: "it was cancelled",
     Halt.GLOBAL: "the operator has stopped every run",
     Halt.FINISHED: "it has finished",
+    Halt.POOL: "it is a pool, and only the runs below it can work",
 }
 
 
@@ -49,7 +50,8 @@ class Obstacle(Struct, frozen=True, gc=False):
 
     def refusal(self, more: str = "") -> Refused:
         message = f"haltwire stopped run {self.run_id}: {WHY_STOPPED[self.reason]}. {more}"
-        return Refused(self.reason, message.rstrip(), halted=self.reason != Halt.FINISHED)
+        is_halt = self.reason not in (Halt.FINISHED, Halt.POOL)
+        return Refused(self.reason, message.rstrip(), halted=is_halt)
 
 
 def family_of(run: Run, runs: Mapping[str, Run]) -> list[Run]:

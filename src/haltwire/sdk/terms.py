@@ -24,6 +24,8 @@ class Terms(TypedDict, total=False):
     metadata: Mapping[str, str]
     record: bool
     """Store the replies that come through the proxy, and replay them when it is opened again."""
+    pool: bool
+    follows: str
     approval_timeout: float | None
     """Seconds to wait for a person. By default, until the approval expires."""
     on_unreachable: Literal["refuse", "allow"]
@@ -68,4 +70,6 @@ def new_run(name: str, terms: Terms, parent_id: str) -> NewRun:
         parent_id,
         record=terms.get("record", False),
         run_id=terms.get("id") or str(uuid4()),
+        pool=terms.get("pool", False),
+        follows=terms.get("follows", ""),
     )

@@ -20,7 +20,7 @@ _STATUSES = {
     408: ("request_timeout",),
     409: (
         *("already_exists", "already_resolved", "ambiguous_approval", "no_pending_approval"),
-        *("not_extendable", "record_altered", "run_finished"),
+        *("not_extendable", "record_altered", "run_finished", "run_is_pool"),
     ),
     413: ("request_too_large",),
     415: ("unsupported_encoding",),

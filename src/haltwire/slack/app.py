@@ -104,7 +104,7 @@ async def _core(setup: Setup, stack: AsyncExitStack, transport: Transport) -> Co
     backend = load_backend(config.backend, private)
     stack.push_async_callback(backend.close)
     slack = Slack(transport.client)
-    directory, runs = Directory(slack, clock), Runs(setup.client, config.budgets, clock)
+    directory, runs = Directory(slack, clock), Runs(db, setup.client, config.budgets, clock)
     return Core(
         config=config,
         folder=setup.folder,

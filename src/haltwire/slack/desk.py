@@ -23,7 +23,7 @@ class Desk:
     async def workspace(self) -> Workspace:
         async with self._opening:
             self._workspace = self._workspace or await Workspace.open(
-                self.core.folder / "workspaces" / self.session.account.run_id,
+                self.core.folder / "workspaces" / self.session.account.first_run_id,
                 repositories=self.core.config.repositories,
                 sandbox=self.core.sandbox,
                 host=self.core.host,

@@ -1,4 +1,4 @@
-"""What time alone brings about: statuses lapse, idle sessions close, closed ones are deleted."""
+"""What time alone brings about: statuses lapse, days end, sessions close and are deleted."""
 
 import asyncio
 from functools import partial
@@ -41,14 +41,21 @@ class Upkeep:
         self._core.outbox.start()
         sessions, now = self._core.sessions, self._core.clock()
         sessions.forget_before(now - self._retention_s)
+        self._finish_days(busy := sessions.in_state(State.BUSY))
         due = [
-            (self._resume, sessions.in_state(State.BUSY)),
+            (self._resume, busy),
             (self._close, sessions.in_state(State.IDLE, quiet_since=now - self._idle_s)),
             (self._delete, sessions.in_state(State.CLOSED, quiet_since=now - self._retention_s)),
         ]
         for step, found in due:
             for session in found:
                 self._intake.queue(session.id, partial(step, session))
+
+    def _finish_days(self, busy: list[Session]) -> None:
+        """Not one in which a session is still at work, as that would withdraw its open card."""
+        with self._core.db.transaction():
+            for pool in self._core.runs.take_past_pools({each.account.day for each in busy}):
+                self._core.audit.finish(pool, "the day is over")
 
     async def _resume(self, session: Session) -> None:
         if session.state is State.BUSY:

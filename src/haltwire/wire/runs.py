@@ -28,6 +28,10 @@ class NewRun(Struct, rename="camel"):
     """Store its replies, to be replayed if it is resumed. A child of a run that does, does too."""
     run_id: Text = ""
     """Chosen by the caller. A run that has it already is resumed as it is, with a 200."""
+    pool: bool = False
+    """It only shares its budget among the runs below it, and makes no call of its own."""
+    follows: Text = ""
+    """A run to finish and take over from, with its marks and what is left of its limits."""
 
 
 class RunSearch(Struct, rename="camel"):

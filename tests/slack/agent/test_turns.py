@@ -186,27 +186,3 @@ async def test_a_long_history_loses_old_results_and_keeps_what_was_said(stage, s
 
     assert "0" * 2000 not in stage.heard and "4" * 2000 in stage.heard
     assert "Fix the total" in stage.heard and "0.txt" in stage.heard
-
-
-async def test_a_session_keeps_to_its_own_day_and_says_so(stage, slack):
-    await stage.start(budgets={"user": {"loops": 2}})
-    channel = await stage.task("Fixed.")
-    await stage.says(channel, "Fixed.")
-    day = (await stage.runs("workspace"))[0]["id"].removeprefix("slack-")[:10]
-
-    stage.ahead_s = 86_400
-    await slack.say("More", channel)
-
-    assert f"budget for {day}" in (await stage.says(channel, "A new session draws on")).shown
-    await stage.says(await stage.task("A new day."), "A new day.")
-    assert [run["usage"]["loops"] for run in await stage.runs("user")] == [2, 2]
-
-
-async def test_a_policy_that_caps_the_whole_workspace_is_warned_of(stage, slack, haltwire, caplog):
-    await haltwire.operator.post("/v1/policies", name="default", budget={"dollars": 2, "loops": 50})
-    await stage.says(await stage.task("Fixed."), "Fixed.")
-    await slack.open_home(user=slack.bob)
-
-    await slack.until(lambda: "which the whole workspace shares" in slack.bob.home_shown)
-    assert caplog.text.count("The whole workspace has only dollars: 2") == 1
-    assert "loops: 50" in caplog.text and "$1.9" in slack.bob.home_shown

@@ -18,6 +18,7 @@ from haltwire.store.tables import CHECKPOINTS
 _RUN_FIELDS = (
     *("key", "name", "parent_id", "policy", "by_operator", "created_us", "budget"),
     *("halt_reason", "cancelled_us", "ending", "checkpoint_seq", "pending_approvals", "tape_id"),
+    "is_pool",
 )
 _APPROVAL_FIELDS = (
     *("key", "state", "created_us", "asked_by"),
@@ -119,6 +120,7 @@ class Replay:
         run.budget = convert(detail["budget"], Budget)
         run.parent_id, run.policy = detail.get("parent_id", ""), detail.get("policy", "")
         run.by_operator, run.tape_id = detail.get("by_operator", 0), detail.get("tape_id", "")
+        run.is_pool = detail.get("is_pool", 0)
         # The first release did not record metadata.
         if "metadata" in detail and detail["metadata"] != json.decode(self._stored.metadata_json):
             raise Altered("its `metadata` is not what its events say", run.id)

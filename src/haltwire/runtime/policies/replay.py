@@ -204,7 +204,7 @@ class _Family:
                 (Halt.LOOPS, 0 < budget.loops < run.loops),
                 (Halt.TIME, 0 < budget.seconds * MICROS_PER_SECOND <= now_us - run.created_us),
             ):
-                if is_spent and not run.id.startswith(DAY_RUN_PREFIX):
+                if is_spent and not (run.is_pool or run.id.startswith(DAY_RUN_PREFIX)):
                     self._halted.add(run.id)
                     verdict = Verdict(Effect.HALT, bundle.name, "budget", reason.value)
                     self._note(run, run.loops, "budget", Effect.ALLOW, verdict)

@@ -166,6 +166,8 @@ async def _opening(visit: Visit, body: wire.NewRun, id: str) -> OpenRun:
         parent_id=body.parent_id,
         key=body.key,
         record=body.record,
+        is_pool=body.pool,
+        follows=body.follows,
     )
 
 

@@ -10,8 +10,8 @@ WARNING_SHARE = 0.8
 
 _WHOSE = {
     "session": "This session's budget",
-    "user": "The requester's budget for {day}",
-    "workspace": "The workspace's budget for {day}",
+    "user": "The requester's budget for the day",
+    "workspace": "The workspace's budget for the day",
 }
 _SPENT = {
     "dollar_budget_exceeded": "dollars",
@@ -31,26 +31,25 @@ def spend(run: Run) -> str:
 
 def report(levels: Sequence[Level]) -> list[str]:
     return [
-        f"{_whose(kind, day)}: {', '.join(_amount(run, limit) for limit in _used(run))}."
-        for kind, run, day in reversed(levels)
+        f"{_WHOSE[kind]}: {', '.join(_amount(run, limit) for limit in _used(run))}."
+        for kind, run in reversed(levels)
     ]
 
 
 def warnings(levels: Sequence[Level]) -> Iterator[tuple[str, str]]:
     """Each with a key that changes when the limit does."""
-    for kind, run, day in levels:
+    for kind, run in levels:
         for limit, used in _used(run).items():
             if used >= WARNING_SHARE * (most := getattr(run.budget, limit)):
-                text = f"{_whose(kind, day)} is running out: {_amount(run, limit)} used."
+                text = f"{_WHOSE[kind]} is running out: {_amount(run, limit)} used."
                 yield f"{kind} {limit} {most}", text
 
 
 def why_stopped(levels: Sequence[Level]) -> str:
     """Empty if the work may go on. A run shows as stopped when one above it has."""
-    for kind, run, day in levels:
+    for kind, run in levels:
         if limit := _SPENT.get(run.halt_reason):
-            why = f"{_whose(kind, day)} is spent: {_amount(run, limit)}. {_remedy(run, limit)}"
-            return f"{why} A new session draws on today's." if day and kind != "session" else why
+            return f"{_WHOSE[kind]} is spent: {_amount(run, limit)}. {_remedy(run, limit)}"
         if run.halt_reason:
             other = "A policy halted run {id}. The operator can resume it: `haltwire runs extend`."
             return _STOPPED.get(run.halt_reason, other).format(id=run.id)
@@ -70,10 +69,6 @@ def why_refused(levels: Sequence[Level]) -> str:
             "If that has room, the limit is on tokens, or is the ceiling of the app's own key.",
         ]
     )
-
-
-def _whose(kind: str, day: str) -> str:
-    return _WHOSE[kind].format(day=f"{day} (when this session began)" if day else "the day")
 
 
 def _remedy(run: Run, limit: str) -> str:

@@ -2,7 +2,6 @@
 
 from haltwire.sdk import HaltwireError
 from haltwire.slack.core import Core
-from haltwire.slack.governance.runs import Level
 from haltwire.slack.governance.wording import spend
 from haltwire.slack.state.records import Session, State
 from haltwire.slack.web import messages
@@ -41,15 +40,15 @@ async def publish(core: Core, team: str, user: str) -> None:
 
 async def _budget(core: Core, team: str, user: str) -> str:
     try:
-        levels: list[Level] = await core.runs.levels(core.runs.account(team, user))
+        levels = await core.runs.levels(core.runs.account(team, user))
     except HaltwireError:
         return "haltwire did not answer."
     left = {kind: core.runs.dollars(kind) for kind in ("workspace", "user")}
-    left |= {kind: max(0, run.budget.dollars - run.usage.dollars) for kind, run, _ in levels}
+    left |= {kind: max(0, run.budget.dollars - run.usage.dollars) for kind, run in levels}
     told = f"${min(left.values()):,.2f} is left for today"
     if left["workspace"] < left["user"]:
         return f"{told}, which the whole workspace shares."
-    yours = [f": you have spent {spend(run)}" for kind, run, _ in levels if kind == "user"]
+    yours = [f": you have spent {spend(run)}" for kind, run in levels if kind == "user"]
     return f"{told}{''.join(yours)}."
 
 

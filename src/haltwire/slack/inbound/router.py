@@ -4,6 +4,8 @@ import asyncio
 from collections.abc import Mapping
 from contextlib import suppress
 
+from msgspec.structs import replace
+
 from haltwire.sdk import HaltwireError
 from haltwire.slack import prompts
 from haltwire.slack.backends.protocol import Job
@@ -52,8 +54,9 @@ class Router:
         # After a restart, what was decided stands.
         request = core.sessions.request(request.id) or request
         core.sessions.keep_request(request)
-        user, run_id = request.said.user, f"slack-{request.id}"
-        account = core.runs.account(request.team, user, f"{run_id}-router", "Slack router")
+        account = core.runs.account(request.team, user := request.said.user, name="Slack router")
+        # With the day, since after a restart it may be another, and a run cannot change its pool.
+        account = replace(account, run_id=f"slack-{request.id}-router-{account.day}")
         core.audit.note(account, "request", user=user, channel=request.channel, ts=request.said.ts)
         waiting = asyncio.create_task(self._account_for_silence(request, account))
         try:

@@ -44,6 +44,12 @@ class Account(Struct, frozen=True):
     day: str
     run_id: str
     name: str
+    earlier: tuple[str, ...] = ()
+    """The runs that its session had on other days, oldest first."""
+
+    @property
+    def first_run_id(self) -> str:
+        return (*self.earlier, self.run_id)[0]
 
 
 class Request(Struct):

@@ -26,12 +26,13 @@ NOTHING_TO_SAY = "Done. I have nothing to add."
 
 
 class Conversation:
-    def __init__(self, desk: Desk, turn: Turn, run: AsyncRun) -> None:
+    _run: AsyncRun
+    """Opened by `carry_on`."""
+
+    def __init__(self, desk: Desk, turn: Turn) -> None:
         self._desk = desk
         self._core = desk.core
         self._turn = turn
-        self._run = run
-        self._gate = Gate(desk, turn, run)
         self._lookout = Lookout(desk, turn)
         self._transcript = desk.core.sessions.transcript(desk.session)
         self._shortened = 0
@@ -42,6 +43,7 @@ class Conversation:
         desk, turn = self._desk, self._turn
         if not open_calls(self._transcript):
             turn.card = None  # It was the proxy's, and a restart has ended that model call.
+        await self._open_run()
         await self._mind_budget()
         await self._run_calls(decision)
         while not desk.session.card:
@@ -56,7 +58,23 @@ class Conversation:
                 )
             await self._call_model()
 
+    async def _open_run(self) -> None:
+        """Calls in hand stay on the run that was asked about them, whatever the day."""
+        transcript = self._transcript
+        if self._is_day_over and not (open_calls(transcript) or isinstance(transcript[-1], Reply)):
+            session = self._desk.session
+            session.account = await self._core.runs.move_to_today(session.account)
+            session.warned = []
+            self._desk.save()
+        self._run = await self._core.runs.open(self._desk.session.account)
+
+    @property
+    def _is_day_over(self) -> bool:
+        return self._core.runs.is_past(self._desk.session.account)
+
     async def _call_model(self) -> None:
+        if self._is_day_over:
+            await self._open_run()
         config, known = self._core.config, len(self._transcript)
         self._shortened = too_old(self._transcript, config.limits.history_characters)
         transcript = [
@@ -91,17 +109,19 @@ class Conversation:
             self._fault = fault
             return None
         is_over = not reply.calls or turn.card or turn.is_last or turn.steps >= limits.steps
-        if is_over or too_old(self._transcript, limits.history_characters) != self._shortened:
+        is_too_long = too_old(self._transcript, limits.history_characters) != self._shortened
+        if is_over or is_too_long or self._is_day_over:
             return None
         self._lookout.start()
         return {e.call_id: e.text for e in self._transcript[known:] if isinstance(e, Result)}
 
     async def _run_calls(self, decision: Approval | None) -> None:
         turn = self._turn
+        gate = Gate(self._desk, turn, self._run)
         for call in open_calls(self._transcript):
             if turn.is_last:
                 return
-            text = await self._gate.result_of(call, len(self._transcript), decision)
+            text = await gate.result_of(call, len(self._transcript), decision)
             if text is None:
                 return
             turn.card, turn.call_started, decision = None, False, None

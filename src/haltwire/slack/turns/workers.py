@@ -115,5 +115,4 @@ class Workers:
         async with core.seats.take(desk.show_place):
             # The request is on record, and old approvals withdrawn, before anything new is done.
             await core.audit.flush()
-            run = await core.runs.open(desk.session.account)
-            await Conversation(desk, turn, run).carry_on(decision)
+            await Conversation(desk, turn).carry_on(decision)
