@@ -4,6 +4,7 @@ import asyncio
 import socket
 import threading
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Future
 from contextlib import suppress
 from decimal import Decimal
 from typing import Self
@@ -56,14 +57,14 @@ class ScriptedProvider:
     def __enter__(self) -> Self:
         listener = socket.create_server(("127.0.0.1", 0), backlog=1024)
         self.url = f"http://127.0.0.1:{listener.getsockname()[1]}"
-        self._stop = threading.Event()
+        self._stop: Future[None] = Future()
         self._thread = threading.Thread(target=asyncio.run, args=[self._serve(listener)])
         self._thread.daemon = True
         self._thread.start()
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._stop.set()
+        self._stop.set_result(None)
         self._thread.join()
 
     async def _serve(self, listener: socket.socket) -> None:
@@ -74,8 +75,7 @@ class ScriptedProvider:
         )
         await runner.setup()
         await web.SockSite(runner, listener, backlog=1024).start()
-        while not self._stop.is_set():
-            await asyncio.sleep(0.01)
+        await asyncio.wrap_future(self._stop)
         await runner.cleanup()
 
     async def _handle(self, request: web.Request) -> web.StreamResponse:
