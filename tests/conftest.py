@@ -15,6 +15,7 @@ from datetime import UTC, datetime
 import aiohttp
 import pytest
 
+from haltwire.cli import main
 from haltwire.runtime.database import wall_clock
 from haltwire.runtime.environment import Environment
 from haltwire.runtime.prices.catalog import CATALOG_FILE, load_catalog
@@ -22,12 +23,13 @@ from haltwire.runtime.settings import load_settings
 from haltwire.runtime.tokens import operator_token
 from haltwire.server.app import serving
 from haltwire.server.listeners import listen, url_of
-from haltwire.testing import Daemon, ScriptedProvider
+from haltwire.testing import Daemon, Reply, ScriptedProvider
 from tests.support import measuring
 from tests.support.books import audit, connect
 from tests.support.client import Client
 from tests.support.databases import new_ledger
 from tests.support.postgres import PostgresServer
+from tests.support.providers import pointed_at
 
 
 def pytest_sessionstart(session):
@@ -171,11 +173,8 @@ async def start(ledger, provider, data_dir, clock, session):
             provider.prices = {**provider.prices, **(prices or {})}
             (data_dir / "prices.json").write_text(json.dumps(provider.prices))
             environment = {
-                "HALTWIRE_OPENAI_BASE_URL": provider.url,
-                "HALTWIRE_ANTHROPIC_BASE_URL": provider.url,
+                **pointed_at(provider),
                 "HALTWIRE_BEDROCK_BASE_URL": provider.url,
-                "OPENAI_API_KEY": "made-up-openai-key",
-                "ANTHROPIC_API_KEY": "made-up-anthropic-key",
                 **ledger,
                 **settings,
             }
@@ -200,8 +199,42 @@ async def haltwire(start):
 
 
 @pytest.fixture
-def spawn(provider):
+def spawn(provider, tmp_path_factory, catalog_file):
     """Start a real daemon process with these settings, such as those of `ledger`."""
+
+    def spawn(**settings):
+        if "HALTWIRE_DATA_DIR" not in settings:  # Making a catalog costs more than the start.
+            shutil.copy(catalog_file, folder := tmp_path_factory.mktemp("data"))
+            settings["HALTWIRE_DATA_DIR"] = str(folder)
+        return daemons.enter_context(Daemon(provider, settings))
+
     # Its coverage is not measured: that triples each start, and `start` covers the same code.
     with ExitStack() as daemons:
-        yield lambda **settings: daemons.enter_context(Daemon(provider, settings))
+        yield spawn
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys, tmp_path, data_dir, clock):
+    """Run a command in an emptied environment; give its output, or its error if it failed.
+
+    The last command's two streams are also in `cli.stdout` and `cli.stderr`.
+    """
+    monkeypatch.chdir(tmp_path)
+    clock.move_to(datetime.now(UTC))  # Commands go by the real time, so a daemon must too.
+
+    def cli(*arguments, **environment):
+        settings = {"HOME": str(tmp_path), "HALTWIRE_DATA_DIR": str(data_dir), **environment}
+        with monkeypatch.context() as patch, pytest.raises(SystemExit) as ended:
+            patch.setattr(os, "environ", settings)
+            main(list(arguments))
+        output = capsys.readouterr()
+        cli.stdout, cli.stderr = output
+        return output.out if ended.value.code == 0 else f"{ended.value.code}{output.err}"
+
+    return cli
+
+
+@pytest.fixture
+def cents(provider):
+    """Every call costs a cent, and holds little more."""
+    provider.script = Reply(input_tokens=0, output_tokens=1000, delay_s=0.01)

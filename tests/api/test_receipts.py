@@ -15,7 +15,7 @@ async def test_slow_receipts_keep_no_cancel_waiting(haltwire, monkeypatch):
 
     def slowly(*arguments):
         begun.release()
-        may_end.wait(30)
+        assert may_end.wait(30), "the cancel waited for a receipt"
         return make_receipt(*arguments)
 
     monkeypatch.setattr(records, "make_receipt", slowly)

@@ -2,8 +2,6 @@
 
 import re
 
-import pytest
-
 from haltwire.dialects import DIALECTS
 from haltwire.server.api import ROUTES
 from tests.support.books import connect
@@ -119,43 +117,40 @@ def request_to(endpoint, run, approval):
         "headers": {"X-Haltwire-Run-Id": run},
     }
     id = approval if path.startswith("/v1/approvals") else run
-    return method, re.sub(r"{\w+}", id, path.replace("{name}", "ours")), options
+    return method, re.sub(r"{\w+}", id, path.replace("{name}", "spare")), options
 
 
-def test_the_table_has_no_route_that_is_gone():
-    assert set(EXPECTED) <= set(ENDPOINTS)
+def test_the_table_has_every_route_and_no_other():
+    assert set(EXPECTED) == set(ENDPOINTS), "Say in EXPECTED what each credential gets."
 
 
-@pytest.mark.parametrize("endpoint", ENDPOINTS)
-async def test_each_credential_gets_only_what_its_role_allows(
-    start, ledger, provider, tmp_path, endpoint
-):
-    assert endpoint in EXPECTED, "Say in EXPECTED what each credential gets from this route."
+async def test_each_credential_gets_only_what_its_role_allows(start, ledger, provider, tmp_path):
     (memory := tmp_path / "memory").mkdir()
     (memory / "note.md").write_text("# A note")
     nobody = await start(HALTWIRE_MEMORY_DIR=str(memory))
-    agent, other, revoked = [await nobody.new_key(name) for name in ("ours", "other", "revoked")]
+    agent, other, revoked = [await nobody.new_key(name) for name in ("agent", "other", "revoked")]
     approver, operator = await nobody.new_key("approver", role="approver"), nobody.operator
-    await operator.post("/v1/policies", name="ours")
-    run = await open_run(agent)
-    token, others_token = await run_token(agent, run), await run_token(other, await open_run(other))
-    await agent.post(f"/v1/runs/{run}/checkpoints")
-    await agent.post(f"/v1/runs/{run}/once", name="notes")
-    method, path, options = request_to(endpoint, run, await ask(agent, run))
+    await nobody.new_key("spare")
+    await operator.post("/v1/policies", name="spare")
+    others_token = await run_token(other, await open_run(other))
     assert (await revoked.call(CHAT)).status == 200
     await operator.request("DELETE", "/v1/keys/revoked")
-    clients = nobody, revoked, other, others_token, approver, token, agent, operator
 
-    statuses = {}
+    def traces():
+        written = db.execute("SELECT (SELECT count(*) FROM events), count(*) FROM facts")
+        return written, len(provider.calls), len(provider.free_requests)
+
     with connect(ledger) as db:
+        for endpoint, expected in EXPECTED.items():
+            await operator.request("DELETE", "/v1/stop")
+            token = await run_token(agent, run := await open_run(agent))
+            await agent.post(f"/v1/runs/{run}/checkpoints")
+            await agent.post(f"/v1/runs/{run}/once", name="notes")
+            method, path, options = request_to(endpoint, run, await ask(agent, run))
+            clients = nobody, revoked, other, others_token, approver, token, agent, operator
 
-        def traces():
-            written = db.execute("SELECT (SELECT count(*) FROM events), count(*) FROM facts")
-            return written, len(provider.calls), len(provider.free_requests)
-
-        for caller, client in zip(CALLERS, clients, strict=True):
-            before = traces()
-            statuses[caller] = (await client.request(method, path, **options)).status
-            assert statuses[caller] < 400 or traces() == before, f"{caller} left a trace"
-
-    assert statuses == dict(zip(CALLERS, EXPECTED[endpoint], strict=True))
+            for caller, client, status in zip(CALLERS, clients, expected, strict=True):
+                before = traces()
+                answer = await client.request(method, path, **options)
+                assert answer.status == status, f"{endpoint}, as {caller}"
+                assert status < 400 or traces() == before, f"{endpoint}: {caller} left a trace"

@@ -19,9 +19,6 @@ from haltwire.runtime.settings import load_settings
 from haltwire.store import inspection, queries
 from haltwire.store.store import Store
 from haltwire.store.transaction import Writer
-from tests.cli import conftest as for_commands
-
-cli = for_commands.cli
 
 
 class Office:

@@ -11,11 +11,6 @@ from haltwire.runtime.views import moment
 from tests.support.approvals import ask, look
 
 
-@pytest.fixture(autouse=True)
-def real_time(clock):
-    clock.move_to(moment(wall_clock()))
-
-
 @pytest.fixture
 def approvals(cli):
     return lambda *words, **settings: asyncio.to_thread(cli, "approvals", *words, **settings)

@@ -9,6 +9,7 @@ from haltwire.runtime.settings import load_settings
 from haltwire.server.embedded import embedded
 from haltwire.testing import RawReply, Reply
 from tests.support.books import audit, connect
+from tests.support.providers import pointed_at
 
 PRICE = {"inputPerM": 3, "outputPerM": 15}
 
@@ -17,12 +18,7 @@ PRICE = {"inputPerM": 3, "outputPerM": 15}
 def chat(cli, provider, data_dir):
     provider.prices = dict.fromkeys(("claude-sonnet-4-5", "gpt-4.1", "mine"), PRICE)
     (data_dir / "prices.json").write_text(json.dumps(provider.prices))
-    environment = {
-        "HALTWIRE_OPENAI_BASE_URL": provider.url,
-        "HALTWIRE_ANTHROPIC_BASE_URL": provider.url,
-        "OPENAI_API_KEY": "made-up-openai-key",
-        "ANTHROPIC_API_KEY": "made-up-anthropic-key",
-    }
+    environment = pointed_at(provider)
 
     def chat(*arguments, **settings):
         return cli("chat", *arguments, **environment | settings)

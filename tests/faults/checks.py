@@ -1,7 +1,5 @@
 """What the fault tests ask of a ledger, of a daemon and of its processes."""
 
-import psutil
-
 from haltwire.store import queries
 from haltwire.store.tables import HOLDS
 from tests.support.books import audit, connect
@@ -51,10 +49,3 @@ async def refuses_for_its_store(haltwire, provider, run, cause):
     assert "Retry-After" in answer.headers
     assert not any(b"while the store is down" in call.body for call in provider.calls)
     assert [await probe(haltwire, path) for path in ("/readyz", "/healthz")] == [503, 200]
-
-
-def is_gone(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE and process.num_threads() == 1
-    except psutil.NoSuchProcess:
-        return True

@@ -104,18 +104,6 @@ async def test_a_holder_frozen_in_mid_transaction_blocks_nobody(launch, provider
     await balanced(ledger)
 
 
-async def test_a_live_holder_is_not_expired_however_long_its_call(launch, provider, ledger):
-    holder, other = await asyncio.gather(launch(), launch())
-    run = await other.new_run()
-    call = await slow_call(holder, provider, run)
-
-    await asyncio.sleep(PAST_THE_LEASE_S)
-    provider.released = True
-
-    assert (await call).status == 200
-    assert story(await other.ledger(run)) == EXACT
-
-
 @on_sqlite
 async def test_a_holder_that_nobody_let_renew_is_not_taken_for_dead(launch, provider, data_dir):
     daemons = await asyncio.gather(launch(), launch())
@@ -132,7 +120,7 @@ async def test_a_holder_that_nobody_let_renew_is_not_taken_for_dead(launch, prov
     assert story(await rows(daemons[0], run, 2)) == EXACT * 2
 
 
-async def test_a_clock_step_either_way_expires_no_live_holder(
+async def test_neither_a_long_call_nor_a_clock_step_expires_a_live_holder(
     start, launch, provider, ledger, clock
 ):
     stepped, steady = await start(), await launch()

@@ -10,10 +10,11 @@ import psutil
 import pytest
 
 from haltwire.testing import Reply
-from tests.faults.checks import PATIENCE_S, balanced, is_gone
+from tests.faults.checks import PATIENCE_S, balanced
 from tests.faults.load import slow_call
 from tests.support.client import until
 from tests.support.databases import on_postgres, on_sqlite
+from tests.support.shell import is_gone
 from tests.support.wires import CHAT
 
 
@@ -29,7 +30,7 @@ def children(haltwire):
 
 
 def workers(haltwire):
-    living = [child for child in children(haltwire) if not is_gone(child)]
+    living = [child for child in children(haltwire) if not is_gone(child.pid)]
     return [child for child in living if "--multiprocessing-fork" in child.cmdline()]
 
 
@@ -51,7 +52,7 @@ async def test_two_workers_hold_one_cap_and_a_killed_one_is_replaced(launch, pro
 
     victim = workers(haltwire)[0]
     victim.kill()
-    await until(lambda: is_gone(victim))
+    await until(lambda: is_gone(victim.pid))
     assert {answer.status for answer in await burst(haltwire, "after")} == {200}
     after = await holders(haltwire, "after")
     assert (len(after), len(after & before)) == (2, 1)
@@ -71,7 +72,7 @@ async def test_a_worker_replaced_during_an_outage_answers_for_it(launch, postgre
     try:
         victim = workers(haltwire)[0]
         victim.kill()
-        await until(lambda: is_gone(victim))
+        await until(lambda: is_gone(victim.pid))
 
         assert {answer.code for answer in await burst(haltwire, "run")} == {"store_unavailable"}
     finally:
@@ -95,7 +96,7 @@ async def test_workers_settle_and_leave_with_their_supervisor(
 
     assert (await call).status == 200
     assert await asyncio.to_thread(haltwire.daemon.process.wait, PATIENCE_S) == exit_code
-    await until(lambda: all(map(is_gone, family)))
+    await until(lambda: all(is_gone(member.pid) for member in family))
     await balanced(ledger)
     assert "Traceback" not in haltwire.daemon.log
 
@@ -108,9 +109,9 @@ async def test_a_frozen_worker_does_not_keep_its_supervisor_from_stopping(launch
     frozen.suspend()
     try:
         await asyncio.to_thread(haltwire.daemon.stop)
-        assert is_gone(frozen)
+        assert is_gone(frozen.pid)
     finally:
-        if not is_gone(frozen):
+        if not is_gone(frozen.pid):
             frozen.kill()
 
 

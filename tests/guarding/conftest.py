@@ -1,8 +1,7 @@
 import pytest
 
 from haltwire.runtime import approvals
-from haltwire.testing import ScriptedProvider
-from tests.support.gating import Stage
+from tests.support.gating import staged
 
 
 @pytest.fixture(autouse=True)
@@ -13,13 +12,11 @@ def hang_ups_are_noticed_soon(monkeypatch):
 @pytest.fixture(scope="module")
 def seen():
     """What the format's official client makes of an answer."""
-    with ScriptedProvider() as provider:
-        stage = Stage(provider)
 
-        def seen(wire, answer):
-            assert answer.status == 200, answer.body
-            is_stream = answer.headers["Content-Type"].startswith("text/event-stream")
-            return stage.seen(wire, answer.body, "events" if is_stream else "plain")
+    def seen(wire, answer):
+        assert answer.status == 200, answer.body
+        is_stream = answer.headers["Content-Type"].startswith("text/event-stream")
+        return stage.seen(wire, answer.body, "events" if is_stream else "plain")
 
-        with stage.gpt, stage.claude:
-            yield seen
+    with staged() as stage:
+        yield seen

@@ -1,7 +1,6 @@
 """Verdicts, approvals and cancels."""
 
 import asyncio
-import socket
 
 import pytest
 from aiohttp import web
@@ -116,14 +115,12 @@ async def test_the_plain_route_refuses_as_riskkernel_does(gateway, upstream):
 
 
 @on_sqlite
-async def test_a_server_that_is_down_is_reported_without_its_address(gateway):
-    with socket.socket() as closed:
-        closed.bind(("127.0.0.1", 0))
-        url = f"http://127.0.0.1:{closed.getsockname()[1]}/made-up-secret"
-        settings = {"HALTWIRE_MCP_UPSTREAM": url, "HALTWIRE_MCP_READONLY": "read"}
-        agent = await gateway(settings=settings, url=url)
+async def test_a_server_that_is_down_is_reported_without_its_address(gateway, closed_port):
+    url = f"http://127.0.0.1:{closed_port}/made-up-secret"
+    settings = {"HALTWIRE_MCP_UPSTREAM": url, "HALTWIRE_MCP_READONLY": "read"}
+    agent = await gateway(settings=settings, url=url)
 
-        named, plain = await agent.call("read"), await Agent(agent.haltwire, "/mcp").call("read")
+    named, plain = await agent.call("read"), await Agent(agent.haltwire, "/mcp").call("read")
 
     assert "cannot be reached" in said(named)
     assert (plain["id"], plain["error"]["code"]) == (None, -32603)

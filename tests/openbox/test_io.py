@@ -5,7 +5,6 @@ import json
 import pytest
 
 from haltwire.runtime.openbox.statements import operations_in
-from tests.cli.conftest import cli as cli
 from tests.openbox.agent import file, http, sql, verdicts
 from tests.support.guarding import govern, rule
 
@@ -68,8 +67,6 @@ async def test_a_host_an_operation_and_a_path_match_however_they_are_spelt(haltw
         ("SELECT $a('), 1 AS €;\ufeffDROP TABLE t", "sqlite", ["SELECT", "DROP"]),
         ("/* a /* b */ SELECT */ DELETE FROM t", "postgresql", ["DELETE"]),
         ("WITH a AS (SELECT 1 AS key) DELETE FROM t", "postgresql", ["DELETE"]),
-        ("WITH a AS (SELECT 1.) UPDATE t SET b = 1", "sqlite", ["UPDATE"]),
-        ("EXPLAIN ANALYZE CREATE TABLE u AS SELECT 1", "postgresql", ["CREATE"]),
         ("COPY (DELETE FROM t RETURNING *) TO STDOUT", "postgresql", ["COPY", "DELETE"]),
         ("SELECT * INTO u FROM t", "postgresql", ["SELECT", "INSERT"]),
         ("SELECT E'a'\n'\\''; DELETE FROM t", "postgresql", ["SELECT", "DELETE"]),

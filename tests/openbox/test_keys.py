@@ -9,7 +9,6 @@ from openbox_core.identity import AgentIdentity, prepare_signed_request
 
 from haltwire.runtime.expiry import discard_expired
 from haltwire.store.tables import NONCES
-from tests.cli.conftest import cli as cli
 from tests.openbox.agent import DID, EVALUATE, PUBLIC_KEY, SEED, Agent, new_token
 from tests.support.databases import on_both
 from tests.support.wires import CHAT

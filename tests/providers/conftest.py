@@ -1,7 +1,9 @@
 import pytest
 
+from tests.support.databases import new_ledger
+
 
 @pytest.fixture
-def ledger(data_dir):
+def ledger(request, data_dir):
     """Providers and translation never touch the store, so one database will do."""
-    return {"HALTWIRE_DATA_DIR": str(data_dir)}
+    return new_ledger(request, data_dir)

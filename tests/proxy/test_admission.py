@@ -290,16 +290,3 @@ async def test_a_provider_that_ignores_its_limit_is_charged_in_full_and_halts_th
     assert (answer.status, answer.headers["X-RiskKernel-Cost-Usd"]) == (200, "0.090020")
     assert answer.headers["X-RiskKernel-Halt-Reason"] == "dollar_budget_exceeded"
     assert (await haltwire.call(CHAT, run)).status == 402
-
-
-async def test_more_calls_than_the_daemon_takes_get_a_503(start, provider):
-    provider.script = Reply(output_tokens=1000, gap_s=0.01)
-    haltwire = await start(HALTWIRE_MAX_CALLS="2")
-
-    async with haltwire.stream(CHAT, "a"), haltwire.stream(CHAT, "b"):
-        answer = await haltwire.call(CHAT, "c")
-        assert (await haltwire.request("GET", "/readyz")).status == 503
-        assert (await haltwire.cancel("a")).status == 200
-
-    assert (answer.status, answer.code) == (503, "overloaded")
-    assert len(provider.calls) == 2

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import socket
 
 import pytest
 
@@ -196,13 +195,11 @@ async def test_a_plain_call_that_times_out_costs_its_whole_hold(start, provider)
     assert (row["dollars"], row["outcome"]) == (row["heldDollars"], "timed_out")
 
 
-async def test_a_provider_that_cannot_be_reached_costs_nothing(start):
-    with socket.socket() as closed:
-        closed.bind(("127.0.0.1", 0))
-        address = f"http://127.0.0.1:{closed.getsockname()[1]}"
-        haltwire = await start(HALTWIRE_OPENAI_BASE_URL=address)
+async def test_a_provider_that_cannot_be_reached_costs_nothing(start, closed_port):
+    address = f"http://127.0.0.1:{closed_port}"
+    haltwire = await start(HALTWIRE_OPENAI_BASE_URL=address)
 
-        answers = [await haltwire.call(CHAT, "run"), await haltwire.request("GET", "/v1/models")]
+    answers = [await haltwire.call(CHAT, "run"), await haltwire.request("GET", "/v1/models")]
 
     assert all(answer.status == 502 and address in answer.message for answer in answers)
     assert [(row["outcome"], row["dollars"]) for row in await haltwire.ledger("run")] == [

@@ -1,5 +1,6 @@
 """The control routes, and how a call finds its run."""
 
+import asyncio
 from decimal import Decimal
 
 from haltwire import __version__
@@ -103,12 +104,13 @@ async def test_a_cancel_is_repeatable_and_takes_any_body(haltwire):
     assert (first.json["status"], first.json["haltReason"]) == ("cancelled", "cancelled")
 
 
-async def test_a_ledger_longer_than_a_page_arrives_whole(haltwire, monkeypatch):
-    monkeypatch.setattr(queries, "PAGE", 3)
-    for _ in range(8):
-        await haltwire.call(CHAT, "run")
+async def test_a_ledger_longer_than_a_page_arrives_whole(haltwire):
+    run, calls = await haltwire.new_run(dollars=50), queries.PAGE + 1
+    await asyncio.gather(*(haltwire.call(CHAT, run) for _ in range(calls)))
 
-    assert [row["stepIndex"] for row in await haltwire.ledger("run")] == list(range(1, 9))
+    steps = sorted(row["stepIndex"] for row in await haltwire.ledger(run))
+
+    assert steps == list(range(1, calls + 1))
 
 
 async def test_the_version_is_the_packages(haltwire):

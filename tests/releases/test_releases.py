@@ -13,13 +13,10 @@ from haltwire import __version__
 from haltwire.kernel.settling import Expire
 from haltwire.runtime.expiry import discard_expired
 from haltwire.store.tables import HOLDS, RECORDS, SIGHTINGS
-from tests.cli import conftest as for_commands
 from tests.releases.dumps import as_before, restore
 from tests.support.books import connect
 from tests.support.databases import on_sqlite
 from tests.support.wires import CHAT
-
-cli = for_commands.cli
 
 RELEASES = sorted(file.parent for file in Path(__file__).parent.glob("*/ledger.sql"))
 

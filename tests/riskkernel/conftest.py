@@ -3,10 +3,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.cli.conftest import cli
 from tests.riskkernel.datafile import DataFile
-
-__all__ = ["cli"]
 
 
 @pytest.fixture

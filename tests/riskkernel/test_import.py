@@ -4,8 +4,6 @@ import json
 from datetime import UTC, datetime
 from decimal import Decimal
 
-import pytest
-
 from haltwire.runtime.database import wall_clock
 from haltwire.store.tables import PERIODS, RUNS, SPEND
 from tests.riskkernel.datafile import OLD, ago
@@ -13,11 +11,6 @@ from tests.support.books import connect
 from tests.support.wires import CHAT
 
 SECRET = "sk-ant-api03-" + "aB3xZ9qL" * 11
-
-
-@pytest.fixture(autouse=True)
-def real_time(clock):
-    clock.move_to(datetime.now(UTC))
 
 
 async def test_the_metrics_take_in_an_import_of_days_that_are_over(old, bring, haltwire):

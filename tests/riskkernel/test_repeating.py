@@ -1,9 +1,6 @@
 """An import can be run again: after more was written, after an interruption, beside a daemon."""
 
-from datetime import UTC, datetime
 from decimal import Decimal
-
-import pytest
 
 from haltwire.runtime.importing.runs import PIECE
 from haltwire.store.tables import EVENTS
@@ -11,11 +8,6 @@ from haltwire.store.transaction import Writer
 from tests.riskkernel.datafile import ago
 from tests.support.books import connect
 from tests.support.wires import CHAT
-
-
-@pytest.fixture(autouse=True)
-def real_time(clock):
-    clock.move_to(datetime.now(UTC))
 
 
 def added(report):

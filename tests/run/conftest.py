@@ -6,6 +6,7 @@ import pytest
 
 from tests.support import measuring
 from tests.support.books import audit, connect
+from tests.support.providers import pointed_at
 from tests.support.shell import Shell
 
 
@@ -19,10 +20,7 @@ def shell(provider, data_dir, tmp_path):
         "TMPDIR": str(home),
         "PATH": f"{os.path.dirname(sys.executable)}:/usr/bin:/bin",
         "HALTWIRE_DATA_DIR": str(data_dir),
-        "HALTWIRE_OPENAI_BASE_URL": provider.url,
-        "HALTWIRE_ANTHROPIC_BASE_URL": provider.url,
-        "OPENAI_API_KEY": "made-up-openai-key",
-        "ANTHROPIC_API_KEY": "made-up-anthropic-key",
+        **pointed_at(provider),
     }
     shell = Shell(home, variables)
     with shell.started:

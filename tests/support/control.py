@@ -5,6 +5,7 @@ from collections import Counter
 from contextlib import asynccontextmanager
 
 from haltwire.testing import Reply
+from tests.support import approvals
 from tests.support.client import until
 from tests.support.wires import CHAT
 
@@ -22,9 +23,9 @@ async def run_token(client, run):
 
 async def ask(client, run):
     """The id of a new pending approval."""
-    answer = await client.post(f"/v1/runs/{run}/approvals", tool="deploy", sideEffect="write")
-    assert answer.json["status"] == "pending", answer.body
-    return answer.json["id"]
+    approval = await approvals.ask(client, run)
+    assert approval["status"] == "pending", approval
+    return approval["id"]
 
 
 async def standing(client, run):

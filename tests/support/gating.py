@@ -1,6 +1,7 @@
 """Put replies through a gate, and show the result to the official clients over loopback."""
 
 import json
+from contextlib import contextmanager
 from dataclasses import dataclass
 from http.client import HTTPConnection
 
@@ -9,7 +10,7 @@ import openai
 
 from haltwire.dialects import DIALECTS
 from haltwire.dialects.gates import GATES, Allow
-from haltwire.testing import RawReply
+from haltwire.testing import RawReply, ScriptedProvider
 from tests.support.wires import CHAT, MESSAGES, RESPONSES
 
 STREAM_READERS = ("events", "helper")
@@ -94,6 +95,14 @@ class Stage:
     def seen(self, wire, sent, reader):
         result = self.result(wire, sent, reader)
         return (_FROM_EVENTS if reader == "events" else _FROM_REPLY)[wire](result)
+
+
+@contextmanager
+def staged():
+    with ScriptedProvider() as provider:
+        stage = Stage(provider)
+        with stage.gpt, stage.claude:
+            yield stage
 
 
 def _chat(reply):

@@ -6,6 +6,7 @@ import json
 from haltwire.testing import Reply, ToolCall
 from tests.support import approvals
 from tests.support.client import until
+from tests.support.control import events
 from tests.support.wires import CHAT, RESPONSES
 
 ASK_TO_DEPLOY = {"approvalPolicy": {"requireFor": [{"tool": "deploy"}]}}
@@ -64,8 +65,7 @@ async def tool_calls(haltwire, run, *fields):
 
 
 async def details(haltwire, run, kind):
-    events = (await haltwire.operator.get(f"/v1/runs/{run}/events")).json
-    return [event["detail"] for event in events if event["kind"] == kind]
+    return [event["detail"] for event in await events(haltwire.operator, run, kind)]
 
 
 def conversation(wire, *rounds):

@@ -67,7 +67,9 @@ def wait_for(condition):
 
 
 def is_gone(pid):
+    """A process's first thread can be a zombie while its others still run."""
     try:
-        return psutil.Process(int(pid)).status() == psutil.STATUS_ZOMBIE
+        process = psutil.Process(int(pid))
+        return process.status() == psutil.STATUS_ZOMBIE and process.num_threads() == 1
     except psutil.NoSuchProcess:
         return True

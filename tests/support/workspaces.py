@@ -1,6 +1,5 @@
 """Real git repositories to clone, and short ways to use a workspace."""
 
-import asyncio
 import os
 import subprocess
 
@@ -49,13 +48,6 @@ async def succeed(workspace, *commands):
         result = await run(workspace, command)
         assert result.exit_code == 0, str(result)
     return result.stdout
-
-
-async def until(condition):
-    async with asyncio.timeout(60):
-        while not (found := condition()):
-            await asyncio.sleep(0.02)
-    return found
 
 
 def is_running(process):

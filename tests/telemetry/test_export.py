@@ -9,7 +9,6 @@ from haltwire.runtime.environment import Environment
 from haltwire.runtime.telemetry.settings import load_export
 from haltwire.sdk.gate import Hold, Said, Used, gate_of
 from haltwire.testing import RawReply, Reply
-from tests.cli.conftest import cli  # noqa: F401
 from tests.openbox.agent import Agent
 from tests.support.client import Client, until
 from tests.support.control import ask, open_run, outcomes
@@ -172,7 +171,7 @@ async def test_calls_that_an_agent_makes_by_itself_are_exported_too(haltwire, cl
 
 
 @on_sqlite
-async def test_commands_on_the_ledger_send_the_spans_of_what_they_end(cli, haltwire, collector):  # noqa: F811
+async def test_commands_on_the_ledger_send_the_spans_of_what_they_end(cli, haltwire, collector):
     run = await open_run(haltwire, name="job")
     approval = await ask(haltwire, run)
 

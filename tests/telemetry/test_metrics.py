@@ -19,10 +19,7 @@ from tests.support.wires import CHAT
 ROOT = Path(__file__).parents[2]
 DAY_S = 86_400
 
-
-@pytest.fixture(autouse=True)
-def cents(provider):
-    provider.script = Reply(input_tokens=0, output_tokens=1000)
+pytestmark = pytest.mark.usefixtures("cents")
 
 
 async def scrape(client):

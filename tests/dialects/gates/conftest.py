@@ -1,12 +1,9 @@
 import pytest
 
-from haltwire.testing import ScriptedProvider
-from tests.support.gating import Stage
+from tests.support.gating import staged
 
 
 @pytest.fixture(scope="module")
 def stage():
-    with ScriptedProvider() as provider:
-        stage = Stage(provider)
-        with stage.gpt, stage.claude:
-            yield stage
+    with staged() as stage:
+        yield stage

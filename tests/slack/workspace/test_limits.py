@@ -8,7 +8,8 @@ import psutil
 import pytest
 
 from haltwire.slack.workspace import Bubblewrap, Limits, Unsandboxed, WorkspaceError
-from tests.support.workspaces import URL, is_running, run, succeed, tree_of, until
+from tests.support.client import until
+from tests.support.workspaces import URL, is_running, run, succeed, tree_of
 
 MIB = 2**20
 WITH_CHILDREN = "sh -c 'sleep 600 & sleep 600 & touch started; wait'"
