@@ -1,7 +1,6 @@
 """Providers from the operator's file, and Ollama, through the running proxy."""
 
 import json
-import socket
 from decimal import Decimal
 
 import pytest
@@ -128,14 +127,14 @@ async def test_an_edit_takes_effect_and_a_bad_one_does_not(start_with, other, pr
     assert await goes_to_other()
 
 
-async def test_a_missing_key_and_an_unreachable_provider_are_one_line_each(start_with, other):
-    with socket.socket() as closed:
-        closed.bind(("127.0.0.1", 0))
-        address = f"http://127.0.0.1:{closed.getsockname()[1]}"
-        haltwire = await start_with({"apiKeyEnv": "ACME_KEY"}, HALTWIRE_OLLAMA_BASE_URL=address)
+async def test_a_missing_key_and_an_unreachable_provider_are_one_line_each(
+    start_with, other, closed_port
+):
+    address = f"http://127.0.0.1:{closed_port}"
+    haltwire = await start_with({"apiKeyEnv": "ACME_KEY"}, HALTWIRE_OLLAMA_BASE_URL=address)
 
-        keyless = await haltwire.call(CHAT, "run", model="acme/test-chat")
-        down = await haltwire.call(MESSAGES, "run", model="ollama/qwen3")
+    keyless = await haltwire.call(CHAT, "run", model="acme/test-chat")
+    down = await haltwire.call(MESSAGES, "run", model="ollama/qwen3")
 
     assert (keyless.status, keyless.code, other.calls) == (400, "missing_provider_key", [])
     assert keyless.message.startswith("haltwire has no key for acme. Set ACME_KEY")
