@@ -42,7 +42,7 @@ WRITES = {
 READERS: dict[str, Callable[[str], object]] = {
     "reply_parts": reply_parts,
     "decode": decode,
-    "escape": partial(escape, limit=3000),
+    "escape": escape,
     "has_shell_syntax": has_shell_syntax,
     "mask_secrets": mask_secrets,
     **{
@@ -63,7 +63,7 @@ def check_markdown(case: tuple[str, int]) -> None:
         assert not PING.search(part)
         assert len(re.findall("^```", part, re.MULTILINE)) % 2 == 0
     assert not PING.search(one_line(text, limit))
-    assert "<" not in escape(text, limit) and len(escape(text, limit)) <= limit
+    assert "<" not in escape(text)
 
 
 def sql(random: Random) -> str:

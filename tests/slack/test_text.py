@@ -8,18 +8,15 @@ from markdown_it import MarkdownIt
 from slack_sdk.web.async_client import AsyncWebClient
 
 from haltwire.slack.text import (
-    CommandTooLong,
-    command_blocks,
     decode,
     defuse,
     escape,
-    mrkdwn,
     one_line,
     plain_text,
+    preformatted,
     reply_parts,
     visible,
 )
-from haltwire.testing.slack import Slack
 
 FRAGMENTS = [
     *("<!channel>", "<!here|here>", "<!everyone>", "<!subteam^S1>", "<@U1>", "![](@U1)", "@here"),
@@ -44,12 +41,6 @@ def link_targets(markdown):
     inlines = [child for token in MarkdownIt().parse(markdown) for child in token.children or ()]
     links = [token for token in inlines if token.type in ("link_open", "image")]
     return [token.attrs for token in links if token.markup != "autolink"]
-
-
-@pytest.fixture
-async def slack():
-    async with Slack() as slack:
-        yield slack
 
 
 @pytest.fixture
@@ -84,7 +75,10 @@ async def test_a_reply_pings_nobody_and_disguises_no_link_wherever_it_is_cut(sla
 
 async def test_escaped_text_pings_nobody_and_reads_as_it_was_written(slack, post):
     for text in hostile(2, 60):
-        section = {"type": "section", "text": mrkdwn(escape(text))}
+        section = {
+            "type": "section",
+            "text": {"type": "mrkdwn", "text": escape(text), "verbatim": True},
+        }
         message = await post(text=f"-{escape(text)}", blocks=[section])
 
         assert (message.shown, message.links, slack.notified) == (text, [], [])
@@ -101,7 +95,7 @@ async def test_a_title_is_one_line_that_pings_nobody_even_unescaped(slack, post)
 
 async def test_a_command_is_shown_whole_and_can_be_read_back_exactly(slack, post):
     for command in [*hostile(4, 60), "\U000e0041" * 8000, "a" * 7999 + "z", "\\n\n⟦\\n⟧"]:
-        blocks = command_blocks(command)
+        blocks = preformatted(command)
         message = await post(text="May I?", blocks=blocks)
         shown = "".join(block["elements"][0]["elements"][0]["text"] for block in message.blocks)
 
@@ -110,11 +104,6 @@ async def test_a_command_is_shown_whole_and_can_be_read_back_exactly(slack, post
         )
         assert (unspelled, slack.notified, message.links) == (command, [], [])
         assert shown.replace("\n", "").isprintable()
-
-
-def test_a_command_too_long_to_show_is_refused_and_never_shortened():
-    with pytest.raises(CommandTooLong, match="8,001 characters"):
-        command_blocks("a" * 8001)
 
 
 def test_what_hides_or_reorders_is_spelled_out():
@@ -161,10 +150,6 @@ def test_cutting_loses_no_word():
 
     for text in hostile(5, 300):
         assert words("\n".join(reply_parts(text, 50))) == words(defuse(text)), text
-
-
-def test_a_limit_is_on_the_escaped_text_and_cuts_no_entity():
-    assert [escape("a<b>", limit) for limit in (4, 6, 10)] == ["a…", "a&lt;…", "a&lt;b&gt;"]
 
 
 @pytest.mark.parametrize(

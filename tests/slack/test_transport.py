@@ -12,6 +12,7 @@ from haltwire.kernel.errors import SetupError
 from haltwire.slack.manifest import manifest
 from haltwire.slack.transport import open_transport, read_credentials
 from haltwire.testing.slack import Slack
+from tests.support.client import until
 
 CHALLENGE = json.dumps({"type": "url_verification", "challenge": "say-this-back"})
 
@@ -151,9 +152,10 @@ async def test_health_fails_while_the_socket_is_down_or_the_app_has_trouble(slac
     slack.faults.server_error("apps.connections.open", times=None)
     slack.faults.drop_sockets()
 
-    async with asyncio.timeout(60):
-        while await fetch(health) != (503, "The socket to Slack is not open."):
-            pass
+    async def is_down():
+        return await fetch(health) == (503, "The socket to Slack is not open.")
+
+    await until(is_down, seconds=60)
 
 
 @pytest.mark.parametrize("mode", ["socket", "http"])

@@ -1,12 +1,9 @@
 """The frameworks that the Slack agent's stories are told on."""
 
+from haltwire.cli.slack.rehearsal import MODELS
 from haltwire.slack.backends.protocol import Job, ToolSpec
 
-BACKENDS = {
-    "pydantic-ai": "anthropic:test-msg",
-    "openai-agents": "test-chat",
-    "claude-agent-sdk": "test-msg",
-}
+BACKENDS = {name: model for name, (_, model) in MODELS.items()}
 """Each with a scripted model whose format it speaks."""
 
 LOOK = ToolSpec("look", "Look.", {"type": "object", "properties": {"at": {"type": "string"}}})

@@ -18,6 +18,7 @@ from haltwire.slack.governance.runs import Runs
 from haltwire.slack.inbound.dispatch import Dispatcher
 from haltwire.slack.inbound.intake import Intake
 from haltwire.slack.inbound.listeners import register
+from haltwire.slack.inbound.stops import Stops
 from haltwire.slack.masking import Secrets
 from haltwire.slack.permissions import Permissions
 from haltwire.slack.state.database import open_database
@@ -72,9 +73,10 @@ async def running(setup: Setup) -> AsyncIterator[Agent]:
         if problem := await core.sandbox.probe():
             log.warning("No command will be run. %s", problem)
         workers, timers = Workers(core), Tasks()
-        intake = Intake(core, Dispatcher(core, workers))
+        stops = Stops(core, workers)
+        intake = Intake(core, stops, Dispatcher(core, workers, stops).handle)
         upkeep = Upkeep(core, workers, intake)
-        for part in (core.directory, core.outbox, core.audit, workers, intake, timers):
+        for part in (core.directory, core.outbox, core.audit, workers, stops, intake, timers):
             stack.push_async_callback(part.close)
         core.outbox.start()
         core.audit.start()

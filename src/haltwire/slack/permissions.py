@@ -64,9 +64,7 @@ class Permissions:
         is_requester = user == session.requester
         if not (is_listed or (is_requester and not (approve and approvers.names_anyone))):
             return "You are not among those who may decide this. It stays open for them."
-        # Whoever steers a turn asks for what it does, as much as the first requester.
-        has_asked = is_requester or (session.turn and user in session.turn.speakers)
-        if approve and has_asked and not approvers.self_approval:
+        if approve and user in session.askers and not approvers.self_approval:
             return "You asked for this work, so someone else must approve it."
         # A requester's say rests on their access, which may have ended since they asked.
         return await self.why_not_steer(session, user) if approve and not is_listed else ""

@@ -2,7 +2,7 @@
 
 import pytest
 
-from haltwire.testing.slack import Screenplay, Slack
+from haltwire.testing.slack import Screenplay
 from tests.support.backends import BACKENDS
 from tests.support.stage import Stage
 from tests.support.workspaces import commit
@@ -18,12 +18,6 @@ def shop(tmp_path_factory):
     """Shared: do not change it."""
     files = {"shop.py": b"total = 1\n", "AGENTS.md": b"Prices are in cents.\n"}
     return commit(tmp_path_factory.mktemp("shop"), files)
-
-
-@pytest.fixture
-async def slack():
-    async with Slack() as slack:
-        yield slack
 
 
 @pytest.fixture

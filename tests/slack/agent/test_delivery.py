@@ -5,6 +5,7 @@ import pytest
 from haltwire.slack.workspace import GitHub
 from haltwire.testing.github import GitHubDouble
 from haltwire.testing.slack import call
+from tests.support.backends import BACKENDS
 from tests.support.client import until
 from tests.support.stage import CLONE, FOR_EVER, mark, posts, run
 from tests.support.workspaces import git
@@ -42,7 +43,7 @@ async def test_the_approved_commit_is_pushed_and_the_channel_archived(
     (pull,) = github.pulls
     assert pull.draft and "Ada" in pull.body and channel.view("pull_request")
     pushed = await github.commit_of("acme/shop", "agent/total")
-    assert pushed in again.shown and (await stage.notes("push"))[-1]["commit"] == pushed
+    assert pushed in again.shown and (await stage.notes("pull_request"))[-1]["commit"] == pushed
 
     slack.faults.refuse("agents.conversations.archive", "restricted_action")
     await stage.turn(channel, "We are done", ARCHIVE, "It would not archive.")
@@ -58,6 +59,17 @@ async def test_the_approved_commit_is_pushed_and_the_channel_archived(
     assert slack.status(channel) == "closed" and len(posts(channel, "All fixed.")) == 1
     assert len(model.heard) == 5
     await until(lambda: is_finished(stage))
+
+
+async def test_a_push_is_on_record_though_its_pull_request_fails(stage, github):
+    del github.grants[github.token].permissions["pull_requests"]
+    channel = await stage.task([*WORK, PROPOSE], "Only pushed.")
+    await stage.approve(channel)
+    await stage.says(channel, "Only pushed.")
+
+    (note,) = await stage.notes("push")
+    assert note["commit"] == await github.commit_of("acme/shop", "agent/total")
+    assert await stage.notes("pull_request") == github.pulls == []
 
 
 async def is_finished(stage):
@@ -129,9 +141,14 @@ async def test_removing_the_app_halts_its_sessions(stage, slack, model):
     assert await stage.pending() == [] and stage.marks == []
 
 
-@pytest.mark.parametrize("has_sessions", [True, False])
-async def test_a_thread_does_all_that_a_code_channel_does(everywhere, slack, model, has_sessions):
-    stage = await everywhere.start()
+@pytest.mark.parametrize(
+    ("backend", "has_sessions"), [*((name, True) for name in BACKENDS), ("pydantic-ai", False)]
+)
+async def test_a_thread_does_all_that_a_code_channel_does(
+    stage, slack, model, backend, has_sessions
+):
+    stage.backend = backend
+    await stage.start()
     slack.switches.code_channels, slack.switches.sessions = False, has_sessions
     shows = [
         call("set_context_bar", items=[{"key": "repo", "label": "acme/shop"}]),
@@ -155,6 +172,8 @@ async def test_a_thread_does_all_that_a_code_channel_does(everywhere, slack, mod
     else:
         await slack.click(await stage.says(request, "", button="Stop"), "Stop")
     await stage.says(request, "Stopped by")
+    await slack.mention("HW Stop", thread=request)
+    await slack.until(lambda: len(posts(slack.general, "The work so far is kept")) == 2)
     model.agent.append([call("remove_view", view_id="report"), call("list_views"), ARCHIVE])
     await slack.say("We are done", thread=request)
     await stage.approve(request, "Close this session?")
@@ -180,10 +199,8 @@ async def test_a_thread_does_all_that_a_code_channel_does(everywhere, slack, mod
         ("origin_channel_externally_shared", False),
     ],
 )
-async def test_each_refusal_of_a_code_channel_gives_a_thread(
-    everywhere, slack, error, is_remembered
-):
-    stage = await everywhere.start()
+async def test_each_refusal_of_a_code_channel_gives_a_thread(stage, slack, error, is_remembered):
+    await stage.start()
     slack.faults.refuse("agents.conversations.create", error, times=None)
 
     for ahead_s in (0, 0, 3601):

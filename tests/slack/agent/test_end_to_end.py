@@ -88,7 +88,7 @@ async def test_a_task_becomes_a_pull_request_through_a_kill_9(
     assert shell("audit", "verify").returncode == 0
 
 
-@pytest.mark.parametrize("choice", ["", "--backend openai-agents", "--backend claude-agent-sdk"])
+@pytest.mark.parametrize("choice", ["", "--backend openai-agents"])
 def test_the_demo_plays_a_whole_task_and_needs_nothing(tmp_path, choice):
     shell = Shell(tmp_path, {"HOME": str(tmp_path), "PATH": os.environ["PATH"]})
 

@@ -1,5 +1,7 @@
 """No message is lost without a word, and none undoes a stop."""
 
+import pytest
+
 from haltwire.testing.slack import call
 from tests.support.client import until
 from tests.support.stage import FOR_EVER, posts
@@ -76,20 +78,34 @@ async def test_a_sweep_outlasts_a_full_disk_and_sends_what_that_held_up(stage, s
     assert "could not be swept" in caplog.text and len(posts(channel, "muted me")) == 1
 
 
-async def test_a_stop_does_not_wait_behind_a_look_up(stage, slack, model):
+@pytest.mark.parametrize("how", ["the requester's button", "/hw stop", "another's /hw stop"])
+async def test_a_stop_does_not_wait_behind_a_look_up(stage, slack, model, how):
     channel = await stage.task(FOR_EVER)
     await slack.until(lambda: model.heard)
     looking = slack.faults.stall("users.info")
     await slack.say("Queued and dropped", channel, user=slack.bob)
     await looking.reached()
 
-    await slack.stop(channel)
+    user = slack.add_user("cat") if "another" in how else slack.ada
+    await (
+        slack.stop(channel) if "button" in how else slack.command("/hw stop", channel, user=user)
+    )
     await until(lambda: not model.heard[0].is_open)
     looking.release()
 
     await stage.says(channel, "The work so far is kept")
     await stage.turn(channel, "Carry on", "Very well.")
     assert len(model.heard) == 2 and "Queued and dropped" not in stage.heard
+
+
+async def test_whoever_may_not_steer_cannot_stop_the_work(stage, slack, model):
+    channel = await stage.task(FOR_EVER)
+    await slack.until(lambda: model.heard)
+
+    await slack.command("/hw stop", channel, user=slack.add_user("guest", is_guest=True))
+
+    await stage.whispers(channel, "full members")
+    assert model.heard[0].is_open and len(model.heard) == 1
 
 
 async def test_a_request_that_policy_holds_says_what_it_waits_for(stage, slack, model, haltwire):

@@ -49,7 +49,6 @@ async def test_an_overflowing_diff_has_whole_files_and_a_full_patch(cloned, remo
     assert len(diff.text.encode()) <= 2000
     assert "+caf\ufffd" in diff.text
     assert "+line" not in diff.text
-    assert diff.patch == await workspace.patch()
     (tmp_path / "patch").write_bytes(diff.patch)
     git(tmp_path, "clone", remote, "copy")
     git(tmp_path / "copy", "apply", "../patch")
@@ -74,6 +73,15 @@ async def test_odd_things_in_the_tree_do_not_break_the_diff(workspace, tree, tmp
     assert (tmp_path / "app.py").read_text() == "canary"
 
 
+async def test_a_pipe_in_place_of_a_file_that_git_reads_holds_nothing_up(workspace, tree, reopen):
+    pipes = ".gitattributes src/.gitattributes src/.gitignore"
+    await succeed(workspace, f"sh -c 'mkfifo {pipes}; echo 2 > src/app.py; chmod a-w src'")
+    assert "+2" in (await workspace.diff()).text
+
+    os.mkfifo(tree / ".gitattributes")  # As a command leaves it that dies with haltwire.
+    assert await (await reopen()).changed_since(None) == ("src/app.py",)
+
+
 async def test_a_file_named_like_a_hash_is_not_taken_for_one(workspace):
     names = sorted([workspace.origin.base_commit, await workspace.tree_hash()])
     for name in names:
@@ -81,7 +89,6 @@ async def test_a_file_named_like_a_hash_is_not_taken_for_one(workspace):
 
     assert [file.path for file in (await workspace.diff()).files] == names
     assert list(await workspace.changed_since(None)) == names
-    assert b"+x" in await workspace.patch()
 
 
 async def test_attributes_cannot_hide_a_change_from_the_diff(workspace):

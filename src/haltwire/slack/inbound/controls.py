@@ -3,10 +3,10 @@
 from haltwire.sdk import Unreachable
 from haltwire.slack.desk import Desk
 from haltwire.slack.governance import wording
-from haltwire.slack.state.records import State
+from haltwire.slack.inbound.arrivals import Command, Message
+from haltwire.slack.state.records import Session, State
 from haltwire.slack.text import escape
 from haltwire.slack.tools.views import publish_diff
-from haltwire.slack.turns.workers import Workers
 from haltwire.slack.workspace import WorkspaceError
 
 USAGE = (
@@ -16,15 +16,25 @@ USAGE = (
 LISTED_CHECKPOINTS = 5
 
 
-async def control(workers: Workers, desk: Desk, user: str, words: list[str]) -> str:
+def as_command(message: Message, session: Session) -> list[str]:
+    """Its words, if it can be a command. A thread has no slashes, so there a mention can."""
+    can_be = isinstance(message, Command) or (message.is_mention and session.place.thread_ts)
+    return message.text.split() if can_be else []
+
+
+def words_of(message: Message, session: Session) -> list[str] | None:
+    """Those after `/hw`, in lower case. None if it is no control."""
+    words = [word.lower() for word in as_command(message, session)]
+    return words[1:] if words[:1] in (["hw"], ["/hw"]) else None
+
+
+async def control(desk: Desk, user: str, words: list[str]) -> str:
     """Gives what to tell that person in private. What concerns everyone is posted."""
-    match [word.lower() for word in words]:
+    match words:
         case ["status"]:
             return await _status(desk)
         case ["budget"]:
             return await _budget(desk)
-        case ["stop"]:
-            await workers.stop(desk.session, user)
         case ["rollback"]:
             return await _roll_back(desk, user, None)
         case ["rollback", number] if number.isascii() and number.isdigit() and len(number) < 10:

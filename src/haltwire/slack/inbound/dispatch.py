@@ -2,11 +2,12 @@
 
 from haltwire.slack.core import Core
 from haltwire.slack.inbound import arrivals, home
-from haltwire.slack.inbound.arrivals import AnyArrival, Click, Command, Message, Stop
-from haltwire.slack.inbound.controls import control
+from haltwire.slack.inbound.arrivals import AnyArrival, Click, Command, Message
+from haltwire.slack.inbound.controls import as_command, control, words_of
 from haltwire.slack.inbound.handoff import Handoff, is_copy
 from haltwire.slack.inbound.intake import Done
 from haltwire.slack.inbound.router import Router
+from haltwire.slack.inbound.stops import Stops, is_stop
 from haltwire.slack.state.records import Request, Session, State, order_of
 from haltwire.slack.surfaces.surface import Failure
 from haltwire.slack.tasks import log
@@ -18,23 +19,20 @@ from haltwire.slack.web.messages import Action
 
 
 class Dispatcher:
-    def __init__(self, core: Core, workers: Workers) -> None:
+    def __init__(self, core: Core, workers: Workers, stops: Stops) -> None:
         self._core = core
         self._workers = workers
+        self._stops = stops
         self._handoff = Handoff(core, workers)
         self._router = Router(core, self._handoff)
 
-    def foresee(self, arrival: AnyArrival) -> None:
-        """The requester's stop does not wait behind events that wait for Slack or haltwire."""
-        if session := self._stopped_by_requester(arrival):
-            self._workers.brake(session)
-
     async def handle(self, arrival: AnyArrival, done: Done) -> None:
         core = self._core
-        if braked := self._stopped_by_requester(arrival):
-            self._workers.release(braked)
         session = core.sessions.at(arrival.place)
         match arrival:
+            case _ if session and is_stop(arrival, session):
+                if why := await self._stops.carry_out(arrival, session):
+                    self._refuse(arrival, session, why)
             case Message():
                 await self._message(arrival, session, done)
             case Click():
@@ -45,8 +43,6 @@ class Dispatcher:
                 for state in (State.BUSY, State.IDLE):
                     for each in core.sessions.in_state(state, team=arrival.place.team):
                         await self._workers.put_away(each, "the app was removed")
-            case Stop() if session and session.state is not State.CLOSED:
-                await self._stop(arrival, session)
             case arrivals.Archived() if session:
                 session.is_archived = True
                 if session.state is not State.CLOSED:
@@ -56,11 +52,6 @@ class Dispatcher:
                 lifecycle.reopen(self._workers.desk(session), arrival.user)
         if session := core.sessions.at(arrival.place):
             self._workers.wake(session)
-
-    def _stopped_by_requester(self, arrival: AnyArrival) -> Session | None:
-        is_click = isinstance(arrival, Click) and arrival.action == Action.STOP
-        session = (is_click or isinstance(arrival, Stop)) and self._core.sessions.at(arrival.place)
-        return session if session and arrival.user == session.requester else None
 
     async def _message(self, message: Message, session: Session | None, done: Done) -> None:
         core, place = self._core, message.place
@@ -107,18 +98,12 @@ class Dispatcher:
             session, message.user, is_shared=message.is_shared
         ):
             return self._refuse(message, session, why)
-        words = message.text.split()
-        is_command = message.is_mention and (
-            isinstance(message, Command) or session.place.thread_ts
-        )
-        if is_command and words and words[0].removeprefix("/").lower() == "hw":
-            if words[1:2] != ["stop"]:
-                done()  # A rollback that a crash had repeated would go back twice.
-            elif not isinstance(message, Command):
-                session.stopped_ts = message.ts
-            told = await control(self._workers, desk, message.user, words[1:])
+        if (words := words_of(message, session)) is not None:
+            done()  # A rollback that a crash had repeated would go back twice.
+            told = await control(desk, message.user, words)
             return core.whisper(message.place, message.user, told)
-        if is_command and any(words[:1] == [each["name"]] for each in session.display.commands):
+        first_word = as_command(message, session)[:1]
+        if any(first_word == [each["name"]] for each in session.display.commands):
             message.text = f"/{message.text}"
         card = session.card
         may_withdraw = card and not await core.permissions.why_not_decide(
@@ -142,8 +127,6 @@ class Dispatcher:
                     await self._start(click, request, done)
                 else:
                     core.whisper(place, click.user, "That is too old to start from. Ask me again.")
-            case Action.STOP if session and session.state is State.BUSY:
-                await self._stop(click, session)
             case Action.APPROVE | Action.ALLOW | Action.DENY if session:
                 desk = self._workers.desk(session)
                 told = await approvals.click(desk, click.user, Action(click.action), click.value)
@@ -163,15 +146,6 @@ class Dispatcher:
         if why:
             return self._refuse(click, None, why)
         await self._router.take_up(request, done)
-
-    async def _stop(self, stop: Stop | Click, session: Session) -> None:
-        """The requester's needs no look-up, so no fault of Slack's can hold it up."""
-        if stop.user != session.requester and (
-            why := await self._core.permissions.why_not_steer(session, stop.user)
-        ):
-            return self._refuse(stop, session, why)
-        session.stopped_ts = max(session.stopped_ts, stop.at, key=order_of)
-        await self._workers.stop(session, stop.user)
 
     def _refuse(self, arrival: AnyArrival, session: Session | None, why: str) -> None:
         core, place, user = self._core, arrival.place, arrival.user

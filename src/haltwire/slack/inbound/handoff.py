@@ -29,7 +29,7 @@ class Handoff:
 
     async def start(self, request: Request, title: str) -> Session:
         """Raises `Failure`, with words for the requester, if only a code channel will do."""
-        request.title = request.title or " ".join(title.split())[:TITLE_CHARACTERS] or "A task"
+        request.title = request.title or _title_of(title)
         self._core.sessions.keep_request(request)
         if session := self._core.sessions.get(request.session_id):
             return session
@@ -71,7 +71,7 @@ class Handoff:
         if why := await permissions.why_not_talk(team, message.user, asked_in, is_shared=is_shared):
             raise Failure(why)
         thread_ts = await self._thread_of(origin) if channel.origin_ts else ""
-        title = " ".join(message.text.split())[:TITLE_CHARACTERS] or "A task"
+        title = _title_of(message.text)
         return self.open(Request(team, asked_in, thread_ts, message.said, title=title), place)
 
     async def _thread_of(self, origin: Place) -> str:
@@ -118,6 +118,10 @@ class Handoff:
                 if not error.may_pass or (tries := tries + 1) == TRIES:
                     raise
             await asyncio.sleep(0.25 * tries)
+
+
+def _title_of(text: str) -> str:
+    return " ".join(text.split())[:TITLE_CHARACTERS] or "A task"
 
 
 def is_copy(session: Session, message: Message) -> bool:

@@ -6,32 +6,26 @@ Events that concern one session, or one thread, are acted on in order. No other 
 from collections import deque
 from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import Protocol
 
 from msgspec import json
 
 from haltwire.slack.core import Core
 from haltwire.slack.inbound.arrivals import AnyArrival, Command, Message
+from haltwire.slack.inbound.stops import Stops
 from haltwire.slack.state.database import stored
 from haltwire.slack.state.records import Place
 from haltwire.slack.tasks import Tasks, log_fault
 
 Done = Callable[[], None]
 """Strikes an event off. Called inside the transaction that it causes, that cannot happen twice."""
-
-
-class Handler(Protocol):
-    def foresee(self, arrival: AnyArrival) -> None:
-        """As soon as it is stored."""
-
-    async def handle(self, arrival: AnyArrival, done: Done) -> None:
-        """When its turn has come."""
+Handler = Callable[[AnyArrival, Done], Awaitable[None]]
 
 
 class Intake:
-    def __init__(self, core: Core, handler: Handler) -> None:
+    def __init__(self, core: Core, stops: Stops, handle: Handler) -> None:
         self._core = core
-        self._handler = handler
+        self._stops = stops
+        self._handle = handle
         self._tasks = Tasks()
         self._lanes: dict[str, deque[Callable[[], Awaitable[None]]]] = {}
 
@@ -83,7 +77,7 @@ class Intake:
         return Place(place.team, place.channel, root).id
 
     def _dispatch(self, seq: int, arrival: AnyArrival) -> None:
-        self._handler.foresee(arrival)
+        self._stops.foresee(arrival)
         self.queue(self._lane(arrival), partial(self._act, seq, arrival))
 
     async def _act(self, seq: int, arrival: AnyArrival) -> None:
@@ -91,7 +85,7 @@ class Intake:
             self._core.db.execute("DELETE FROM arrivals WHERE seq = ?", seq)
 
         try:
-            await self._handler.handle(arrival, done)
+            await self._handle(arrival, done)
         except Exception:
             log_id = log_fault(f"An event from {arrival.place.id} could not be handled")
             self._core.whisper(arrival.place, arrival.user, f"That failed (log id {log_id}).")

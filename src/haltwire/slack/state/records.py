@@ -206,6 +206,11 @@ class Session(Struct, weakref=True):
         return self.request.said.user
 
     @property
+    def askers(self) -> list[str]:
+        """Whoever steers a turn asks for what it does, as much as the first requester."""
+        return list(dict.fromkeys([self.requester, *(self.turn.speakers if self.turn else ())]))
+
+    @property
     def card(self) -> Card | None:
         """The approval that waits for a person, if any."""
         card = self.turn and self.turn.card

@@ -5,7 +5,14 @@ from typing import Any
 
 from msgspec import to_builtins
 
-from haltwire.slack.surfaces.surface import PLAN, Comment, Failure, Surface
+from haltwire.slack.surfaces.surface import (
+    NO_SUCH_VIEW,
+    PLAN,
+    PULL_REQUEST,
+    Comment,
+    Failure,
+    Surface,
+)
 from haltwire.slack.text import defuse
 from haltwire.slack.web import messages
 from haltwire.slack.web.calls import RATE_LIMITED, Json, SlackError
@@ -101,7 +108,7 @@ class CodeChannel(Surface):
 
     async def show_pull_request(self, url: str) -> None:
         with suppress(SlackError):  # With every tab taken, its link is still in the channel.
-            await self._tab("setView", type="pull_request", pr_url=url, view_key="pull_request")
+            await self._tab("setView", type="pull_request", pr_url=url, view_key=PULL_REQUEST)
 
     async def list_views(self) -> str:
         views = await self._views()
@@ -115,7 +122,7 @@ class CodeChannel(Surface):
     async def remove_view(self, view_id: str) -> None:
         keys = {view["view_id"]: view.get("view_key") for view in await self._views()}
         if view_id not in keys:
-            raise Failure("There is no view with that id. See list_views.")
+            raise Failure(NO_SUCH_VIEW)
         await self._tab("removeView", view_id=view_id)
         if keys[view_id] == PLAN:
             self._display.is_plan_attached = False

@@ -8,14 +8,16 @@ from abc import ABC, abstractmethod
 from typing import Any, ClassVar, Literal, NamedTuple
 
 from haltwire.slack.core import Core
-from haltwire.slack.state.records import Chip, Session, View
+from haltwire.slack.state.records import Chip, Session
 from haltwire.slack.web import messages
 from haltwire.slack.web.calls import Json
 from haltwire.slack.workspace import Diff, FileChange
 
 Status = Literal["active", "processing", "suspended", "closed"]
 SET_STATUS = "agents.sessions.setStatus"
-PLAN = "plan"
+PLAN, DIFF, PULL_REQUEST = "plan", "diff", "pull_request"
+"""The keys of the core's own views."""
+NO_SUCH_VIEW = "There is no view with that id. See list_views."
 
 
 class Failure(Exception):
@@ -105,10 +107,6 @@ class Surface(ABC):
 
     @abstractmethod
     async def archive(self, summary_ts: str) -> None: ...
-
-    def _remember_view(self, key: str, name: str) -> None:
-        earlier = self._display.views.get(key)
-        self._display.views[key] = View(name, earlier.version + 1 if earlier else 1)
 
     def _where(self) -> Json:
         thread = {"thread_ts": self._place.thread_ts} if self._place.thread_ts else {}

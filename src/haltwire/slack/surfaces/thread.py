@@ -3,12 +3,19 @@
 from contextlib import suppress
 
 from haltwire.slack.state.records import View
-from haltwire.slack.surfaces.surface import PLAN, Failure, Surface, extent
+from haltwire.slack.surfaces.surface import (
+    DIFF,
+    NO_SUCH_VIEW,
+    PLAN,
+    PULL_REQUEST,
+    Failure,
+    Surface,
+    extent,
+)
 from haltwire.slack.web import messages
 from haltwire.slack.web.calls import SlackError
 from haltwire.slack.workspace import Diff
 
-DIFF = "diff"
 CHIPS_GAP_S = 5
 
 
@@ -52,19 +59,20 @@ class Thread(Surface):
         self._remember_view(key, name)
 
     async def show_pull_request(self, url: str) -> None:
-        self._remember_view("pull_request", url)
+        self._remember_view(PULL_REQUEST, url)
 
     async def list_views(self) -> str:
-        lines = [_line(key, view) for key, view in self._display.views.items()]
+        views = self._display.views.items()
+        lines = [f"id {key}: {view.name}, version {view.version}" for key, view in views]
         return "\n".join(lines) or "There are no views."
 
     async def remove_view(self, view_id: str) -> None:
         if not self._display.views.pop(view_id, None):
-            raise Failure("There is no view with that id. See list_views.")
+            raise Failure(NO_SUCH_VIEW)
 
     async def archive(self, summary_ts: str) -> None:
         """The summary and the status are all that a thread gets."""
 
-
-def _line(key: str, view: View) -> str:
-    return f"id {key}: {view.name}, version {view.version}"
+    def _remember_view(self, key: str, name: str) -> None:
+        earlier = self._display.views.get(key)
+        self._display.views[key] = View(name, earlier.version + 1 if earlier else 1)

@@ -9,29 +9,9 @@ from haltwire.slack.text.escaping import shorten
 Json = dict[str, Any]
 
 
-class CommandTooLong(ValueError):
-    def __init__(self, length: int) -> None:
-        super().__init__(
-            f"The command has {length:,} characters, and a person can be shown at most "
-            f"{sizes.COMMAND:,}. Write it to a file, and run that."
-        )
-
-
-def plain_text(text: str, limit: int = sizes.SECTION) -> Json:
+def plain_text(text: str) -> Json:
     """Slack refuses an empty one, so that is given a space."""
-    return {"type": "plain_text", "text": shorten(text, limit) or " ", "emoji": False}
-
-
-def mrkdwn(markup: str) -> Json:
-    """For our own markup, in which whatever came from elsewhere has been through `escape`."""
-    return {"type": "mrkdwn", "text": markup, "verbatim": True}
-
-
-def command_blocks(command: str) -> list[Json]:
-    """All of it, or `CommandTooLong`."""
-    if len(command) > sizes.COMMAND:
-        raise CommandTooLong(len(command))
-    return preformatted(command)
+    return {"type": "plain_text", "text": shorten(text, sizes.SECTION) or " ", "emoji": False}
 
 
 def preformatted(text: str, *, is_prose: bool = False) -> list[Json]:

@@ -10,12 +10,9 @@ _ANGLED = re.compile(r"<([^<>|]*)(?:\|([^<>]*))?>")
 _ADDED_SCHEMES = ("", "http://", "https://", "mailto:", "tel:")
 
 
-def escape(text: str, limit: int | None = None) -> str:
-    """For `text` and mrkdwn, inside code too. `limit` is on the result."""
-    escaped = html.escape(text, quote=False)
-    if limit is None or len(escaped) <= limit:
-        return escaped
-    return re.sub(r"&\w*\Z", "", escaped[: limit - 1]) + "…"
+def escape(text: str) -> str:
+    """For `text` and mrkdwn, inside code too."""
+    return html.escape(text, quote=False)
 
 
 def one_line(text: str, limit: int) -> str:

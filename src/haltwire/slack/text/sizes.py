@@ -1,7 +1,5 @@
 """Slack's limits, in characters."""
 
-TEXT = 4000
-"""A new message may have more, but then it could not be updated."""
 MARKDOWN = 12_000
 SECTION = 3000
 COMMAND = 8000

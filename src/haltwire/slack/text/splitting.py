@@ -8,14 +8,12 @@ from haltwire.slack.text.fences import Stretch, stretches
 
 
 def reply_parts(markdown: str, limit: int = sizes.MARKDOWN) -> list[str]:
-    """A model's text, as the `markdown_text` of one message after another. Blank text has none."""
-    return split(defuse(markdown), limit)
+    """A model's text, as the `markdown_text` of one message after another. Blank text has none.
 
-
-def split(defused: str, limit: int = sizes.MARKDOWN) -> list[str]:
-    """Between paragraphs, else lines, else words. A code block that is cut is fenced again."""
+    It is cut between paragraphs, else lines, else words. A code block that is cut is fenced again.
+    """
     parts: list[str] = []
-    for stretch in stretches(defused):
+    for stretch in stretches(defuse(markdown)):
         room = limit - len(Stretch("", stretch.language).written())
         for number, text in enumerate(_pieces(stretch.text, room)):
             piece = Stretch(text, stretch.language).written()

@@ -16,7 +16,6 @@ from haltwire.slack.workspace import Command, Kind, WorkspaceError, find_reposit
 
 Line = Annotated[int, Meta(ge=1)]
 LISTED_FILES = 15
-_MAY_WRITE = (Kind.ASK, Kind.PREAPPROVED)
 
 
 class CloneRepo(Tool):
@@ -32,8 +31,7 @@ class CloneRepo(Tool):
 
     async def review(self, desk: Desk) -> Review:
         session, workspace = desk.session, await desk.workspace()
-        askers = [session.requester, *(session.turn.speakers if session.turn else ())]
-        allowed = await desk.core.permissions.repositories(session, askers)
+        allowed = await desk.core.permissions.repositories(session, session.askers)
         url = find_repository(self.repo_url, allowed).url
         if not await workspace.has_unpushed_work():
             return Review()
@@ -154,7 +152,7 @@ class RunCommand(Tool):
         # It was judged again just now, so a command that ran unasked must still be one that may.
         is_approved = review.facts["class"] in (Kind.ASK, "allowed_for_session")
         async with desk.core.sandboxes.take(desk.show_place):
-            if command.kind in _MAY_WRITE:
+            if command.is_arbitrary:
                 await workspace.checkpoint(f"before {command.text}"[:80])
             desk.session.approved_tree = review.facts.get("tree", desk.session.approved_tree)
             desk.show_progress(self.doing)
@@ -164,7 +162,7 @@ class RunCommand(Tool):
 
     def _hosts(self, desk: Desk, command: Command) -> list[str]:
         """Reading and local git commands have no use for any."""
-        if not (self.network and command.sandboxed and command.kind in _MAY_WRITE):
+        if not (self.network and command.sandboxed and command.is_arbitrary):
             return []
         listing = desk.core.config.listing(desk.session.repository)
         if not (listing and listing.command_hosts):
@@ -176,7 +174,7 @@ class RunCommand(Tool):
     ) -> Question:
         network = f"YES. It can send what it reads to {', '.join(hosts)}." if hosts else "none"
         if not command.sandboxed:
-            network = "YES. There is no sandbox: it can reach this machine and its network."
+            network = f"YES. {command.reason}"
         files = messages.some_of(changed, LISTED_FILES)
         particulars = {
             "Directory": command.directory,

@@ -1,5 +1,6 @@
 """The tools that hand the work over, and end the session."""
 
+from functools import partial
 from typing import Annotated
 
 from msgspec import Meta, convert, to_builtins
@@ -39,12 +40,13 @@ class OpenPullRequest(Shown):
         name = await desk.core.directory.name(session.place.team, session.requester)
         credit = f"Requested in Slack by `{name.replace('`', '')}` ({session.requester})."
         body = f"{self.body}\n\n---\n{credit} haltwire run: `{session.account.run_id}`"
-        delivered = await (await desk.workspace()).deliver(proposal, self.title, body)
+        note_push = partial(desk.note, "push", branch=proposal.branch, commit=proposal.commit)
+        delivered = await (await desk.workspace()).deliver(proposal, self.title, body, note_push)
         if isinstance(delivered, Patch):
             await desk.surface.upload_patch(delivered.filename, delivered.content)
             desk.note("patch", commit=proposal.commit)
             return "No code host is set up for this repository, so the work was posted as a patch."
-        desk.note("push", branch=proposal.branch, commit=proposal.commit, url=delivered.url)
+        desk.note("pull_request", commit=proposal.commit, url=delivered.url)
         await desk.surface.show_pull_request(delivered.url)
         told = f"Draft pull request {delivered.outcome}: "
         desk.tell(told + f"<{escape(delivered.url)}>")

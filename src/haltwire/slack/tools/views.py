@@ -3,12 +3,12 @@
 from hashlib import sha256
 from typing import Annotated, ClassVar, Literal
 
-from msgspec import Meta, Struct, json
+from msgspec import Meta, Struct, to_builtins
 
 from haltwire.slack import prompts
 from haltwire.slack.desk import Desk
 from haltwire.slack.state.records import Chip
-from haltwire.slack.surfaces.surface import PLAN, Comment, Failure, extent
+from haltwire.slack.surfaces.surface import DIFF, PLAN, PULL_REQUEST, Comment, Failure, extent
 from haltwire.slack.tools.tool import Review, Tool
 from haltwire.slack.web import messages
 
@@ -104,7 +104,7 @@ class PublishHtmlView(Shown):
     html: Annotated[str, Meta(min_length=1, max_length=1_000_000)]
 
     async def run(self, desk: Desk, review: Review) -> str:
-        if self.view_key in (PLAN, "diff", "pull_request"):
+        if self.view_key in (PLAN, DIFF, PULL_REQUEST):
             raise Failure(f"The key {self.view_key!r} is reserved. Choose another.")
         await desk.surface.show_html(self.view_key, self.name, self.html)
         return "Published."
@@ -142,7 +142,7 @@ class SetCommands(Shown):
         names = ["hw", *(command.name for command in self.commands)]
         if len(set(names)) < len(names):
             raise Failure("Each name must differ from the others, and `hw` is taken.")
-        commands = json.decode(json.encode(self.commands), type=list[dict[str, str]])
+        commands = to_builtins(self.commands)
         inert = [{name: messages.name(text) for name, text in each.items()} for each in commands]
         return await desk.surface.set_commands(inert)
 

@@ -37,12 +37,9 @@ class Transport:
     def installs(self) -> list[Install]:
         return self._installs.served()
 
-    def install(self, team_id: str) -> Install | None:
-        return self._installs.find(team_id)
-
     async def client(self, team_id: str) -> AsyncWebClient | None:
         """None where the app is not installed. It retries nothing, not even a 429."""
-        if (install := self.install(team_id)) is None:
+        if (install := self._installs.find(team_id)) is None:
             return None
         return self._api.client(install.token, None if install.id == team_id else team_id)
 

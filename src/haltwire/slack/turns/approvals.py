@@ -19,7 +19,7 @@ from haltwire.wire.approvals import Approval
 POLL_S = 120
 RETRY_S = 1
 DECIDE_S = 5
-"""A click is answered within this, since a stop may be waiting behind it."""
+"""A click is answered within this, since the session's later events wait behind it."""
 TOO_LONG = f"It needs approval, and a person can be shown at most {sizes.COMMAND:,} characters."
 STALE = "This approval is no longer open."
 

@@ -153,9 +153,8 @@ class Conversation:
                 await publish_diff(desk)
             except (WorkspaceError, SlackError) as error:
                 log.warning("The work of %s was not saved or shown: %s", session.id, error)
-        people = dict.fromkeys([session.requester, *self._turn.speakers])
         with self._core.db.transaction():
-            for message in messages.answer(self._core.secrets.mask(text), people):
+            for message in messages.answer(self._core.secrets.mask(text), session.askers):
                 self._core.outbox.post(session.place, message, otherwise=messages.unshown())
             lifecycle.end(desk, outcome)
 

@@ -21,7 +21,7 @@ class Workers:
         self._core = core
         self._tasks = Tasks()
         self._desks: WeakValueDictionary[str, Desk] = WeakValueDictionary()
-        self._stopping: set[str] = set()
+        self._brakes: dict[str, str] = {}
 
     def desk(self, session: Session) -> Desk:
         desk = self._desks.get(session.id)
@@ -30,16 +30,16 @@ class Workers:
         return desk
 
     def wake(self, session: Session) -> None:
-        if session.state is State.BUSY and session.id not in self._stopping:
+        if session.state is State.BUSY and session.id not in self._brakes.values():
             self._tasks.ensure(session.id, partial(self._work, self.desk(session)))
 
-    def brake(self, session: Session) -> None:
-        """End the work now, and start none until `release`. It writes nothing."""
-        self._stopping.add(session.id)
+    def brake(self, session: Session, name: str) -> None:
+        """End the work now, and start none until that name is released. It writes nothing."""
+        self._brakes[name] = session.id
         self._tasks.interrupt(session.id)
 
-    def release(self, session: Session) -> None:
-        self._stopping.discard(session.id)
+    def release(self, name: str) -> None:
+        self._brakes.pop(name, None)
 
     async def close(self) -> None:
         """Nothing is written: the next start goes on as it would after a crash."""

@@ -32,14 +32,14 @@ class Directory:
 
     async def is_member(self, team: str, user: str, *, guests: bool = False) -> bool:
         """A person, still here, and of this organisation."""
-        found = (await self._look_up(team, "users.info", "user", user, PEOPLE_S))["user"]
+        found = await self._person(team, user)
         teams = [found.get("team_id"), *found.get("enterprise_user", {}).get("teams", ())]
         is_guest = found.get("is_restricted") or found.get("is_ultra_restricted")
         is_person = not (found.get("is_bot") or found.get("deleted"))
         return is_person and team in teams and (guests or not is_guest)
 
     async def name(self, team: str, user: str) -> str:
-        found = (await self._look_up(team, "users.info", "user", user, PEOPLE_S))["user"]
+        found = await self._person(team, user)
         return str(found.get("real_name") or found.get("name") or user)
 
     async def is_among(self, team: str, user: str, circle: Circle) -> bool:
@@ -69,6 +69,9 @@ class Directory:
         for answer in answers:
             answer.cancel()
         await asyncio.gather(*answers, return_exceptions=True)
+
+    async def _person(self, team: str, user: str) -> Json:
+        return dict((await self._look_up(team, "users.info", "user", user, PEOPLE_S))["user"])
 
     async def _look_up(self, team: str, method: str, name: str, id: str, keep_s: float) -> Json:
         """Those who ask at once share one call."""

@@ -21,38 +21,21 @@ from haltwire.slack.workspace.github import GitHub, GitHubApp
 from haltwire.slack.workspace.hosts import CodeHost
 from haltwire.slack.workspace.limits import Limits
 from haltwire.slack.workspace.repositories import Repository, find_repository
-from haltwire.slack.workspace.results import (
-    Checkpoint,
-    Cloned,
-    CommandResult,
-    Diff,
-    Excerpt,
-    FileChange,
-    Head,
-    Origin,
-    Patch,
-    Proposal,
-    PullRequest,
-)
+from haltwire.slack.workspace.results import Diff, FileChange, Head, Patch, Proposal, PullRequest
 from haltwire.slack.workspace.sandbox import Sandbox, Unsandboxed
 from haltwire.slack.workspace.workspace import Workspace
 
 __all__ = [
     "Bubblewrap",
-    "Checkpoint",
-    "Cloned",
     "CodeHost",
     "Command",
-    "CommandResult",
     "Diff",
-    "Excerpt",
     "FileChange",
     "GitHub",
     "GitHubApp",
     "Head",
     "Kind",
     "Limits",
-    "Origin",
     "Patch",
     "Proposal",
     "PullRequest",

@@ -13,7 +13,7 @@ from haltwire.slack.workspace.clone import Clone
 from haltwire.slack.workspace.errors import WorkspaceError
 from haltwire.slack.workspace.hosts import CodeHost
 from haltwire.slack.workspace.repositories import Repository
-from haltwire.slack.workspace.results import Checkpoint, Patch, Proposal, PullRequest
+from haltwire.slack.workspace.results import Checkpoint, Diff, Patch, Proposal, PullRequest
 from haltwire.slack.workspace.running import Runner
 from haltwire.slack.workspace.sandbox import Access
 from haltwire.slack.workspace.state import State, save
@@ -46,6 +46,7 @@ class Checkout:
 
     async def take_first_checkpoint(self) -> None:
         """Not saved yet, since saving is what makes this the workspace's clone."""
+        await finish(self.clone.tidy)
         first = Checkpoint(1, "the fresh clone", await self.tree_hash(), await self.clone.head())
         self.state = replace(self.state, first_hash=first.tree_hash, checkpoints=(first,))
 
@@ -69,10 +70,10 @@ class Checkout:
         executable = await asyncio.to_thread(os.access, path, os.X_OK)
         return f"{100755 if executable else 100644} {blob.decode().strip()}"
 
-    async def base_and_tree(self) -> tuple[str, str]:
-        """The two ends of the diff."""
-        base = self.state.origin.base_commit
-        return base, await trees.visible_tree(self.clone, base)
+    async def diff(self) -> Diff:
+        clone, base = self.clone, self.state.origin.base_commit
+        tree = await trees.visible_tree(clone, base)
+        return await diffs.diff(clone.core, base, tree, clone.limits.diff_bytes)
 
     async def tree_hash(self) -> str:
         return await trees.snapshot(self.clone, self.state.written)
@@ -149,6 +150,7 @@ class Checkout:
         host: CodeHost | None,
         title: str,
         body: str,
+        on_push: Callable[[], object],
     ) -> PullRequest | Patch:
         origin, address = self.state.origin, repository.address
         if proposal.origin != origin:
@@ -158,6 +160,7 @@ class Checkout:
             content = await diffs.patch(self.clone.core, origin.base_commit, proposal.commit)
             return Patch(f"{branch.replace('/', '-')}.patch", content)
         await delivery.push(self.clone, repository, proposal, host)
+        on_push()
         await self.remember(replace(self.state, pushed=(*self.state.pushed, proposal.commit)))
         base = origin.base_branch
         try:

@@ -57,6 +57,11 @@ class Command(Struct, frozen=True):
         return self.kind is Kind.ASK
 
     @property
+    def is_arbitrary(self) -> bool:
+        """Whether it is none of those that the lists cover, and so may do anything."""
+        return self.kind in (Kind.ASK, Kind.PREAPPROVED)
+
+    @property
     def text(self) -> str:
         """For a person to read: quoted so that each word's bounds are plain."""
         return shlex.join(self.argv)

@@ -13,6 +13,7 @@ import fnmatch
 import os
 import re
 import shutil
+import stat
 from contextlib import suppress
 from pathlib import Path
 
@@ -46,6 +47,8 @@ class Clone:
         self.tree, self.home = folder / "tree", folder / "home"
         self.core = Git(folder / "core.git", self.tree)
         self.snapshots = Git(folder / "snapshots.git", self.tree)
+        self.may_hold_pipes = True
+        """Whether a command may have written since they were last removed."""
 
     async def create(
         self, repository: Repository, ref: str | None, host: CodeHost | None
@@ -108,8 +111,15 @@ class Clone:
     async def head(self) -> Head:
         return _parse_head(await self.git(*_HEAD))
 
-    def unlock(self) -> None:
-        """Remove the locks that a killed git leaves. Only call it while nothing is running."""
+    def tidy(self) -> None:
+        """Remove what would hold git up. Only call it while nothing is running."""
+        if self.may_hold_pipes:
+            _remove_pipes(self.tree)
+            self.may_hold_pipes = False
+        self._remove_locks()
+
+    def _remove_locks(self) -> None:
+        """Those that a killed git leaves."""
         for folder in (self.tree / ".git", self.core.folder, self.snapshots.folder):
             for parent, folders, names in os.walk(folder):  # It follows no link.
                 if parent == str(folder):
@@ -117,6 +127,16 @@ class Clone:
                 for name in fnmatch.filter(names, "*.lock"):
                     with suppress(OSError):
                         Path(parent, name).unlink()
+
+
+def _remove_pipes(tree: Path) -> None:
+    """Git stores none, and waits for ever on one that is named like `.gitattributes`."""
+    for parent, _, names in os.walk(tree):
+        for path in (Path(parent, name) for name in names):
+            with suppress(OSError):
+                if stat.S_ISFIFO(path.lstat().st_mode):
+                    path.parent.chmod(path.parent.stat().st_mode | stat.S_IWUSR)
+                    path.unlink()
 
 
 def _parse_head(output: bytes) -> Head:

@@ -22,7 +22,7 @@ class Runner:
         self._used_bytes: int | None = None
 
     async def run(self, command: Command, repository: Repository, *, online: bool) -> CommandResult:
-        if command.kind in (Kind.ASK, Kind.PREAPPROVED):
+        if command.is_arbitrary:
             job = self._approved(command, repository, repository.command_hosts if online else ())
         elif program := shutil.which(command.argv[0], path=SYSTEM_PATH):
             job = self._unasked(command, program)
@@ -88,6 +88,7 @@ class Runner:
         writes, used_bytes = job.access is not Access.READ, 0
         if writes:
             used_bytes, self._used_bytes = await self._used(), None
+            self._clone.may_hold_pipes = True
         watches: list[Watch] = [
             lambda pid: watch_processes(pid, limits),
             lambda _: watch_size(self._folders, limits.quota_bytes, used_bytes),

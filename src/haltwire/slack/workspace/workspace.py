@@ -1,12 +1,12 @@
 """The one door to a task's clone: its files, commands, diffs, checkpoints and delivery."""
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Self
 
-from haltwire.slack.workspace import delivery, diffs, files
+from haltwire.slack.workspace import delivery, files
 from haltwire.slack.workspace.checkout import Checkout, finish
 from haltwire.slack.workspace.classifier import Command, classify
 from haltwire.slack.workspace.clone import Clone, check_ref, remove
@@ -158,14 +158,7 @@ class Workspace:
     async def diff(self) -> Diff:
         """From the base commit to the working tree. The agent's index is left alone."""
         async with self._turn() as current:
-            base, tree = await current.base_and_tree()
-            return await diffs.diff(current.clone.core, base, tree, self._limits.diff_bytes)
-
-    async def patch(self) -> bytes:
-        """The same changes in full, binary files too, for `git apply`."""
-        async with self._turn() as current:
-            base, tree = await current.base_and_tree()
-            return await diffs.patch(current.clone.core, base, tree)
+            return await current.diff()
 
     async def tree_hash(self) -> str:
         """Changes with any file that git does not ignore, and any that the model wrote."""
@@ -201,13 +194,20 @@ class Workspace:
         async with self._turn() as current:
             return await delivery.propose(current.clone, current.state.origin)
 
-    async def deliver(self, proposal: Proposal, title: str, body: str) -> PullRequest | Patch:
-        """Push the proposal's commit, whatever has happened since. Repeating it does no harm."""
+    async def deliver(
+        self,
+        proposal: Proposal,
+        title: str,
+        body: str,
+        on_push: Callable[[], object] = lambda: None,
+    ) -> PullRequest | Patch:
+        """Push the proposal's commit, whatever has happened since. Repeating it does no harm.
+
+        `on_push` is called once the remote has it, whatever then becomes of the pull request.
+        """
         async with self._turn() as current:
-            repository = self._repository()
-            return await current.deliver(
-                proposal, repository, self._host_of(repository), title, body
-            )
+            host = self._host_of(repository := self._repository())
+            return await current.deliver(proposal, repository, host, title, body, on_push)
 
     async def delete(self) -> None:
         """Remove everything, unpushed work included."""
@@ -219,7 +219,7 @@ class Workspace:
     async def _turn(self) -> AsyncIterator[Checkout]:
         async with self._lock:
             current = self._cloned()
-            await finish(current.clone.unlock)
+            await finish(current.clone.tidy)
             yield current
 
     def _cloned(self) -> Checkout:
