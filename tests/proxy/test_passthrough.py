@@ -1,12 +1,15 @@
 """Agents work unchanged, and what cannot be metered goes nowhere. K15 is a fault of others."""
 
+import asyncio
 import gzip
 import io
 import json
 
 import pytest
+from yarl import URL
 
 from haltwire.testing import RawReply
+from tests.support.databases import on_sqlite
 from tests.support.wires import CHAT, MESSAGES, RESPONSES, every_wire
 
 pytestmark = pytest.mark.once_on_postgres
@@ -46,6 +49,24 @@ async def test_a_gzipped_request_is_read(haltwire, provider, wire):
     assert answer.status == 200
     assert provider.calls[0].body == body
     assert "Content-Encoding" not in provider.calls[0].headers
+
+
+@on_sqlite
+@pytest.mark.parametrize(
+    "ending",
+    [b"1.0", b"1.1\r\nConnection: close", b"1.1\r\nConnection: close\r\nExpect: 100-continue"],
+)
+async def test_a_client_that_wants_no_more_gets_its_reply_and_a_hang_up(haltwire, ending):
+    body = json.dumps(CHAT.body()).encode()
+    reader, writer = await asyncio.open_connection("127.0.0.1", URL(haltwire.url).port)
+    head = b"POST /v1/chat/completions HTTP/%b\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n"
+    writer.write(head % (ending, len(body)) + body)
+
+    *heads, content = (await reader.read()).split(b"\r\n\r\n")
+
+    writer.close()
+    assert [head.split()[1] for head in heads] == [b"100"] * (b"Expect" in ending) + [b"200"]
+    assert json.loads(content)["choices"]
 
 
 async def test_token_counts_and_model_lists_are_relayed_and_free(haltwire, provider):

@@ -4,8 +4,11 @@ import asyncio
 from decimal import Decimal
 
 import pytest
+from yarl import URL
 
 from haltwire.testing import RawReply, Reply
+from tests.support.client import until
+from tests.support.databases import on_sqlite
 from tests.support.wires import CHAT, MESSAGES, RESPONSES, every_wire, reply_with, usage
 
 pytestmark = pytest.mark.once_on_postgres
@@ -64,6 +67,33 @@ async def test_an_earlier_count_does_not_vouch_for_a_different_conversation(
     different = await haltwire.call(wire, run, prompt=[user("c" * 800_000)])
 
     assert [answer.status for answer in (extended, repeated, different)] == [200, 402, 402]
+
+
+@on_sqlite
+@every_wire
+async def test_in_a_crowd_a_call_lets_go_of_its_request_and_still_vouches_for_the_next(
+    haltwire, provider, wire
+):
+    provider.script = Reply(input_tokens=100, output_tokens=3, gap_s=0.05)
+    run, known = await haltwire.new_run(dollars=50), [user("a" * 400_000)]
+    _, stalled = await asyncio.open_connection("127.0.0.1", URL(haltwire.url).port)
+    stalled.write(b"POST /v1/messages HTTP/1.1\r\nHost: localhost\r\n")
+    stalled.write(b"Content-Length: %d\r\n\r\n" % 2**26 + bytes(2**26 - 1))
+    await stalled.drain()
+
+    async def is_let_go():
+        async with haltwire.stream(wire, run, prompt=known) as reply:
+            bodies = [flight.call.body for flight in haltwire.governor.flights]
+            await reply.read()
+        return bodies == [b""]
+
+    await until(is_let_go)
+    stalled.close()
+    await haltwire.operator.post(f"/v1/runs/{run}/lower", dollars=0.2)
+    extended = await haltwire.call(wire, run, prompt=[*known, user("b")])
+
+    assert extended.status == 200
+    assert not any(row["estimated"] for row in await haltwire.ledger(run))
 
 
 async def test_a_stored_reply_is_held_for_by_its_totals_or_else_a_whole_context(haltwire, provider):

@@ -153,6 +153,10 @@ class Call(ABC):
                 changes[limit_field] = held
         return self._with(changes) if changes else self.body
 
+    def drop_body(self) -> None:
+        """And all that points into it. What was read from it can still be asked."""
+        self.body, self.request, self.prompt.inline_tools = b"", Request(self.model), []
+
     def renamed(self, model: str) -> Self:
         return self if model == self.model else type(self)(with_model(self.body, model))
 

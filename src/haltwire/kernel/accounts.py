@@ -1,5 +1,6 @@
 """Accounts and holds: the state that a budget decision reads and writes."""
 
+from collections.abc import Iterable
 from enum import StrEnum
 
 from msgspec import Struct
@@ -85,26 +86,25 @@ class Account(Struct, gc=False):
 
     def unspent(self) -> Room:
         """What is left if every open hold were released."""
-        used_tokens = self.input_tokens + self.output_tokens
-        return Room(
-            max(self.limit_nanos - self.spent_nanos, 0) if self.limit_nanos else UNLIMITED,
-            max(self.limit_tokens - used_tokens, 0) if self.limit_tokens else UNLIMITED,
-        )
+        return self._left(0, 0)
 
     def free(self) -> Room:
         """What a new call may claim. Holds count, or parallel calls would share a remainder."""
-        left = self.unspent()
-        return Room(max(left.nanos - self.held_nanos, 0), max(left.tokens - self.held_tokens, 0))
+        return self._left(self.held_nanos, self.held_tokens)
+
+    def _left(self, held_nanos: int, held_tokens: int) -> Room:
+        nanos = tokens = UNLIMITED
+        if self.limit_nanos:
+            nanos = max(self.limit_nanos - self.spent_nanos - held_nanos, 0)
+        if self.limit_tokens:
+            used_tokens = self.input_tokens + self.output_tokens
+            tokens = max(self.limit_tokens - used_tokens - held_tokens, 0)
+        return Room(nanos, tokens)
 
     def add_charge(self, input_tokens: int, output_tokens: int, nanos: int) -> None:
         self.input_tokens += input_tokens
         self.output_tokens += output_tokens
         self.spent_nanos += nanos
-
-    def add_hold(self, hold: "Hold", sign: int) -> None:
-        self.held_nanos += sign * hold.nanos
-        self.held_tokens += sign * (hold.input_tokens + hold.output_tokens)
-        self.open_holds += sign
 
 
 class Period(Account):
@@ -197,3 +197,10 @@ class Hold(Struct, frozen=True, gc=False):
     opened_us: int
     expired: int = 0
     team: str = ""
+
+    def weigh_on(self, accounts: Iterable[Account], sign: int) -> None:
+        nanos, tokens = sign * self.nanos, sign * (self.input_tokens + self.output_tokens)
+        for account in accounts:
+            account.held_nanos += nanos
+            account.held_tokens += tokens
+            account.open_holds += sign

@@ -143,14 +143,17 @@ class Books(Struct):
 
     def payers(self, hold: Hold) -> list[Account]:
         """The accounts that pay for a call, marked to be written back."""
-        payers: list[Account] = []
-        for run in self.family(self.runs[hold.run_id]):
+        family = family_of(self.runs[hold.run_id], self.runs)
+        for run in family:
             self.touch(run)
-            payers.append(run)
+        payers: list[Account] = [*family]
         for id in period_ids(hold.period_id, hold.team):
-            period = self.changed_periods[id] = self.period(id)
-            payers.append(period)
+            payers.append(self.changed_periods.get(id) or self._change_period(id))
         return payers
+
+    def _change_period(self, period_id: str) -> Period:
+        period = self.changed_periods[period_id] = self.period(period_id)
+        return period
 
     def touch(self, run: Run) -> None:
         run.updated_us = self.now_us

@@ -133,8 +133,7 @@ class Admit(Struct, gc=False, kw_only=True):
             team=team,
         )
         books.place(hold)
-        for account in books.payers(hold):
-            account.add_hold(hold, +1)
+        hold.weigh_on(books.payers(hold), +1)
         return hold
 
 

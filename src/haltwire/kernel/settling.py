@@ -73,8 +73,7 @@ class HandOver(Struct, gc=False):
         if hold is None or hold.expired:
             return 0
         books.close(hold)
-        for account in books.payers(hold):
-            account.add_hold(hold, -1)
+        hold.weigh_on(books.payers(hold), -1)
         return hold.step
 
 
@@ -145,9 +144,10 @@ def book(books: Books, hold: Hold, charge: Charge, *, was_held: bool = True) -> 
     amounts = input_tokens, output_tokens, nanos
     event = books.note(run, kind, entry, hold.provider, charge.model or hold.model, amounts)
     books.tally(run, hold.team, event)
-    for account in books.payers(hold):
-        if was_held and not hold.expired:
-            account.add_hold(hold, -1)
+    payers = books.payers(hold)
+    if was_held and not hold.expired:
+        hold.weigh_on(payers, -1)
+    for account in payers:
         account.add_charge(*amounts)
         if isinstance(account, Run):
             halt_if_spent(books, account)

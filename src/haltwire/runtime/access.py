@@ -149,4 +149,4 @@ class Access:
 
 
 def _is_direct(headers: Mapping[str, str]) -> bool:
-    return not any(name in headers for name in FORWARDING_HEADERS)
+    return not any(map(headers.__contains__, FORWARDING_HEADERS))

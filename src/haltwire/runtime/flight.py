@@ -3,12 +3,14 @@
 import asyncio
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from types import TracebackType
 
 from haltwire.dialects.call import Call, temperature_of
 from haltwire.dialects.translation import Translation
 from haltwire.kernel.accounts import UNLIMITED, Hold
 from haltwire.kernel.commands import Rows
+from haltwire.kernel.errors import Refused
 from haltwire.kernel.events import Charge, Outcome
 from haltwire.kernel.holding import Granted
 from haltwire.kernel.settling import Exchange, Settle, whole_hold
@@ -41,10 +43,12 @@ class Flight:
     step = 0
     """Set if the call has taken its loop already."""
     is_direct = False
+    travels_light = False
     heard = True
     """Set on each sign of progress, and cleared by the sweep."""
     quiet_since_s = 0.0
     is_waiting = True
+    _temperature: float | None = None
     _task: "asyncio.Task[object] | None" = None
 
     def __init__(
@@ -81,6 +85,14 @@ class Flight:
         limit = hold.output_limit or (hold.output_tokens if self.call.needs_limit else 0)
         return self.call.edited(limit, hold.hosted_uses, self.route.provider.limit_field)
 
+    def drop_request(self) -> None:
+        """Keep of it only what the charge needs. A translator goes on reading it."""
+        if self.translator is None:
+            with suppress(Refused):
+                self.quote.do_without_request()
+                self._temperature = temperature_of(self.call.body) if self.is_traced else None
+                self.call.drop_body()
+
     def charge_for(self, outcome: Outcome) -> Charge:
         meter = self.meter
         if meter.exact and meter.usage:
@@ -103,7 +115,8 @@ class Flight:
     def _exchange(self) -> Exchange:
         asked, meter = self.asked, self.meter
         said = meter.model[:512], meter.finish_reason[:64]
-        return Exchange(asked.operation, asked.limit, temperature_of(asked.body), *said)
+        temperature = temperature_of(asked.body) if asked.body else self._temperature
+        return Exchange(asked.operation, asked.limit, temperature, *said)
 
     def _is_free(self, outcome: Outcome) -> bool:
         refused_in_stream = self.meter.failed and not (self.meter.began or self.meter.usage)

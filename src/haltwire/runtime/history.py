@@ -94,8 +94,7 @@ class History:
     def remember(
         self, run_id: str, call: Call, compared: Comparison | None, input_tokens: int
     ) -> None:
-        if not is_comparable(call):
-            return
+        """For a call that `is_comparable`."""
         key = run_id, call.path, call.model
         earlier = self._requests.get(key) or []
         newest = Counted(call, compared.outline if compared else None, input_tokens)

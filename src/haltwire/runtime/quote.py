@@ -56,7 +56,8 @@ class Quote:
             self._held_tariff = self._asked_tariff.dearer(served)
 
         self.input_tokens = self._quick_bound()
-        self.slack = Slack.CHEAP if is_comparable(call) else self._countable()
+        self._is_comparable = is_comparable(call)
+        self.slack = Slack.CHEAP if self._is_comparable else self._countable()
 
     def ask(self) -> Ask:
         call, model, hosted = self.call, self._model, self.call.hosted
@@ -109,6 +110,11 @@ class Quote:
     def tighten_to(self, counted: int | None, *, failed: bool) -> None:
         self.input_tokens = counted or self.input_tokens
         self.count_failed = failed
+        self.slack = Slack.NONE
+
+    def do_without_request(self) -> None:
+        """Outline it for later calls now. If its stream is cut, the provider cannot count it."""
+        self.tighten_from_history(Bookmark())
         self.slack = Slack.NONE
 
     @property
@@ -208,7 +214,7 @@ class Quote:
             history.served_as.put(self._request_key(), served_as)
         if call.keeps_replies and meter.response_id:
             history.reply_tokens.put(meter.response_id, usage.input_tokens + usage.output_tokens)
-        if usage.input_tokens:
+        if self._is_comparable and usage.input_tokens:
             history.remember(self._run_id, call, self._compared, usage.input_tokens)
             if self._compared:
                 self.bookmark = Bookmark(self._compared.digest, usage.input_tokens)

@@ -4,6 +4,7 @@ import asyncio
 import socket
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from typing import Any
 
 from aiohttp import web
 
@@ -14,7 +15,7 @@ from haltwire.runtime.settings import Settings
 from haltwire.runtime.upkeep import drain, running_governor
 from haltwire.server.api.door import Api
 from haltwire.server.console import ConsoleRoutes
-from haltwire.server.guard import guard
+from haltwire.server.guard import guarded
 from haltwire.server.listeners import BACKLOG
 from haltwire.server.mcp.http import McpRoutes
 from haltwire.server.metrics import Scrapes
@@ -42,8 +43,8 @@ async def serving(
         running_governor(settings, clock, connect) as governor,
         running_gateway(governor) as gateway,
     ):
-        app = web.Application(middlewares=[guard(on_loopback=is_loopback(settings.host))])
-        Proxy(governor).add_routes(app.router)
+        app = web.Application()
+        (proxy := Proxy(governor)).add_routes(app.router)
         Sockets(api := Api(governor)).mount(app)
         McpRoutes(gateway).add_routes(app.router)
         api.add_routes(app.router)
@@ -56,6 +57,12 @@ async def serving(
             app, access_log=None, shutdown_timeout=1, read_bufsize=READ_BUFFER_BYTES
         )
         await runner.setup()
+        server: Any = runner.server
+        server.request_handler = guarded(
+            server.request_handler,
+            {} if app.middlewares else proxy.calls,
+            on_loopback=is_loopback(settings.host),
+        )
         try:
             await web.SockSite(runner, listener, backlog=BACKLOG).start()
             yield governor

@@ -17,7 +17,8 @@ class Bodies:
 
     def __init__(self, max_bytes: int, max_total_bytes: int) -> None:
         self._max_bytes = max_bytes
-        self._room = max_total_bytes
+        self._max_total_bytes = max_total_bytes
+        self.held_bytes = 0
 
     async def read(self, request: web.Request) -> bytes:
         """The body, inflated by aiohttp if it came compressed. The limit is on both sizes."""
@@ -31,7 +32,7 @@ class Bodies:
         try:
             await self._read_into(chunks, request)
         except BaseException as error:
-            self._room += sum(map(len, chunks))
+            self.held_bytes -= sum(map(len, chunks))
             if isinstance(error, TimeoutError):
                 problem = f"The body stopped arriving for {STALL_S} s. Send the request again."
                 raise Refused("request_timeout", problem) from None
@@ -41,8 +42,8 @@ class Bodies:
             raise
         return b"".join(chunks)
 
-    def release(self, body: bytes) -> None:
-        self._room += len(body)
+    def release(self, size_bytes: int) -> None:
+        self.held_bytes -= size_bytes
 
     async def _read_into(self, chunks: list[bytes], request: web.Request) -> None:
         stream, size = request.content, 0
@@ -57,8 +58,8 @@ class Bodies:
                     chunk = await stream.readany()
             chunks.append(chunk)
             size += len(chunk)
-            self._room -= len(chunk)
-            if self._room < 0:
+            self.held_bytes += len(chunk)
+            if self.held_bytes > self._max_total_bytes:
                 problem = "haltwire holds as many request bodies as it has room for."
                 raise Refused("overloaded", f"{problem} This one was not sent. Try again shortly.")
         raise Refused(

@@ -3,13 +3,14 @@
 import asyncio
 from urllib.parse import quote
 
-from aiohttp import ClientError, web
+from aiohttp import web
 
 from haltwire.dialects.call import Call, model_of, with_model
 from haltwire.dialects.translation import estimated_input, translate
 from haltwire.kernel.errors import Refused
 from haltwire.runtime.access import AGENTS, Visitor
 from haltwire.runtime.governor import Governor
+from haltwire.runtime.outbound import FAULTS
 from haltwire.runtime.providers.routes import Route, relayed_headers, route_to
 from haltwire.server.errors import json_response
 from haltwire.server.guard import speaks_anthropic
@@ -27,7 +28,7 @@ async def count_tokens(
         return json_response({"input_tokens": estimated_input(translation.sent)})
     route = route_to(to.provider, to.model, dialect.format, visitor, request.headers, query)
     body = body if to.model == model else with_model(body, to.model)
-    return await _relay(governor, route, dialect.count_path, body)
+    return await _relay(governor, route, dialect.count_path, body, "POST")
 
 
 async def list_models(governor: Governor, request: web.Request) -> web.Response:
@@ -40,18 +41,19 @@ async def list_models(governor: Governor, request: web.Request) -> web.Response:
         path += "/" + quote(model, safe="/:@")
     provider = governor.providers.directory.for_listing(format)
     route = route_to(provider, "", format, visitor, request.headers, query)
-    return await _relay(governor, route, path, None)
+    return await _relay(governor, route, path, b"", "GET")
 
 
-async def _relay(governor: Governor, route: Route, path: str, body: bytes | None) -> web.Response:
-    method = "GET" if body is None else "POST"
+async def _relay(
+    governor: Governor, route: Route, path: str, body: bytes, method: str
+) -> web.Response:
     try:
         async with (
             asyncio.timeout(governor.settings.silence_s),
             await governor.providers.send(route, path, body, method) as reply,
         ):
             check_reply(route, reply)
-            content = await reply.read()
-    except (ClientError, TimeoutError) as error:
+            content = await reply.content.read()
+    except FAULTS as error:
         raise provider_error(route, error) from None
     return web.Response(status=reply.status, headers=relayed_headers(reply), body=content)

@@ -1,10 +1,11 @@
 """What every request passes first: the checks that keep web pages out."""
 
 import logging
+from collections.abc import Mapping
 from functools import lru_cache
 
 from aiohttp import web
-from aiohttp.typedefs import Handler, Middleware
+from aiohttp.typedefs import Handler
 
 from haltwire.dialects.call import Call
 from haltwire.dialects.chat import Chat
@@ -18,17 +19,21 @@ log = logging.getLogger(__name__)
 IS_CONTROL = web.RequestKey("is_control", bool)
 RUN_HEADERS = ("X-Haltwire-Run-Id", "X-RiskKernel-Run-Id")
 CONSOLE = "/admin"
-SIGNED = "signed"
-"""The name of the route that trusts only a signature, so that a tunnel may reach it by any name."""
+SLACK_BUTTONS = "/v1/integrations/slack/interactions"
+"""This route trusts only a signature, so a tunnel may reach it by any name."""
 
 
-def guard(*, on_loopback: bool) -> Middleware:
-    """Also the one place where a refusal or a fault becomes a response."""
+def guarded(app: Handler, shortcuts: Mapping[str, Handler], *, on_loopback: bool) -> Handler:
+    """Also the one place where a refusal or a fault becomes a response.
 
-    @web.middleware
-    async def middleware(request: web.Request, handler: Handler) -> web.StreamResponse:
+    `shortcuts` are the handlers of plain POSTs by their paths, which are spared the app's router.
+    """
+
+    async def handle(request: web.Request) -> web.StreamResponse:
         try:
             _check_site(request, on_loopback)
+            is_plain = request.method == "POST" and "Expect" not in request.headers
+            handler = shortcuts.get(request.rel_url.raw_path, app) if is_plain else app
             return await handler(request)
         except Refused as error:
             refused = error
@@ -53,7 +58,7 @@ def guard(*, on_loopback: bool) -> Middleware:
             refused = Refused("internal_error", "haltwire met a fault of its own; see its log.")
         return error_response(refused, _dialect(request), client_name(request))
 
-    return middleware
+    return handle
 
 
 def client_name(request: web.Request) -> str:
@@ -61,8 +66,9 @@ def client_name(request: web.Request) -> str:
 
 
 def named_run(request: web.Request) -> str:
-    named = filter(None, map(request.headers.get, RUN_HEADERS))
-    return next(named, request.match_info.get("run", ""))
+    if named := next(filter(None, map(request.headers.get, RUN_HEADERS)), ""):
+        return named
+    return request.match_info.get("run", "") if request.path.startswith("/r/") else ""
 
 
 def speaks_anthropic(request: web.Request) -> bool:
@@ -79,7 +85,7 @@ def _dialect(request: web.Request) -> type[Call] | None:
 def _check_site(request: web.Request, on_loopback: bool) -> None:
     """A web page must not spend money, whether across sites or by rebinding its name to us."""
     host = request.headers.get("Host", "localhost")
-    if on_loopback and not _names_loopback(host) and request.match_info.route.name != SIGNED:
+    if on_loopback and not _names_loopback(host) and request.rel_url.raw_path != SLACK_BUTTONS:
         raise Refused(
             "forbidden",
             "haltwire listens on loopback, and the Host header names another machine. Call it as "

@@ -1,16 +1,16 @@
 """What a live reply's headers tell its client."""
 
-from aiohttp import ClientResponse
 from multidict import CIMultiDict
 
 from haltwire.kernel.events import Charge
 from haltwire.kernel.money import NANOS_PER_DOLLAR
 from haltwire.runtime.flight import Flight
+from haltwire.runtime.outbound import Answer
 from haltwire.runtime.providers.routes import relayed_headers, translated_headers
 from haltwire.server.guard import RUN_HEADERS
 
 
-def opening_headers(flight: Flight, reply: ClientResponse) -> CIMultiDict[str]:
+def opening_headers(flight: Flight, reply: Answer) -> CIMultiDict[str]:
     hold = flight.hold
     if flight.translator:
         headers = translated_headers(reply, is_stream=flight.is_streaming)

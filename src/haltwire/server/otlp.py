@@ -45,7 +45,7 @@ class Otlp:
                 spans = await off_loop(len(body), encoding.read, body)
             rejections = await charge_spans(governor, visitor, named_run(request), spans)
         finally:
-            self._bodies.release(body)
+            self._bodies.release(len(body))
         problems = " ".join(list(dict.fromkeys(rejections))[:3])
         reply = encoding.reply(len(rejections), problems)
         return web.Response(body=reply, content_type=encoding.content_type)

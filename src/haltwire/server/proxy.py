@@ -25,12 +25,15 @@ from haltwire.server.streams import is_connected
 
 MAX_BODY_BYTES = 64 * MIB
 MAX_BODIES_BYTES = 1024 * MIB
+CROWDED_BYTES = 64 * MIB
+"""With this much in flight, a call gives up its request as soon as that has been sent."""
 
 
 class Proxy:
     def __init__(self, governor: Governor) -> None:
         self._governor = governor
         self._bodies = Bodies(MAX_BODY_BYTES, MAX_BODIES_BYTES)
+        self.calls = {dialect.path: partial(self._call, dialect) for dialect in DIALECTS}
 
     def add_routes(self, router: web.UrlDispatcher) -> None:
         for prefix in ("", "/r/{run:[^/]+}"):
@@ -38,7 +41,7 @@ class Proxy:
             router.add_get(f"{prefix}/v1/models", partial(list_models, self._governor))
             router.add_get(f"{prefix}/v1/models/{{model:.+}}", partial(list_models, self._governor))
             for dialect in DIALECTS:
-                router.add_post(prefix + dialect.path, partial(self._call, dialect))
+                router.add_post(prefix + dialect.path, self.calls[dialect.path])
                 if dialect.count_path:
                     router.add_post(prefix + dialect.count_path, partial(self._count, dialect))
 
@@ -46,9 +49,10 @@ class Proxy:
         governor, headers = self._governor, request.headers
         governor.check_capacity()
         visitor = await governor.access.identify(headers, AGENTS, from_memory=True)
-        body = await self._bodies.read(request)
+        size_bytes = len(body := await self._bodies.read(request))
         try:
             call = dialect(body)
+            del body  # The call may let go of it.
             answers: dict[str, str] = {}
             while True:
                 try:
@@ -56,7 +60,7 @@ class Proxy:
                 except Stale:
                     visitor = await governor.access.identify(headers, AGENTS)
         finally:
-            self._bodies.release(body)
+            self._bodies.release(size_bytes)
 
     async def _serve(
         self, request: web.Request, visitor: Visitor, call: Call, answers: dict[str, str]
@@ -108,6 +112,7 @@ class Proxy:
     ) -> web.StreamResponse:
         query, is_gone = request.rel_url.raw_query_string, partial(_is_gone, request)
         flight = await self._governor.admit(call, visitor, run_id, request.headers, query, is_gone)
+        flight.travels_light = guard is None and self._bodies.held_bytes > CROWDED_BYTES
         if cue is None:
             return await Relay(self._governor, flight, request, guard).run()
         async with aclosing(Reel(cue, call)) as reel:
@@ -123,7 +128,7 @@ class Proxy:
             sent = await screened_for_counting(case, dialect, body)
             return await count_tokens(governor, request, visitor, dialect, sent)
         finally:
-            self._bodies.release(body)
+            self._bodies.release(len(body))
 
 
 def _is_gone(request: web.Request) -> bool:

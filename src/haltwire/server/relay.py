@@ -4,11 +4,7 @@ import asyncio
 import time
 from contextlib import suppress
 
-from aiohttp import (
-    ClientError,
-    ClientResponse,
-    web,
-)
+from aiohttp import web
 from multidict import CIMultiDict
 
 from haltwire.kernel.errors import Refused
@@ -18,6 +14,7 @@ from haltwire.runtime.flight import Flight, Interrupted
 from haltwire.runtime.governor import Governor
 from haltwire.runtime.guarding.guard import Guard
 from haltwire.runtime.guarding.held import Transcript
+from haltwire.runtime.outbound import FAULTS, Answer
 from haltwire.runtime.recording.replies import Reel
 from haltwire.server.gated import Gated
 from haltwire.server.guard import client_name
@@ -31,6 +28,7 @@ from haltwire.server.upstream import (
     read_whole,
     too_large,
 )
+from haltwire.server.whole import Whole
 
 
 class Relay:
@@ -79,7 +77,7 @@ class Relay:
     async def _pass_gate(self, gated: Gated, response: web.StreamResponse) -> None:
         gated.transcript.response_id = self._flight.meter.response_id
         gated.transcript.is_whole = self._is_whole()
-        if isinstance(response, web.Response):
+        if isinstance(response, Whole):
             response.body = await gated.whole(self._plain)
         else:
             await gated.end_stream(self._request, response, self._flight.asked)
@@ -88,7 +86,7 @@ class Relay:
         """Store the reply if it is whole, and only then let its end go."""
         if (reel := self._reel) is None:
             return
-        if isinstance(response, web.Response):
+        if isinstance(response, Whole):
             # If its client has left, it has passed no gate. A replay passes one in any case.
             reel.is_whole = self._is_whole()
             await reel.finish(self._plain)
@@ -111,7 +109,7 @@ class Relay:
         except Interrupted as stop:
             self._cut(stop.outcome)
             return refusals.interrupted(flight.run_id, stop.outcome, waiting=False)
-        except (ClientError, ConnectionError) as error:
+        except FAULTS as error:
             if isinstance(error, NEVER_SENT):
                 self._outcome = Outcome.UNSENT
             elif self._stream is not None and not is_connected(self._request):
@@ -120,7 +118,7 @@ class Relay:
         except Refused as refused:
             return refused
 
-    async def _send(self) -> ClientResponse:
+    async def _send(self) -> Answer:
         """An edited copy of the body lives only in here, and not for the length of a stream."""
         flight, providers = self._flight, self._governor.providers
         if flight.is_gone():
@@ -130,7 +128,10 @@ class Relay:
         body = flight.body()
         flight.route = await providers.signed(flight.route, flight.call.path, body)
         self._outcome, flight.sent_s = Outcome.FAILED, time.monotonic()
-        return await providers.send(flight.route, flight.call.path, body)
+        answer = await providers.send(flight.route, flight.call.path, body)
+        if flight.travels_light:
+            flight.drop_request()
+        return answer
 
     async def _exchange(self) -> web.StreamResponse:
         flight = self._flight
@@ -163,13 +164,9 @@ class Relay:
                 back.whole(content) if reply.status < 300 else back.error(reply.status, content)
             )
         self._plain = content
-        return web.Response(
-            status=reply.status, headers=headers, body=b"" if self._gated else content
-        )
+        return Whole(reply.status, headers, b"" if self._gated else content)
 
-    async def _relay_stream(
-        self, reply: ClientResponse, headers: CIMultiDict[str]
-    ) -> web.StreamResponse:
+    async def _relay_stream(self, reply: Answer, headers: CIMultiDict[str]) -> web.StreamResponse:
         flight, meter, gated = self._flight, self._flight.meter, self._gated
         self._stream = stream = await open_stream(self._request, reply.status, headers)
         read, feed, write = reply.content.readany, meter.feed, self._request.writer.write

@@ -22,14 +22,13 @@ from haltwire.runtime.notify.slack import Slack
 from haltwire.runtime.notify.wording import standing
 from haltwire.runtime.views import show_approval
 from haltwire.server.bodies import MIB, Bodies
-from haltwire.server.guard import IS_CONTROL, SIGNED
+from haltwire.server.guard import IS_CONTROL, SLACK_BUTTONS
 from haltwire.store.connection import StoreDown
 from haltwire.store.tables import APPROVALS
 from haltwire.wire.fields import Text
 
 log = logging.getLogger(__name__)
 
-PATH = "/v1/integrations/slack/interactions"
 MAX_BODIES_BYTES = 16 * MIB
 
 
@@ -68,12 +67,12 @@ class SlackButtons:
 
     def mount(self, app: web.Application) -> None:
         if self._settings.is_on:
-            app.router.add_post(PATH, self._serve, name=SIGNED)
+            app.router.add_post(SLACK_BUTTONS, self._serve)
             app.on_cleanup.append(lambda _: finish_or_cancel(self._tasks))
 
     async def _serve(self, request: web.Request) -> web.Response:
         request[IS_CONTROL] = True
-        self._bodies.release(body := await self._bodies.read(request))
+        self._bodies.release(len(body := await self._bodies.read(request)))
         if not is_signed(self._settings.signing_secret, request.headers, body, time.time()):
             problem = "The signature or its time is wrong. Check the signing secret and the clock."
             return web.Response(status=401, text=problem)

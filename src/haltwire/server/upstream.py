@@ -1,14 +1,10 @@
 """Take in a provider's reply, and put into words what is wrong with one that cannot be used."""
 
-from aiohttp import (
-    ClientConnectorError,
-    ClientHttpProxyError,
-    ClientResponse,
-    ConnectionTimeoutError,
-)
+from aiohttp import ClientConnectorError, ClientHttpProxyError, ConnectionTimeoutError
 
 from haltwire.kernel.errors import Refused
 from haltwire.runtime.flight import Flight
+from haltwire.runtime.outbound import Answer
 from haltwire.runtime.providers.routes import Route, address_setting
 from haltwire.server.bodies import MIB
 
@@ -18,17 +14,17 @@ MAX_REPLY_BYTES = 512 * MIB
 NEVER_SENT = (ClientConnectorError, ClientHttpProxyError, ConnectionTimeoutError)
 
 
-async def read_whole(flight: Flight, reply: ClientResponse) -> bytes:
-    chunks, size = [], 0
-    while chunk := await reply.content.readany():
+async def read_whole(flight: Flight, reply: Answer) -> bytes:
+    content, chunks, size = reply.content, [], 0
+    while not content.at_eof():
+        chunks.append(chunk := await content.readany())
         flight.heard = True
-        chunks.append(chunk)
         if (size := size + len(chunk)) > MAX_REPLY_BYTES:
             raise too_large()
     return b"".join(chunks)
 
 
-def check_reply(route: Route, reply: ClientResponse) -> None:
+def check_reply(route: Route, reply: Answer) -> None:
     """Refuse what no model's API sends. A client would follow a redirect around the meter."""
     is_redirect = 300 <= reply.status < 400 and "Location" in reply.headers
     if is_redirect or (reply.status < 300 and reply.content_type == "text/html"):

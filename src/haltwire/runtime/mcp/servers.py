@@ -4,8 +4,6 @@ import logging
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-import aiohttp
-
 from haltwire.kernel.errors import Refused, SetupError
 from haltwire.kernel.globs import Globs
 from haltwire.kernel.registry import InForce
@@ -13,9 +11,9 @@ from haltwire.runtime.mcp.children import Children, Program
 from haltwire.runtime.mcp.links import Link
 from haltwire.runtime.mcp.remote import Remote
 from haltwire.runtime.mcp.spelling import filled
+from haltwire.runtime.outbound import Outbound
 from haltwire.runtime.policies.compiling import BadField
 from haltwire.runtime.policies.loading import configured_file
-from haltwire.runtime.providers.sending import CONNECT_TIMEOUT_S
 from haltwire.runtime.settings import Settings
 from haltwire.wire.policies import McpServer, PolicyFile
 
@@ -52,17 +50,12 @@ class Servers:
     def __init__(self, settings: Settings) -> None:
         self._settings = mcp = settings.mcp
         self.children = Children(mcp.max_processes, mcp.idle_s)
-        self._http = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0),
-            cookie_jar=aiohttp.DummyCookieJar(),
-            timeout=aiohttp.ClientTimeout(sock_connect=CONNECT_TIMEOUT_S),
-            read_bufsize=2**20,
-        )
+        self._outbound = Outbound()
         self._entries: dict[str, McpServer] = {}
         self._ready: dict[str, Server] = {}
         self._programs: dict[str, Program] = {}
         if mcp.upstream:
-            link = Remote(self._http, mcp.upstream, {})
+            link = Remote(self._outbound, mcp.upstream, {})
             self._ready[""] = Server("", link, mcp.read_only, Globs(mcp.allowlist))
         try:
             self.reload(configured_file(settings))
@@ -92,7 +85,7 @@ class Servers:
 
     async def close(self) -> None:
         await self.children.close()
-        await self._http.close()
+        await self._outbound.aclose()
 
     def _prepare(self, written: McpServer) -> Server:
         entry, hidden = filled(written, self._settings.variables)
@@ -100,7 +93,7 @@ class Servers:
         if entry.command:
             link = self._programs.setdefault(entry.name, Program(self.children, entry, hidden))
         else:
-            link = Remote(self._http, entry.url, entry.headers)
+            link = Remote(self._outbound, entry.url, entry.headers)
         allowlist = Globs(entry.tool_allowlist)
         return Server(entry.name, link, frozenset(entry.read_only), allowlist, entry.trust_hints)
 

@@ -7,7 +7,7 @@ from yarl import URL
 
 from haltwire import __version__
 from haltwire.runtime.notify.channel import Undelivered
-from haltwire.runtime.providers import proxy_for
+from haltwire.runtime.outbound import proxy_for
 
 TIMEOUT_S = 10
 MAX_WAIT_S = 3600

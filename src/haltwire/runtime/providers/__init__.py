@@ -1,6 +1,6 @@
 """The way to each provider: which one a model goes to, and with what headers and credential."""
 
 from haltwire.runtime.providers.routes import Route, relayed_headers
-from haltwire.runtime.providers.sending import Providers, proxy_for
+from haltwire.runtime.providers.sending import Providers
 
-__all__ = ["Providers", "Route", "proxy_for", "relayed_headers"]
+__all__ = ["Providers", "Route", "relayed_headers"]

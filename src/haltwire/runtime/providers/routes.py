@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from urllib.parse import quote
 
-from aiohttp import ClientResponse
 from msgspec import Struct
 from multidict import CIMultiDict, MultiMapping
 
 from haltwire.kernel.errors import Refused
 from haltwire.runtime.access import PROVIDER_CREDENTIALS, Credentials, Visitor
+from haltwire.runtime.outbound import Answer
 from haltwire.runtime.provider_settings import HOMES, Provider
 
 # These describe one connection or one encoding of the body, and each leg has its own.
@@ -91,11 +91,11 @@ def route_to(
     )
 
 
-def relayed_headers(reply: ClientResponse) -> CIMultiDict[str]:
+def relayed_headers(reply: Answer) -> CIMultiDict[str]:
     return _without(reply.headers, _NOT_RELAYED)
 
 
-def translated_headers(reply: ClientResponse, *, is_stream: bool) -> CIMultiDict[str]:
+def translated_headers(reply: Answer, *, is_stream: bool) -> CIMultiDict[str]:
     headers = _picked(reply.headers, _RELAYED_IN_ANY_FORMAT)
     headers["Content-Type"] = "text/event-stream" if is_stream else "application/json"
     return headers

@@ -1,25 +1,20 @@
 """The connections to providers."""
 
 import asyncio
-import urllib.request
 from collections.abc import Awaitable
-from functools import lru_cache
 from typing import Annotated
 
-import aiohttp
 from msgspec import Meta, Struct, json
-from yarl import URL
 
 from haltwire.dialects.call import Call
 from haltwire.dialects.decoding import UNREADABLE
+from haltwire.runtime.outbound import FAULTS, Answer, Outbound
 from haltwire.runtime.providers.aws import Signer
 from haltwire.runtime.providers.directory import Directory
 from haltwire.runtime.providers.routes import Route
 from haltwire.runtime.settings import Settings
-from haltwire.wire.addresses import is_loopback
 from haltwire.wire.policies import PolicyFile
 
-CONNECT_TIMEOUT_S = 10
 COUNT_TIMEOUT_S = 10
 
 _PASSING_FAULTS = (408, 429, 500, 502, 503, 504, 529)
@@ -34,13 +29,7 @@ class Providers:
         self._settings = settings
         self.directory = Directory(settings)
         self._signers = {n: Signer(p, p.aws) for n, p in settings.providers.items() if p.aws}
-        self._proxy_for = lru_cache(maxsize=256)(proxy_for)
-        self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0),
-            cookie_jar=aiohttp.DummyCookieJar(),
-            # A reply may take as long as it likes; the governor ends one that falls silent.
-            timeout=aiohttp.ClientTimeout(sock_connect=CONNECT_TIMEOUT_S),
-        )
+        self._outbound = Outbound()
 
     async def reload(self, file: PolicyFile) -> None:
         """Raises `SetupError`, and the old providers stay. Calls under way keep theirs."""
@@ -56,17 +45,8 @@ class Providers:
         signer = self._signers.get(route.provider.name)
         return await signer.signed(route, path, body) if signer else route
 
-    def send(
-        self, route: Route, path: str, body: bytes | None, method: str = "POST"
-    ) -> Awaitable[aiohttp.ClientResponse]:
-        return self._session.request(
-            method,
-            URL(route.url(path), encoded=True),
-            data=body,
-            headers=route.headers,
-            allow_redirects=False,
-            proxy=self._proxy_for(route.provider.base_url),
-        )
+    def send(self, route: Route, path: str, body: bytes, method: str = "POST") -> Awaitable[Answer]:
+        return self._outbound.send(method, route.url(path), route.headers, body)
 
     async def count_input(self, route: Route, call: Call) -> tuple[int | None, bool]:
         """The provider's own count, if it gives one, and whether it merely failed to for now."""
@@ -77,8 +57,8 @@ class Providers:
             ):
                 if reply.status != 200:
                     return None, reply.status in _PASSING_FAULTS
-                counted = json.decode(await reply.read(), type=_Count).input_tokens
-        except (aiohttp.ClientError, TimeoutError):
+                counted = json.decode(await reply.content.read(), type=_Count).input_tokens
+        except FAULTS:
             return None, True
         except UNREADABLE:
             return None, False
@@ -87,12 +67,4 @@ class Providers:
     async def close(self) -> None:
         for signer in self._signers.values():
             signer.close()
-        await self._session.close()
-
-
-def proxy_for(base_url: str) -> str | None:
-    """Resolved once: aiohttp's `trust_env` would do it in a thread for every request."""
-    url = URL(base_url)
-    if is_loopback(url.host or "") or urllib.request.proxy_bypass(url.host or ""):
-        return None
-    return urllib.request.getproxies().get(url.scheme)
+        await self._outbound.aclose()

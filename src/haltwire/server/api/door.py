@@ -115,7 +115,7 @@ class _Endpoint:
             arguments["query"] = self._query.query(request.query)
         if self.body_parser:
             try:
-                self._api.bodies.release(body := await self._api.bodies.read(request))
+                self._api.bodies.release(len(body := await self._api.bodies.read(request)))
                 arguments["body"] = self.body_parser.body(body or self.route.empty_body)
             except Refused:
                 if not self.route.urgent:

@@ -123,7 +123,7 @@ class Console:
         return browser.with_cookie(browser.redirect(SIGN_IN), request, "")
 
     async def _form(self, request: web.Request) -> Form:
-        self._bodies.release(body := await self._bodies.read(request))
+        self._bodies.release(len(body := await self._bodies.read(request)))
         try:
             return dict(parse_qsl(body.decode(), errors="strict", max_num_fields=32))
         except ValueError:

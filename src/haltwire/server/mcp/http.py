@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from aiohttp import web
+from multidict import CIMultiDict
 
 from haltwire.dialects.mcp.streams import Event
 from haltwire.runtime.access import AGENTS
@@ -14,6 +15,7 @@ from haltwire.runtime.mcp.visit import Visit
 from haltwire.server.bodies import MIB, Bodies
 from haltwire.server.guard import IS_CONTROL, named_run
 from haltwire.server.streams import is_connected
+from haltwire.server.whole import Whole
 
 STREAM = "text/event-stream"
 MAX_BODIES_BYTES = 256 * MIB
@@ -39,7 +41,7 @@ class McpRoutes:
         try:
             await Exchange(Visit(gateway, server, client, visitor)).run(body)
         finally:
-            self._bodies.release(body)
+            self._bodies.release(len(body))
         return await client.response()
 
 
@@ -81,7 +83,7 @@ class _Client:
             return self._stream
         if not self._body and self._status != 200:
             del self._sent_headers["Content-Type"]
-        return web.Response(body=self._body, status=self._status, headers=self._sent_headers)
+        return Whole(self._status, CIMultiDict(self._sent_headers), self._body)
 
     async def _open_stream(self) -> web.StreamResponse:
         if self._stream is None:

@@ -101,7 +101,7 @@ class OpenBoxDoor:
             return refused
         finally:
             self._serving -= 1
-            self._bodies.release(body)
+            self._bodies.release(len(body))
 
     def _check_room(self, places: int) -> None:
         if self._serving > places:
