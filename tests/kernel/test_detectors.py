@@ -170,6 +170,24 @@ def test_code_logs_and_ids_are_left_alone(line):
     assert ALL.text(json.dumps(line)) == json.dumps(line)
 
 
+@pytest.mark.parametrize("gap", ["\n", "\n" * 300, '","', '", "'])
+def test_crowded_lines_and_the_strings_of_one_long_line_are_masked_as_each_would_be_alone(gap):
+    lines = [marked.replace("«", "").replace("»", "") for _, marked in CASES]
+    lines += INNOCENT.splitlines()
+    if "\n" not in gap:  # An escape has its line read whole, and checks look 200 bytes back.
+        lines = [line + " " * 200 for line in lines if "\\" not in line]
+
+    assert ALL.text(gap.join(lines)) == gap.join(map(ALL.text, lines))
+
+
+@pytest.mark.parametrize("padding", ["", '"words", ' * 100])
+@pytest.mark.parametrize("label", ["version", "\\u0076ersion"])
+def test_what_precedes_a_match_counts_on_its_own_line_only(padding, label):
+    text = f'{padding}"{label}", "4.8.0.74", "a@example.com", {label}\n4.8.0.74'
+
+    assert ALL.text(text) == f'{padding}"{label}", "4.8.0.74", "[EMAIL]", {label}\n[IP]'
+
+
 @pytest.mark.parametrize("gap", ["\n", "\r\n", "\\n", "\n    "])
 def test_a_private_key_becomes_one_placeholder(gap):
     first, last = "-----BEGIN PRIVATE KEY-----", "-----END PRIVATE KEY-----"

@@ -103,7 +103,10 @@ class _Document:
                 return self._visit_members(value, kind)
             if type(value) is list:
                 for index, item in enumerate(value):
-                    self._visit(value, index, item, kind)
+                    if type(item) is dict:
+                        self._visit_members(item, kind)
+                    else:
+                        self._visit(value, index, item, kind)
                 return None
         elif kind is JSON_TEXT:
             value, kind = self._unwrapped(holder, key)
@@ -113,8 +116,9 @@ class _Document:
             self.places.append((holder, key, value, kind))
 
     def _visit_members(self, members: dict[str, Any], name: str) -> None:
+        """Runs for every message, so the commonest members are dealt with here."""
         layout = LAYOUTS[name]
-        if type(kind := members.get("type")) is str:
+        if "type" in members and type(kind := members["type"]) is str:
             layout = LAYOUTS.get(f"{name}:{kind}", layout)
         unlisted = {}
         for key, value in members.items():
@@ -122,10 +126,12 @@ class _Document:
             if kind is None:
                 if type(value) in _HAS_TEXT or not key.isidentifier():
                     unlisted[key] = value
-            elif kind is NAME and type(value) is str and (value.isidentifier() or _is_name(value)):
+            elif kind is KEEP:
                 continue
-            elif kind is not KEEP:
+            elif type(value) is not str or kind is JSON_TEXT or kind is SIGNED:
                 self._visit(members, key, value, kind)
+            elif kind is not NAME or not (value.isidentifier() or _is_name(value)):
+                self.places.append((members, key, value, kind))
         if unlisted:
             self.places.append((members, None, unlisted, TEXT))
 

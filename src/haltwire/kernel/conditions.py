@@ -157,7 +157,7 @@ def _parse(source: str) -> Any:
 
 
 def _regex(pattern: str) -> Any:
-    from haltwire.kernel.shapes import compiled
+    from haltwire.kernel.patterns import compiled
 
     try:
         return compiled(pattern)

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from haltwire.kernel.shapes import START, Shape, Span, before
+from haltwire.kernel.patterns import Span
+from haltwire.kernel.shapes import START, Shape, before
 
 _KEY = "[A-Za-z0-9_-]"
 _PREFIXED = "|".join(
@@ -114,8 +115,8 @@ def _assignment(text: bytes, start: int, end: int) -> Iterator[Span]:
     if not parts:
         return
     name, sign, quote, value = parts.groups()
-    lead = before(text, start, 16)
-    if not names_a_secret(lead + name) or not _could_be_secret(name, value):
+    is_other = name.lower() == b"token" and _OTHER_TOKEN.search(before(text, start, 16) + name)
+    if is_other or not _could_be_secret(name, value):
         return
     if not (
         _names_a_variable(value) if quote else _is_code(name, sign, value, text[end : end + 1])

@@ -10,7 +10,8 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from haltwire.kernel.credentials import is_random, is_secret_value, is_words, names_a_secret
-from haltwire.kernel.shapes import Shape, Span
+from haltwire.kernel.patterns import Span
+from haltwire.kernel.shapes import Shape
 
 _INERT = re.compile(rb"[\w.+/=@%!#^:~-]+")
 _PLACE = re.compile(rb"\.\./|/\.\.|@[\w-]*[.:/]|\.[a-z]{2,6}(?:[:/]|\Z)|^\d+\.\d+\.\d+\.\d")

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from ipaddress import IPv6Address
 from string import ascii_letters
 
-from haltwire.kernel.shapes import ESCAPE, START, Check, Shape, Span, before
+from haltwire.kernel.patterns import Span
+from haltwire.kernel.shapes import ESCAPE, START, Check, Shape, before
 
 # The standard library's `re` sees only slices of bounded length here.
 _JOINED_BEFORE = re.compile(rb"[0-9][.-]\Z|\b[0-9a-fA-F]{4,}-\Z")

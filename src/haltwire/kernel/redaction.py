@@ -48,14 +48,13 @@ class Redactor:
 
     def changed(self, values: Sequence[Any], counts: Counter[str] | None = None) -> dict[int, Any]:
         """The values that masking changes, by index. Much cheaper than a call for each."""
-        texts: list[str] = []
+        # A string stands at its own index. What the other values hold comes after them all.
+        texts = [value if isinstance(value, str) else "" for value in values]
+        holders = [index for index, value in enumerate(values) if not isinstance(value, str)]
         keys: list[str] = []
         text_ends, key_ends = [], []
-        for value in values:
-            if isinstance(value, str):
-                texts.append(value)
-            else:
-                _gather((value,), texts, keys)
+        for index in holders:
+            _gather((values[index],), texts, keys)
             text_ends.append(len(texts))
             key_ends.append(len(keys))
         distinct_keys = list(set(keys))
@@ -63,15 +62,23 @@ class Redactor:
         texts += distinct_keys
         found = self._scanner.mask(texts)
         labels = self._scanner.labels_among(distinct_keys)
-        if not (found or labels):
-            return {}
-        suspects = {bisect_right(text_ends, n) for n in found if n < text_count}
-        # By identity, since hashing a long text takes as long as searching it.
-        changes = {id(texts[n]): change for n, change in found.items() if n < text_count}
-        key_changes = {texts[n]: change for n, change in found.items() if n >= text_count}
-        if telling := labels.union(key_changes):
-            suspects.update(bisect_right(key_ends, n) for n, k in enumerate(keys) if k in telling)
+        results: dict[int, Any] = {}
         names: list[str] = []
+        suspects = set()
+        changes, key_changes = {}, {}
+        for place, change in found.items():
+            if place < len(values):
+                results[place] = change[0]
+                names += change[1]
+            elif place < text_count:
+                suspects.add(holders[bisect_right(text_ends, place)])
+                # By identity, since hashing a long text takes as long as searching it.
+                changes[id(texts[place])] = change
+            else:
+                key_changes[texts[place]] = change
+        if telling := labels.union(key_changes):
+            told = (place for place, key in enumerate(keys) if key in telling)
+            suspects.update(holders[bisect_right(key_ends, place)] for place in told)
 
         def applied(change: "Masked | None", item: Any) -> Any:
             if change is None:
@@ -82,6 +89,8 @@ class Redactor:
         def rewrite(item: Any, key: str = "") -> Any:
             if isinstance(item, dict):
                 members = [rewrite(member, _name_of(item, name)) for name, member in item.items()]
+                if not key_changes:
+                    return dict(zip(item, members, strict=True))
                 masked = [applied(key_changes.get(name), name) for name in item]
                 return dict(zip(_distinct(item, masked), members, strict=True))
             if isinstance(item, (list, tuple)):
@@ -89,7 +98,6 @@ class Redactor:
             labelled = self._scanner.mask_labelled(key, item) if key in labels else None
             return applied(labelled or changes.get(id(item)), item)
 
-        results = {}
         for index in sorted(suspects):
             count = len(names)
             masked = rewrite(values[index])

@@ -1,31 +1,42 @@
 """Runs a set of detectors over text, at a cost that is linear in its length.
 
-One pass of all the built-in patterns together finds the lines worth a closer look. Only those
-lines meet the patterns one by one.
+A scout finds the lines worth a closer look, and only those meet the patterns one by one. A
+placeholder makes new word boundaries, which can bring another match to light, so a line that
+gained one is looked at again.
 """
 
 import re
-from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from hashlib import sha256
-from itertools import accumulate
-from typing import Any
+
+from msgspec import Struct
 
 from haltwire.kernel.credentials import NAMES, SECRETS, is_secret_value, names_a_secret
 from haltwire.kernel.legibility import QUOTED_ASSIGNMENTS, legible
 from haltwire.kernel.memo import Memo, Rounds
+from haltwire.kernel.patterns import Span, compiled, search_for
 from haltwire.kernel.personal import LABELS, PERSONAL
-from haltwire.kernel.shapes import DISGUISE, Finding, Shape, Shapes, Span, compiled
+from haltwire.kernel.scouting import Scout, first_matches
+from haltwire.kernel.shapes import Finding, Piece, Shape, Shapes
 
 BUILT_IN = {**PERSONAL, "secret": SECRETS}
 _MAX_ROUNDS = 8
-_SCOUT_MEMORY_BYTES = 24 << 20
-"""Taken as needed. With too little, RE2 drops its states and builds them again."""
 _SHORTEST_REMEMBERED_BYTES = 512
 """A shorter text is searched about as fast as it is looked up, and its digest could be guessed."""
 
 Masked = tuple[str, list[str]]
 """A text, and the detector behind each placeholder that it gained."""
+
+
+class _Draft(Struct, gc=False):
+    """A text on its way to being masked."""
+
+    data: bytes
+    names: list[str]
+    rounds: Rounds
+    suspects: Sequence[Span] = ()
+    spans_lines: bool = False
+    """Whether the shapes that do so are to be looked for."""
 
 
 class Scanner:
@@ -46,8 +57,8 @@ class Scanner:
         self._cues = {shape.hint.encode() for _, shape in by_text}
         hints = [shape.hint or shape.pattern for _, shape in by_line]
         hints += (shape.hint for _, shape in by_text if shape.hint)
-        self._scout = compiled("|".join([DISGUISE, *hints]), _SCOUT_MEMORY_BYTES)
-        self._telling_key = compiled(rf"(?im)(?:{NAMES}|{LABELS})$")
+        self._scout = Scout(hints)
+        self._telling_key = search_for(rf"(?im)(?:{NAMES}|{LABELS})$")
         self.memo = Memo()
         self._labels = {name: _label(name) for name in (*BUILT_IN, *dict(chosen))}
         self._any_label = re.compile(b"|".join(map(re.escape, self._labels.values())))
@@ -55,7 +66,7 @@ class Scanner:
     def labels_among(self, keys: Sequence[str]) -> set[str]:
         """The keys that say what their value is, such as `password` and `phone`."""
         endings = _encoded([key[-32:].rpartition("\n")[2] for key in keys])
-        return {keys[index] for index, _ in _first_matches(self._telling_key, endings)}
+        return {keys[index] for index, _ in first_matches(self._telling_key, endings)}
 
     def mask_labelled(self, label: str, value: object) -> Masked | None:
         """For a whole value that its key gives away."""
@@ -66,122 +77,102 @@ class Scanner:
         if names_a_secret(name):
             kinds = ["secret"] if self._knows_names and is_secret_value(name, data) else []
         else:
-            found = self._by_line.find(b"%b: %b" % (name, data), -len(name) - 2)
-            kinds = sorted(kind for start, end, kind in found if (start, end) == (0, len(data)))
+            found = self._by_line.find(member := b"%b: %b" % (name, data))
+            whole = len(member) - len(data), len(member)
+            kinds = sorted(kind for start, end, kind in found if (start, end) == whole)
         return (self._labels[kinds[0]].decode(), kinds[:1]) if kinds else None
 
     def mask(self, texts: Sequence[str]) -> dict[int, Masked]:
-        """The texts that change, by index. Each is judged alone, though read in one pass."""
+        """The texts that change, by index. Each is judged alone, though all are read together."""
         encoded = _encoded(texts)
-        starts = dict(_first_matches(self._scout, encoded))
-        results: dict[int, Masked] = {}
+        starts = dict(first_matches(self._scout.search, encoded))
+        drafts: dict[int, _Draft] = {}
+        unseen: list[tuple[bytes, _Draft]] = []
         for index in range(len(encoded)) if b"" in self._cues else starts:
-            data, names = self._masked(encoded[index], starts.get(index))
-            if names:
-                results[index] = data.decode("utf-8", "surrogatepass"), names
-        return results
+            data = encoded[index]
+            drafts[index] = draft = _Draft(data, [], [])
+            # Only a suspect text is looked up, since a digest can cost as much as the scout's pass.
+            digest = sha256(data).digest() if len(data) >= _SHORTEST_REMEMBERED_BYTES else b""
+            if digest and (rounds := self.memo.get(digest)) is not None:
+                for findings in rounds:
+                    self._replace(draft, findings)
+            else:
+                draft.suspects = self._scout.suspects(data, starts.get(index, -1))
+                draft.spans_lines = self._is_cued(draft)
+                unseen.append((digest, draft))
+        pending = [draft for _, draft in unseen]
+        while pending:
+            pending = self._search(pending)
+        for digest, draft in unseen:
+            if digest:
+                self.memo.put(digest, draft.rounds)
+        return {
+            index: (draft.data.decode("utf-8", "surrogatepass"), draft.names)
+            for index, draft in drafts.items()
+            if draft.names
+        }
 
-    def _masked(self, data: bytes, first_match: int | None) -> tuple[bytes, list[str]]:
-        """Only a suspect text is looked up, since its digest costs as much as the first pass."""
-        names: list[str] = []
-        digest = sha256(data).digest() if len(data) >= _SHORTEST_REMEMBERED_BYTES else None
-        if digest and (rounds := self.memo.get(digest)) is not None:
-            for findings in rounds:
-                data, _ = self._replaced(data, findings, names)
-            return data, names
-        data, rounds = self._searched(data, self._suspect_lines(data, first_match), names)
-        if digest:
-            self.memo.put(digest, rounds)
-        return data, names
+    def _is_cued(self, draft: _Draft) -> bool:
+        for cue in self._cues:
+            for start, end in draft.suspects:
+                if draft.data.find(cue, start, end) >= 0:
+                    return True
+        return b"" in self._cues
 
-    def _suspect_lines(self, data: bytes, position: int | None) -> list[Span]:
-        """The line at this position, and each later one that the scout stops at."""
-        lines = []
-        while position is not None:
-            lines.append(line := _line_at(data, position))
-            match = line[1] < len(data) and self._scout.search(data, line[1])
-            position = match.span()[0] if match else None
-        return lines
+    def _search(self, drafts: Sequence[_Draft]) -> list[_Draft]:
+        """One round of finding and masking. Gives the drafts that need another."""
+        found = [self._across_lines(each.data) if each.spans_lines else [] for each in drafts]
+        pieces: list[Piece] = [
+            (draft.data, start, end, findings.append)
+            for draft, findings in zip(drafts, found, strict=True)
+            for start, end in draft.suspects
+        ]
+        self._by_line.find_in(pieces)
+        changed = []
+        for draft, findings in zip(drafts, found, strict=True):
+            if not findings:
+                continue
+            if len(draft.rounds) < _MAX_ROUNDS:
+                findings.sort(key=_first_and_longest)
+                places = self._replace(draft, findings)
+                draft.suspects = self._scout.suspects_at(draft.data, places)
+                changed.append(draft)
+            elif not self._for_approver:  # A chain with no end in sight.
+                self._replace(draft, [(0, len(draft.data), draft.names[-1])])
+        return changed
 
-    def _searched(
-        self, data: bytes, lines: Sequence[Span], names: list[str]
-    ) -> tuple[bytes, Rounds]:
-        """A placeholder makes new word boundaries, which can bring another match to light."""
-        spans_lines = b"" in self._cues or any(
-            data.find(cue, *line) >= 0 for cue in self._cues for line in lines
-        )
-        rounds: Rounds = []
-        while findings := self._findings(data, lines, spans_lines):
-            if len(rounds) == _MAX_ROUNDS:  # A chain with no end in sight.
-                if self._for_approver:
-                    break
-                findings = [(0, len(data), names[-1])]
-            rounds.append(findings)
-            data, places = self._replaced(data, findings, names)
-            if len(rounds) > _MAX_ROUNDS:
-                break
-            is_clean = len(places) > 1 and not self._scout.search(data)
-            lines = [] if is_clean else _lines_at(data, places)
-        return data, rounds
+    def _across_lines(self, data: bytes) -> list[Finding]:
+        if not (findings := self._by_text.find(data)):
+            return findings
+        # A pattern like `[A-Z]+` would match the placeholders themselves.
+        blanked = self._any_label.sub(lambda label: b"\xff" * len(label[0]), data)
+        return [each for each in findings if blanked[each[0] : each[1]].strip(b"\xff")]
 
-    def _findings(self, data: bytes, lines: Iterable[Span], spans_lines: bool) -> list[Finding]:
-        findings: list[Finding] = []
-        for start, end in lines:
-            findings += self._by_line.find(data[start:end], start)
-        if spans_lines and (wide := self._by_text.find(data)):
-            # A pattern like `[A-Z]+` would match the placeholders themselves.
-            blanked = self._any_label.sub(lambda label: b"\xff" * len(label[0]), data)
-            findings += [each for each in wide if blanked[each[0] : each[1]].strip(b"\xff")]
-        return findings
-
-    def _replaced(
-        self, data: bytes, findings: list[Finding], names: list[str]
-    ) -> tuple[bytes, list[int]]:
-        """Findings that overlap become one placeholder, named for the first and longest."""
-        result = bytearray()
-        places = []
-        done = 0
-        if len(findings) > 1:
-            findings = sorted(findings, key=lambda f: (f[0], -f[1], f[2]))
+    def _replace(self, draft: _Draft, findings: list[Finding]) -> list[int]:
+        """Gives where the placeholders lie. Findings that overlap share that of the first."""
+        parts: list[bytes] = []
+        data, places = draft.data, []
+        done = size = 0
         for start, end, name in findings:
             if start >= done:
-                result += data[done:start]
-                places.append(len(result))
-                result += self._labels[name]
-                names.append(name)
+                label = self._labels[name]
+                parts += data[done:start], label
+                places.append(place := size + start - done)
+                size = place + len(label)
+                draft.names.append(name)
             if end > done:
                 done = end
-        result += data[done:]
-        return bytes(result), places
+        draft.data = b"".join([*parts, data[done:]])
+        draft.rounds.append(findings)
+        return places
+
+
+def _first_and_longest(finding: Finding) -> tuple[int, int, str]:
+    return finding[0], -finding[1], finding[2]
 
 
 def _encoded(texts: Iterable[str]) -> list[bytes]:
     return [text.encode("utf-8", "surrogatepass") for text in texts]
-
-
-def _first_matches(regex: Any, texts: list[bytes]) -> Iterator[tuple[int, int]]:
-    """The index of each text that has a match, and where its first begins."""
-    joined, offsets, position = b"\n".join(texts), [0], 0
-    while position < len(joined) and (match := regex.search(joined, position)):
-        if not position:
-            offsets += accumulate([len(text) + 1 for text in texts])
-        start = match.span()[0]
-        index = bisect_right(offsets, start) - 1
-        yield index, start - offsets[index]
-        position = offsets[index + 1]
-
-
-def _line_at(data: bytes, position: int) -> Span:
-    end = data.find(b"\n", position)
-    return data.rfind(b"\n", 0, position) + 1, len(data) if end < 0 else end
-
-
-def _lines_at(data: bytes, positions: Iterable[int]) -> list[Span]:
-    lines: list[Span] = []
-    for position in positions:
-        if not lines or position >= lines[-1][1]:
-            lines.append(_line_at(data, position))
-    return lines
 
 
 def _label(name: str) -> bytes:
