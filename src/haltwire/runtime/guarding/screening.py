@@ -84,7 +84,10 @@ class Screening:
         screened, masked = body, Counter[str]()
         if verdict.redact and verdict.effect < Effect.BLOCK:
             redactor = redactor_for(verdict.redact)
-            screened, masked = await off_loop(len(body), redact_request, dialect, body, redactor)
+            # How slow an operator's own pattern can be is not known.
+            is_custom = any(detector.pattern for detector in verdict.redact)
+            do = off_loop if is_custom else self._case.optimist.do
+            screened, masked = await do(len(body), redact_request, dialect, body, redactor)
         if verdict.effect > Effect.REDACT:
             identity, is_asked = "", verdict.effect is Effect.APPROVE
             if is_asked and self._asker and self._asker.screening:
