@@ -4,11 +4,13 @@ import asyncio
 from contextlib import aclosing
 
 import pytest
+from autogen_agentchat.agents import AssistantAgent
 from autogen_agentchat.teams import RoundRobinGroupChat
 from autogen_agentchat.tools import AgentTool
 from autogen_core import CancellationToken
 from autogen_core.models import UserMessage
 from autogen_core.tools import FunctionTool, StaticWorkbench
+from autogen_ext.models.openai import OpenAIChatCompletionClient
 from autogen_ext.models.replay import ReplayChatCompletionClient
 
 from haltwire import Halted, Unreachable
@@ -110,3 +112,49 @@ async def test_a_stream_that_its_reader_leaves_is_hung_up(client, provider):
 def test_a_client_that_cannot_be_limited_is_refused(ledger):
     with pytest.raises(TypeError, match="ReplayChatCompletionClient cannot be limited"):
         GovernedClient(ReplayChatCompletionClient(["Hello."]))
+
+
+def test_a_client_whose_settings_cannot_be_read_is_refused(ledger, provider):
+    class Reworked(OpenAIChatCompletionClient):
+        def __init__(self):
+            pass
+
+    with pytest.raises(TypeError, match="`Reworked`, which has no `_raw_config`"):
+        GovernedClient(Reworked())
+
+
+async def test_cached_input_is_charged_as_the_provider_bills_it(client, haltwire, provider):
+    provider.script = Reply(input_tokens=900, cache_read_tokens=500)
+
+    async with client.run(id="job"):
+        await GovernedClient(model(provider.url)).create(HELLO)
+
+    assert (await haltwire.usage("job"))["dollars"] == provider.bill
+
+
+async def test_an_ungoverned_member_of_a_team_is_charged_and_ends_the_run(
+    client, haltwire, provider
+):
+    members = [GovernedAgent("a", model(provider.url)), AssistantAgent("b", model(provider.url))]
+
+    with pytest.raises(Halted, match="nothing governs") as halt:
+        async with client.run(id="job"):
+            await RoundRobinGroupChat(members, max_turns=4).run(task="Talk.")
+
+    assert (halt.value.reason, len(provider.calls)) == ("ungoverned", 2)
+    assert (await haltwire.usage("job"))["dollars"] == provider.bill
+
+
+async def test_an_ungoverned_stream_in_a_tool_ends_the_agent_at_its_first_piece(client, provider):
+    provider.script = [Reply("", tool_call=ToolCall("ask", {})), Reply(output_tokens=50)]
+    pieces = []
+
+    async def ask() -> None:
+        async for piece in model(provider.url).create_stream(HELLO):
+            pieces.append(piece)
+
+    with pytest.raises(Halted, match="nothing governs"):
+        async with client.run():
+            await GovernedAgent("a", model(provider.url), tools=[ask]).run(task="Go.")
+
+    assert (pieces, len(provider.calls)) == ([], 2)

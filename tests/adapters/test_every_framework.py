@@ -33,6 +33,7 @@ class Agent:
         self.tool = getattr(driver, "TOOL", "shell")
         self.shell = shell
         self.side_effects = {}
+        self.retries = 0
         self.ran = []
         self.output = "It worked."
 
@@ -41,7 +42,8 @@ class Agent:
         if proxy:
             options = proxy.anthropic_options()
             address, key = options["base_url"], options["api_key"]
-        return self._drive(Task(address, key, prompt, self.shell, stream, self.side_effects))
+        task = Task(address, key, prompt, self.shell, stream, self.side_effects, self.retries)
+        return self._drive(task)
 
     def call(self, command):
         return ToolCall(self.tool, {"command": command})
@@ -273,3 +275,17 @@ async def test_a_providers_refusal_costs_nothing(client, haltwire, agent, provid
 
     usage = await haltwire.usage("job")
     assert (usage["dollars"], usage["heldDollars"]) == (0, 0)
+
+
+@pytest.mark.parametrize("agent", [f for f in FRAMEWORKS if f != "claude_agent_sdk"], indirect=True)
+async def test_of_a_clients_own_retries_each_that_may_be_billed_is_paid_for(
+    client, haltwire, agent, provider
+):
+    busy = RawReply(b"{}", 429, {"Retry-After-Ms": "1"})
+    provider.script, agent.retries = [Reply(hangs_up=True), busy, Reply("Done.")], 2
+
+    assert await in_run(client, agent) == "Done."
+
+    lost, answered = await haltwire.ledger("job")
+    assert lost["dollars"] == lost["heldDollars"] >= provider.calls[0].dollars > 0
+    assert answered["dollars"] == provider.calls[2].dollars

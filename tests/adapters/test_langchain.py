@@ -11,7 +11,7 @@ from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode, tools_condition
 from pydantic import BaseModel
 
-from haltwire import ApiError, HaltwireError
+from haltwire import ApiError, Halted, HaltwireError
 from haltwire.adapters.langchain import Haltwire
 from haltwire.testing import Reply, ToolCall
 from tests.adapters.drivers.langchain import model_at
@@ -174,3 +174,17 @@ async def test_a_hosted_tool_is_refused_on_a_direct_call(client, provider, model
             await asyncio.to_thread(searching.invoke, "Search.")
 
     assert provider.calls == []
+
+
+async def test_a_blocking_client_does_not_send_a_retry_that_the_run_cannot_pay_for(
+    client, provider, caplog
+):
+    provider.script = Reply(hangs_up=True)
+    model = Haltwire().model(model_at(provider.url, max_retries=2, max_tokens=1000))
+
+    with pytest.raises(Halted, match="dollar"):
+        async with client.run(dollars=0.011):
+            await asyncio.to_thread(model.invoke, "Hello.")
+
+    assert len(provider.calls) == 1
+    assert "Retrying" not in caplog.text

@@ -10,9 +10,10 @@ from llama_index.core.prompts import PromptTemplate
 from llama_index.core.tools import FunctionTool
 from llama_index.core.workflow import Context
 from llama_index.llms.openai import OpenAIResponses
+from openai import APIConnectionError
 from pydantic import BaseModel
 
-from haltwire import ApiError, Halted
+from haltwire import ApiError, Halted, HaltwireError
 from haltwire.adapters.llama_index import govern
 from haltwire.testing import Reply, ToolCall
 from tests.adapters.drivers.llama_index import AnyModel, model
@@ -217,3 +218,31 @@ async def test_a_programs_own_tool_is_checked_though_it_is_named_handoff(
         await govern(model(provider.url)).apredict_and_call([tool], "Go.")
 
     assert ran == []
+
+
+async def test_an_ungoverned_llm_is_refused_inside_a_run_unless_it_uses_the_proxy(client, provider):
+    govern(model(provider.url))
+    forgotten = model(provider.url)
+
+    async with client.run() as run:
+        for way in ("", "a", "stream_", "astream_"):
+            for kind in ("chat", "complete"):
+                with pytest.raises(HaltwireError, match="test-chat was not called"):
+                    await finished(forgotten, way + kind, "Hello.")
+        assert provider.calls == []
+        options = run.anthropic_options()
+        await model(options["base_url"], options["api_key"]).acomplete("Hello.")
+
+    await forgotten.acomplete("Hello.")
+    assert len(provider.calls) == 2
+
+
+async def test_llama_index_does_not_retry_unseen_on_top_of_its_client(client, haltwire, provider):
+    provider.script = Reply(hangs_up=True)
+    llm = govern(model(provider.url, max_retries=2))
+
+    with pytest.raises(APIConnectionError):
+        async with client.run(id="job"):
+            await finished(llm, "chat", "Hello.")
+
+    assert len(provider.calls) == len(await haltwire.ledger("job")) == 3

@@ -1,5 +1,6 @@
 """What only the OpenAI Agents SDK has."""
 
+from contextlib import nullcontext
 from dataclasses import replace
 
 import pytest
@@ -161,3 +162,23 @@ async def test_a_hosted_tool_needs_the_proxy(client, provider, config):
         assert provider.calls == []
         config = openai_agents.govern(agent, config, client=proxied)
         assert (await Runner.run(agent, "Go.", run_config=config)).final_output == "ok"
+
+
+@pytest.mark.parametrize("is_governed", [True, False])
+async def test_a_run_that_a_tool_starts_is_counted_or_refused(
+    client, haltwire, provider, config, is_governed
+):
+    provider.script = [Reply(tool_call=ToolCall("ask", {})), Reply("Yes."), Reply("Done.")]
+    inner = Agent("inner", model="test-chat")
+
+    @function_tool(failure_error_function=None)
+    async def ask() -> str:
+        own = openai_agents.govern(inner, config) if is_governed else config
+        return (await Runner.run(inner, "Well?", run_config=own)).final_output
+
+    with nullcontext() if is_governed else pytest.raises(HaltwireError, match="nothing governs"):
+        async with client.run(id="job"):
+            await run(Agent("outer", model="test-chat", tools=[ask]), config)
+
+    loops = (await haltwire.usage("job"))["loops"]
+    assert loops == len(provider.calls) == (3 if is_governed else 1)

@@ -6,6 +6,7 @@ from contextlib import nullcontext
 import pytest
 from pydantic_ai import Agent, BinaryContent, ModelAPIError, RunContext, UsageLimits
 from pydantic_ai.capabilities import NativeTool
+from pydantic_ai.models import check_allow_model_requests
 from pydantic_ai.models.fallback import FallbackModel
 from pydantic_ai.native_tools import WebSearchTool
 
@@ -170,3 +171,16 @@ async def test_a_prompt_is_not_sent_to_be_counted_past_the_policy(client, provid
             await agent_of(model).run("Write to ada@example.com.", usage_limits=counting)
 
     assert provider.free_requests == provider.calls == []
+
+
+async def test_a_request_from_a_function_that_the_adapter_does_not_know_is_refused(client):
+    def send_in_a_new_way():
+        check_allow_model_requests()
+
+    def embed(self):
+        check_allow_model_requests()
+
+    async with client.run():
+        embed(None)
+        with pytest.raises(HaltwireError, match="nothing governs it"):
+            send_in_a_new_way()

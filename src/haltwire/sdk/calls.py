@@ -1,23 +1,24 @@
 """A model call under a run's cap: a hold before it leaves, and a settle however it ends."""
 
 import asyncio
-from collections.abc import AsyncGenerator, AsyncIterable, Awaitable, Sequence
+from collections.abc import AsyncGenerator, AsyncIterable, Awaitable, Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from types import TracebackType
 from typing import Literal, Self, TypeVar
 from urllib.parse import unquote
 
 from msgspec.structs import replace
 
-from haltwire.sdk.errors import HaltwireError, Unreachable, causes_of, refusal_in, unsent
+from haltwire.sdk.errors import HaltwireError, Unreachable, refusal_in, unsent
 from haltwire.sdk.portal import Pending
 from haltwire.sdk.retries import Attempts, Retries
+from haltwire.sdk.sending import listen_for_retries, outcome_of, sending
 from haltwire.sdk.session import Session
 from haltwire.wire import gate as wire
 
 Result = TypeVar("Result")
 
-_NEVER_CONNECTED = ("ConnectError", "ConnectTimeout", "ClientConnectorError")
 _NO_BOUND = (
     "{!r} has a cost or an effect that an adapter cannot bound. Give the model's client "
     "`run.openai_options()` or `run.anthropic_options()`: the proxy can govern it."
@@ -66,6 +67,7 @@ class ModelCall:
         self._waiting: tuple[asyncio.AbstractEventLoop, asyncio.Timeout] | None = None
 
     def begin(self) -> Pending[Self]:
+        listen_for_retries()
         return self._session.portal.start(self._begin())
 
     def end(self, error: BaseException | None = None) -> None:
@@ -95,7 +97,8 @@ class ModelCall:
                 self._waiting = asyncio.get_running_loop(), timer
                 if self._stop:
                     self._cut()
-                result = await work
+                with sending(self._retrying):
+                    result = await work
                 self._has_answer = True
                 return result
         except TimeoutError:
@@ -104,6 +107,11 @@ class ModelCall:
             raise
         finally:
             self._waiting = None
+
+    def block(self, work: Callable[[], Result]) -> Result:
+        """Call a provider's client that blocks. Its retries each wait for a hold."""
+        with sending(partial(self._retrying, blocks=True)):
+            return work()
 
     async def stream(self, items: AsyncIterable[Result]) -> AsyncGenerator[Result, None]:
         """`wait` for each item. The caller says what it `saw`, and closes `items`."""
@@ -171,13 +179,22 @@ class ModelCall:
         self._is_begun, self.is_edited = True, bool(held.edits)
         self.texts = [held.edits.get(place, text) for place, text in enumerate(self.texts)]
         self.limit = held.limit or self.limit
-        if self._retries and not self._is_under(link.url):  # The proxy sees each attempt.
+        if not self._is_under(link.url):  # The proxy sees each attempt.
             holder.expect(self._retries, self.limit, self._is_answered)
         if self._base_url is None or self._is_under(link.url):
             self.headers = {wire.HOLD_HEADER: held.id}
             if session.id.isascii():
                 self.headers["X-Haltwire-Run-Id"] = session.id
         return self
+
+    def _retrying(self, was_billed: bool, *, blocks: bool = False) -> None:
+        """A client that is awaited pauses before it retries, and is cut off if that is refused."""
+        if was_billed and (holder := self._holder):
+            renewing = self._session.portal.start(holder.retry())
+            if blocks:
+                renewing.wait()
+        if self._stop:
+            raise self._stop
 
     def _is_answered(self) -> bool:
         return self._has_answer or bool(self._streamed_bytes)
@@ -192,13 +209,7 @@ class ModelCall:
             return "unsent"
         if error is None:
             return "ok"
-        for cause in () if self.used or self._streamed_bytes else causes_of(error):
-            status = getattr(cause, "status_code", None)
-            if isinstance(status, int) and status >= 400:
-                return "rejected"
-            if type(cause).__name__ in _NEVER_CONNECTED:
-                return "unsent"
-        return "failed"
+        return "failed" if self.used or self._streamed_bytes else outcome_of(error)
 
     def _stopped(self, why: HaltwireError) -> None:
         self._session.latch(why)

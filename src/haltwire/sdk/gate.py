@@ -20,12 +20,14 @@ from collections.abc import Mapping, Sequence
 
 from haltwire.sdk.calls import ModelCall, is_under
 from haltwire.sdk.current import RunHandle, session_of
+from haltwire.sdk.errors import Halted
+from haltwire.sdk.holds import Holder
 from haltwire.sdk.permits import Permit, permit_for, tool_call
 from haltwire.sdk.portal import Pending
 from haltwire.sdk.retries import Retries
 from haltwire.sdk.screens import screened
 from haltwire.sdk.session import Session
-from haltwire.wire.gate import Hold, Returned, Said, Screened, Used
+from haltwire.wire.gate import Hold, Returned, Said, Screened, Settle, Used
 
 __all__ = ["Gate", "Hold", "ModelCall", "Permit", "Retries", "Returned", "Said", "Used", "gate_of"]
 
@@ -66,9 +68,23 @@ class Gate:
         """`base_url` is where the model's client sends it, if that is known.
 
         `hosted` names the tools that the provider would run. Only the proxy can bound those.
-        `retries` are those that the client makes by itself. Each gets a hold of its own.
+        `retries` are those that the client makes after a timeout, in case it does not log them.
         """
         return ModelCall(self._session, hold, base_url, hosted, retries)
+
+    def halt_for_stray(self, why: str, used: Used | None) -> Halted:
+        """For a model call that is found only once it has left. It is charged if it is known."""
+        session = self._session
+        if used and used.model:
+            session.reports.send(self._charge(used), matters=True)
+        session.latch(halt := Halted(f"haltwire stopped run {session.id}: {why}", "ungoverned"))
+        return halt
+
+    async def _charge(self, used: Used) -> None:
+        session, least = self._session, Hold(model=used.model, parts=[], limit=1)
+        holder = Holder(await session.link(), session.id, least, session.latch)
+        await holder.held()
+        await holder.settle(Settle("ok", used))
 
     def is_proxied(self, base_url: str | None) -> bool:
         """Whether a client with this address calls through the run's proxy."""

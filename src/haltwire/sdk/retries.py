@@ -1,7 +1,8 @@
 """A hold for each attempt that a provider's client makes by itself.
 
-Such a client gives up on a request after its timeout and sends it again, telling nobody, and the
-provider may bill both. So after that time the first costs its hold, and another is taken.
+Such a client sends a request again after a timeout or a broken connection, and the provider may
+bill both. So the first then costs its hold, and another is taken. OpenAI's and Anthropic's clients
+log each retry. For any other, the passing of its timeout is all that there is to go by.
 """
 
 import asyncio
@@ -16,8 +17,8 @@ from haltwire.sdk.link import Link
 from haltwire.wire import gate as wire
 
 _TOO_DEAR = (
-    "The model did not answer within its client's timeout, and haltwire cannot hold enough for a "
-    "second attempt. Stream the reply, or give the client more time."
+    "The model's client got no answer, and haltwire cannot hold enough for a second attempt. "
+    "Stream the reply, or give the client more time."
 )
 
 
@@ -41,35 +42,57 @@ class Attempts:
         self._hold = hold
         self._on_stop = on_stop
         self._holder = Holder(link, run_id, hold, on_stop)
-        self._renewing: asyncio.Task[None] | None = None
+        self._renews = False
+        self._renewing = asyncio.Lock()
+        self._renewals = 0
+        self._retries_heard = 0
+        self._timer: asyncio.Task[None] | None = None
 
     async def held(self) -> wire.Held:
         return await self._holder.held()
 
-    def expect(self, retries: Retries, limit: int | None, is_answered: Callable[[], bool]) -> None:
+    def expect(
+        self, retries: Retries | None, limit: int | None, is_answered: Callable[[], bool]
+    ) -> None:
         """The client sends the same request again, so its `limit` cannot be lowered."""
-        hold = replace(self._hold, limit=limit, thinking_tokens=limit or 0)
-        self._renewing = asyncio.create_task(self._renew(retries, hold, is_answered))
+        self._hold = replace(self._hold, limit=limit, thinking_tokens=limit or 0)
+        self._renews = True
+        if retries:
+            self._timer = asyncio.create_task(self._time(retries, is_answered))
+
+    async def retry(self) -> None:
+        """The client says that it has lost an attempt. The timer may have seen to that already."""
+        self._retries_heard += 1
+        await self._renew(self._retries_heard)
 
     async def settle(self, settle: wire.Settle) -> None:
-        if self._renewing:
-            self._renewing.cancel()
+        if settle.outcome == "ok":
+            async with self._renewing:  # An answer can come before its hold, and must be charged.
+                pass
+        self._renews = False
+        if self._timer:
+            self._timer.cancel()
         await self._holder.settle(settle)
 
-    async def _renew(
-        self, retries: Retries, hold: wire.Hold, is_answered: Callable[[], bool]
-    ) -> None:
-        for _ in range(retries.times):
+    async def _time(self, retries: Retries, is_answered: Callable[[], bool]) -> None:
+        for lost in range(1, retries.times + 1):
             await asyncio.sleep(retries.timeout_s)
             if is_answered():
                 return
+            await self._renew(lost)
+
+    async def _renew(self, lost: int) -> None:
+        async with self._renewing:
+            if not self._renews or lost <= self._renewals:
+                return
             # The server has the new one wait, if it needs the money that the last still holds.
-            last = self._holder
-            self._holder = Holder(self._link, self._run_id, hold, self._on_stop)
+            last, self._renewals = self._holder, lost
+            self._holder = Holder(self._link, self._run_id, self._hold, self._on_stop)
             try:
                 await last.settle(wire.Settle("failed"))
-                if 0 < (await self._holder.held()).limit < (hold.limit or 0):
+                if 0 < (await self._holder.held()).limit < (self._hold.limit or 0):
                     raise Halted(_TOO_DEAR, "dollar_budget_exceeded", is_final=False)
             except HaltwireError as refusal:
-                self._on_stop(refusal)
-                return
+                if self._renews:
+                    self._renews = False
+                    self._on_stop(refusal)

@@ -136,6 +136,8 @@ class ScriptedProvider:
         if not (write_events and is_stream):
             received.dollars += len(tokens) * per_output
             await asyncio.sleep(reply.delay_s)
+            if reply.hangs_up and request.transport:
+                request.transport.close()
             return web.json_response(write_whole(answer), headers=headers)
 
         def billed_events() -> Iterable[bytes]:

@@ -54,6 +54,8 @@ class Reply:
     """Between the tokens of a stream."""
     break_after: int | None = None
     """End a stream after this many tokens, with no closing event."""
+    hangs_up: bool = False
+    """Bill a reply that is not streamed, and close the connection in its stead."""
 
     @property
     def tool_calls(self) -> Sequence[ToolCall]:

@@ -33,3 +33,5 @@ class Task:
     """
     stream: bool = False
     side_effects: dict[str, str] = field(default_factory=dict)
+    retries: int = 0
+    """Those that the model's client makes by itself."""

@@ -15,7 +15,11 @@ TOOLS = [{"type": "function", "function": {"name": "shell", "parameters": PARAME
 
 async def drive(task):
     messages, parts = [{"role": "user", "content": task.prompt}], [Said(task.prompt)]
-    options = {"base_url": f"{task.address}/v1", "api_key": task.api_key, "max_retries": 0}
+    options = {
+        "base_url": f"{task.address}/v1",
+        "api_key": task.api_key,
+        "max_retries": task.retries,
+    }
     async with openai.AsyncOpenAI(**options) as client:
         while (reply := await _ask(client, messages, parts, task.stream)).tool_calls:
             calls = [

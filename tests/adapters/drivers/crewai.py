@@ -4,8 +4,8 @@ from crewai.tools import tool
 from haltwire.adapters.crewai import govern
 
 
-def model(address, api_key="made-up-key", **more):
-    options = {"base_url": f"{address}/v1", "api_key": api_key, "max_retries": 0}
+def model(address, api_key="made-up-key", max_retries=0, **more):
+    options = {"base_url": f"{address}/v1", "api_key": api_key, "max_retries": max_retries}
     return LLM(model="test-chat", provider="openai", **options, **more)
 
 
@@ -20,6 +20,8 @@ def crew_of(agent, prompt="Tidy up.", **more):
 
 
 async def drive(task):
-    agent = agent_of(model(task.address, task.api_key, stream=task.stream), task.shell)
+    agent = agent_of(
+        model(task.address, task.api_key, task.retries, stream=task.stream), task.shell
+    )
     crew = govern(crew_of(agent, task.prompt), side_effects=task.side_effects)
     return (await crew.akickoff()).raw

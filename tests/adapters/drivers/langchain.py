@@ -7,16 +7,16 @@ from openai import DefaultAsyncHttpxClient
 from haltwire.adapters.langchain import Haltwire
 
 
-def model_at(address, api_key="made-up-key", **options):
+def model_at(address, api_key="made-up-key", max_retries=0, **options):
     base_url = f"{address}/v1"
     return ChatOpenAI(
-        model="test-chat", base_url=base_url, api_key=api_key, max_retries=0, **options
+        model="test-chat", base_url=base_url, api_key=api_key, max_retries=max_retries, **options
     )
 
 
 async def drive(task):
     async with DefaultAsyncHttpxClient() as http:
-        model = model_at(task.address, task.api_key, http_async_client=http)
+        model = model_at(task.address, task.api_key, task.retries, http_async_client=http)
         middleware = [Haltwire(side_effects=task.side_effects)]
         agent = create_agent(model, [task.shell], middleware=middleware)
         asked = {"messages": [task.prompt]}

@@ -15,10 +15,11 @@ class AnyModel(OpenAI):
 
 
 def model(address, api_key="made-up-key", **more):
-    return AnyModel("test-chat", api_base=f"{address}/v1", api_key=api_key, max_retries=0, **more)
+    more.setdefault("max_retries", 0)
+    return AnyModel("test-chat", api_base=f"{address}/v1", api_key=api_key, **more)
 
 
 async def drive(task):
-    llm = model(task.address, task.api_key)
+    llm = model(task.address, task.api_key, max_retries=task.retries)
     agent = FunctionAgent(llm=llm, tools=[task.shell], streaming=task.stream)
     return str(await govern(agent, side_effects=task.side_effects).run(task.prompt))

@@ -9,7 +9,11 @@ UNTRACED = RunConfig(tracing_disabled=True)
 
 
 async def drive(task):
-    options = {"base_url": f"{task.address}/v1", "api_key": task.api_key, "max_retries": 0}
+    options = {
+        "base_url": f"{task.address}/v1",
+        "api_key": task.api_key,
+        "max_retries": task.retries,
+    }
     async with AsyncOpenAI(**options) as client:
         model = OpenAIResponsesModel("test-chat", client)
         agent = Agent("tidier", model=model, tools=[function_tool(task.shell)])

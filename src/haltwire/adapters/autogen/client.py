@@ -19,7 +19,9 @@ from autogen_core.models import (
 )
 from autogen_core.tools import Tool
 
+from haltwire.adapters.autogen.events import counting, watch
 from haltwire.adapters.autogen.streams import closable
+from haltwire.adapters.extras import needs_details
 from haltwire.adapters.lineage import comes_from
 from haltwire.adapters.reading import Reading
 from haltwire.adapters.settings import Settings, lowered
@@ -43,17 +45,20 @@ class GovernedClient(ChatCompletionClient):
                 "client for OpenAI, with any `base_url`, or its client for Anthropic."
             )
         # `dump_component` leaves out `max_completion_tokens` and others that bear on the cost.
+        needs_details("autogen", client, "_raw_config")
         config = vars(client)["_raw_config"]
         self._config = config if self._is_openai else {"max_tokens": _ANTHROPIC_LIMIT, **config}
         variable = "OPENAI_BASE_URL" if self._is_openai else "ANTHROPIC_BASE_URL"
         self._address = str(config.get("base_url") or os.environ.get(variable, ""))
+        watch()
 
     async def create(self, messages: Sequence[LLMMessage], **options: Any) -> CreateResult:
         request = _Request(self, messages, options)
         async with request.call as call:
             messages, options = request.governed()
-            result = await call.wait(self._client.create(messages, **options))
-            call.used = _used(result)
+            with counting(call):
+                result = await call.wait(self._client.create(messages, **options))
+            call.used = call.used or _used(result)
         return result
 
     async def create_stream(
@@ -105,6 +110,7 @@ class _Request:
     def __init__(
         self, client: GovernedClient, messages: Sequence[LLMMessage], options: Mapping[str, Any]
     ) -> None:
+        watch()
         self._messages, self._options = messages, options
         self._named = named = {**client._config, **options.get("extra_create_args", {})}
         settings, reading = Settings(named), Reading()

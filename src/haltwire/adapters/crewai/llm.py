@@ -10,12 +10,14 @@ from crewai import BaseLLM
 from crewai.types.usage_metrics import UsageMetrics
 
 from haltwire.adapters.crewai import hooks
+from haltwire.adapters.extras import needs_details
 from haltwire.adapters.governing import checked_already
 from haltwire.adapters.reading import Reading, Role
 from haltwire.adapters.settings import Settings, lowered
 from haltwire.adapters.subclassing import Governed, twin
 from haltwire.sdk.errors import Blocked, HaltwireError
 from haltwire.sdk.gate import Used
+from haltwire.sdk.sending import sending
 
 Messages = str | list[dict[str, Any]]
 
@@ -28,6 +30,7 @@ _OPTIONS = (
     "response_model",
 )
 _ROLES: Mapping[str, Role] = {"system": "system", "assistant": "assistant"}
+_DETAILS = ("_track_token_usage_internal", "_emit_stream_chunk_event", "_effective_stream")
 _PLANNING = "create_reasoning_plan"
 """CrewAI's own function, by which a model hands in a plan."""
 
@@ -40,9 +43,9 @@ class GovernedLlm(Governed):
     def call(self, messages: Messages, *args: Any, **kwargs: Any) -> Any:
         with hooks.aborting():
             request = _Request(self, messages, dict(zip(_OPTIONS, args, strict=False), **kwargs))
-            with request.call:
+            with request.call as call:
                 try:
-                    return request.send(self.plain.call)
+                    return call.block(partial(request.send, self.plain.call))
                 except _Cut as cut:
                     stop = cut.stop.with_traceback(None)
                 gc.collect()  # CrewAI drops the provider's stream, which then hangs up.
@@ -86,6 +89,7 @@ class _Request:
     is_awaited = False
 
     def __init__(self, llm: Any, messages: Messages, options: dict[str, Any]) -> None:
+        needs_details("crewai", llm.plain, *_DETAILS)
         hooks.install()  # Each time, since a program may clear CrewAI's hooks.
         self._llm, self._messages, self._options = llm, messages, options
         self._usage = UsageMetrics()
@@ -153,7 +157,7 @@ class _Request:
             permit = self._llm.governing.check(name, arguments, function).wait()
         except Blocked as blocked:
             return str(blocked)
-        with permit, checked_already(name, function):
+        with permit, checked_already(name, function), sending(None):
             permit.result = function(**arguments)
         return permit.result
 

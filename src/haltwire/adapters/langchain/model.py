@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncGenerator, AsyncIterator, Generator, Iterator, Sequence
 from contextlib import aclosing, closing
+from functools import partial
 from typing import Any, cast
 
 from langchain_core.language_models import BaseChatModel, LanguageModelInput
@@ -64,10 +65,10 @@ class GovernedChatModel(BaseChatModel):
     def _generate(
         self, messages: Messages, stop: Stop = None, run_manager: Any = None, **options: Any
     ) -> ChatResult:
-        with (request := _Request(self, messages, options)).call:
+        with (request := _Request(self, messages, options)).call as call:
             model, sent = request.as_held()
-            request.tally.add(reply := model.invoke(stop=stop, **sent))
-            request.call.used = request.tally.used()
+            request.tally.add(reply := call.block(partial(model.invoke, stop=stop, **sent)))
+            call.used = request.tally.used()
         return ChatResult(generations=[ChatGeneration(message=reply)])
 
     async def _agenerate(
@@ -82,12 +83,13 @@ class GovernedChatModel(BaseChatModel):
     def _stream(
         self, messages: Messages, stop: Stop = None, run_manager: Any = None, **options: Any
     ) -> Iterator[ChatGenerationChunk]:
-        with (request := _Request(self, messages, options)).call:
+        with (request := _Request(self, messages, options)).call as call:
             model, sent = request.as_held()
             chunks = cast(Generator[AIMessage], model.stream(stop=stop, **sent))
             with closing(chunks):
-                yield from map(request.passing, chunks)
-            request.call.used = request.tally.used()
+                while chunk := call.block(partial(next, chunks, None)):
+                    yield request.passing(chunk)
+            call.used = request.tally.used()
 
     async def _astream(
         self, messages: Messages, stop: Stop = None, run_manager: Any = None, **options: Any

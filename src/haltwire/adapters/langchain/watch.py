@@ -12,14 +12,15 @@ from typing import Any
 from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.tracers.context import register_configure_hook
 
+from haltwire.adapters.strays import is_stray, ungoverned
 from haltwire.sdk.current import current_run
 from haltwire.sdk.errors import HaltwireError
-from haltwire.sdk.gate import gate_of
 
 MARK = "haltwire_governed"
 """In the metadata of a model call that is held for."""
 ADDRESSES = ("openai_api_base", "anthropic_api_url", "base_url")
 
+_REMEDY = "Put `Haltwire()` last in its agent's middleware, or use `Haltwire().model(model)`."
 _CHECKED: ContextVar[str | None] = ContextVar("haltwire.checked", default=None)
 
 
@@ -37,14 +38,9 @@ class _Watch(BaseCallbackHandler):
     ignore_chain = ignore_retriever = ignore_retry = ignore_custom_event = True
 
     def on_chat_model_start(self, serialized: dict[str, Any], messages: Any, **more: Any) -> None:
-        if current_run() is None or MARK in (more.get("metadata") or ()):
-            return
-        fields = serialized.get("kwargs", {})
-        if not any(gate_of().is_proxied(fields.get(name)) for name in ADDRESSES):
-            raise HaltwireError(
-                f"The model {serialized.get('name')} was not called, since nothing governs it. Put "
-                "`Haltwire()` last in its agent's middleware, or use `Haltwire().model(model)`."
-            )
+        addresses = map(serialized.get("kwargs", {}).get, ADDRESSES)
+        if MARK not in (more.get("metadata") or ()) and is_stray(*addresses):
+            raise ungoverned(serialized.get("name"), _REMEDY)
 
     def on_llm_start(self, serialized: dict[str, Any], prompts: Any, **more: Any) -> None:
         self.on_chat_model_start(serialized, prompts, **more)

@@ -4,6 +4,7 @@ import asyncio
 import gc
 from collections.abc import AsyncGenerator, Generator, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from llama_index.core.llms import LLM, ChatMessage
@@ -14,6 +15,7 @@ from haltwire.adapters.governing import Governing
 from haltwire.adapters.lineage import comes_from
 from haltwire.adapters.llama_index.messages import Counts, Prompt, Reply, copied
 from haltwire.adapters.llama_index.tools import checked
+from haltwire.adapters.llama_index.watch import address_in, watch
 from haltwire.adapters.reading import Reading
 from haltwire.adapters.settings import Settings, lowered
 from haltwire.adapters.subclassing import Governed, governed, twin
@@ -26,6 +28,7 @@ _BILLED = ("tools", "functions", "response_format", "text", "instructions", "sys
 
 
 def govern_llm(llm: LLM, governing: Governing) -> LLM:
+    watch()
     if isinstance(llm, StructuredLLM):
         llm.llm = govern_llm(llm.llm, governing)
         return llm
@@ -50,9 +53,8 @@ class _Request:
         kinds = [tool.get("type", "function") for tool in tools if isinstance(tool, dict)]
         hosted = [kind for kind in kinds if kind not in ("function", "custom")]
         self._hold = settings.hold(named.get("model") or llm.metadata.model_name, reading)
-        address = named.get("api_base") or named.get("base_url")
         self.call = llm.governing.gate.model_call(
-            self._hold, address, hosted + settings.unbounded, settings.retries()
+            self._hold, address_in(named), hosted + settings.unbounded, settings.retries()
         )
 
     def send(self) -> Any:
@@ -64,6 +66,11 @@ class _Request:
             kwargs["extra_headers"] = {**kwargs.get("extra_headers", {}), **call.headers}
         if "stream" in self._method and comes_from(llm, _OPENAI_CHAT):
             kwargs.setdefault("stream_options", {"include_usage": True})
+        if comes_from(llm, _OPENAI):
+            # LlamaIndex would retry, unseen, on top of its client. That keeps its own retries,
+            # or has none if LlamaIndex comes to make it in another way.
+            options = getattr(llm, "_get_credential_kwargs", None)
+            changes |= {"max_retries": 0, "_get_credential_kwargs": options}
         prompt = copied(self._prompt, Reading(call.texts)) if call.is_edited else self._prompt
         return getattr(twin(llm, llm.plain, **changes), self._method)(prompt, **kwargs)
 
@@ -74,9 +81,9 @@ class _Request:
 
     def stream(self) -> Generator[Reply, None, None]:
         with self.call:
-            pieces = self.send()
+            pieces = self.call.block(self.send)
             try:
-                for piece in pieces:
+                while piece := self.call.block(partial(next, pieces, None)):
                     yield self._saw(piece)
             except BaseException:
                 pieces.close()
@@ -172,7 +179,7 @@ class _OtherLlm(_Llm):
 
 def _answer(request: _Request) -> Reply:
     with request.call:
-        return request.whole(request.send())
+        return request.whole(request.call.block(request.send))
 
 
 async def _await_answer(request: _Request) -> Reply:

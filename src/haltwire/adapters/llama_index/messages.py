@@ -13,8 +13,8 @@ from llama_index.core.base.llms.types import (
     TextBlock,
     ToolCallBlock,
 )
-from pydantic import BaseModel
 
+from haltwire.adapters.counts import fields_of, used_in
 from haltwire.adapters.reading import Reading, Role
 from haltwire.wire.gate import Used
 
@@ -77,9 +77,9 @@ class Counts:
         self._about: dict[str, str] = {}
 
     def read(self, reply: Reply) -> None:
-        raw = _fields(reply.raw)
-        for body in (raw, _fields(raw.get("message")), _fields(raw.get("response"))):
-            if usage := _fields(body.get("usage")):
+        raw = fields_of(reply.raw)
+        for body in (raw, fields_of(raw.get("message")), fields_of(raw.get("response"))):
+            if usage := fields_of(body.get("usage")):
                 self._usage |= {name: count for name, count in usage.items() if count is not None}
                 for name in ("id", "model", "service_tier"):
                     self._about[name] = body.get(name) or self._about.get(name, "")
@@ -90,26 +90,4 @@ class Counts:
 
     @property
     def used(self) -> Used | None:
-        usage = self._usage
-        sent = usage.get("prompt_tokens", usage.get("input_tokens"))
-        written = usage.get("completion_tokens", usage.get("output_tokens"))
-        if not sent or written is None:
-            return None
-        details = _fields(usage.get("prompt_tokens_details") or usage.get("input_tokens_details"))
-        # Anthropic counts the cache beside the input, and OpenAI within it.
-        read = usage.get("cache_read_input_tokens", 0)
-        stored = usage.get("cache_creation_input_tokens", 0)
-        sent += 0 if "prompt_tokens" in usage else read + stored
-        return Used(
-            input_tokens=sent,
-            output_tokens=max(written, (usage.get("total_tokens") or 0) - sent),
-            cache_read_tokens=details.get("cached_tokens") or read,
-            cache_write_tokens=details.get("cache_write_tokens") or stored,
-            model=self._about.get("model", ""),
-            response_id=self._about.get("id", ""),
-            service_tier=self._about.get("service_tier", ""),
-        )
-
-
-def _fields(raw: object) -> Mapping[str, Any]:
-    return dict(raw) if isinstance(raw, Mapping | BaseModel) else {}
+        return used_in({**self._about, "usage": self._usage})

@@ -18,6 +18,7 @@ with needs_extra("openai-agents"):
 
     from haltwire.adapters.openai_agents.model import GovernedModel
     from haltwire.adapters.openai_agents.tools import as_tool, guard, guard_all
+    from haltwire.adapters.openai_agents.watch import watch
 
 __all__ = ["as_tool", "govern"]
 
@@ -34,6 +35,7 @@ def govern(
 
     Models that are given by name are called with `client`. A model object does not show its own.
     """
+    watch()
     guard_all(agent)  # A run that is resumed calls tools before it calls a model.
     config = config or RunConfig()
     if client:

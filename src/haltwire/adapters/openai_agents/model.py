@@ -28,6 +28,7 @@ from openai import AsyncOpenAI
 
 from haltwire.adapters.governing import Governing
 from haltwire.adapters.openai_agents.items import read_input, used_by
+from haltwire.adapters.openai_agents.watch import watch
 from haltwire.adapters.reading import Reading
 from haltwire.adapters.settings import Settings, lowered
 from haltwire.sdk.errors import HaltwireError, unsent
@@ -136,6 +137,7 @@ class GovernedModel(Model):
         handoffs: list[Handoff[Any, Any]],
         stored: dict[str, Any],
     ) -> AsyncGenerator[tuple[ModelCall, tuple[str | None, Input, ModelSettings]]]:
+        watch()
         self._guard(tools)
         if self._config.model is None and not isinstance((caller := _CALLER.get()).model, Model):
             # The runner drops the defaults of a named model, as this one has no name.

@@ -19,7 +19,7 @@ from pydantic_ai.settings import ModelSettings
 from pydantic_ai.usage import RequestUsage
 
 from haltwire.adapters.pydantic_ai.messages import read_request
-from haltwire.adapters.pydantic_ai.watch import let_through
+from haltwire.adapters.pydantic_ai.watch import watch
 from haltwire.adapters.reading import Reading
 from haltwire.adapters.settings import Settings, lowered
 from haltwire.sdk.current import RunHandle
@@ -45,7 +45,7 @@ class GovernedModel(WrapperModel):
         model_request_parameters: ModelRequestParameters,
     ) -> ModelResponse:
         async with self._held(messages, model_settings, model_request_parameters) as (call, sent):
-            response = await call.wait(let_through(self.wrapped.request(*sent)))
+            response = await call.wait(self.wrapped.request(*sent))
             call.used = _used_by(response)
         return response
 
@@ -60,7 +60,7 @@ class GovernedModel(WrapperModel):
         held = self._held(messages, model_settings, model_request_parameters)
         async with held as (call, sent), AsyncExitStack() as stack:
             opening = self.wrapped.request_stream(*sent, run_context)
-            stream = await call.wait(let_through(stack.enter_async_context(opening)))
+            stream = await call.wait(stack.enter_async_context(opening))
             yield cast(StreamedResponse, _Watched(stream, call))
 
     async def compact_messages(
@@ -71,7 +71,7 @@ class GovernedModel(WrapperModel):
         async with held as (call, (messages, settings, _)):
             sent = replace(asked, messages=messages, model_settings=settings)
             compacting = self.wrapped.compact_messages(sent, instructions=instructions)
-            response = await call.wait(let_through(compacting))
+            response = await call.wait(compacting)
             call.used = _used_by(response)
         return response
 
@@ -98,6 +98,7 @@ class GovernedModel(WrapperModel):
         model_settings: ModelSettings | None,
         parameters: ModelRequestParameters,
     ) -> AsyncGenerator[tuple[ModelCall, Request]]:
+        watch()
         given: dict[str, Any] = {**(self.settings or {}), **(model_settings or {})}
         settings, reading = Settings({"cache": parameters.cache, **given}), Reading()
         read_request(messages, parameters, reading)

@@ -5,50 +5,43 @@ sends is the switch `ALLOW_MODEL_REQUESTS`, so that is given a value which knows
 """
 
 import inspect
-from collections.abc import Awaitable
-from contextvars import ContextVar
-from typing import TypeVar, cast
+from typing import cast
 
 from pydantic_ai import models
 
-from haltwire.sdk.current import current_run
-from haltwire.sdk.errors import HaltwireError
-from haltwire.sdk.gate import gate_of
+from haltwire.adapters.strays import is_stray, ungoverned
 
-Result = TypeVar("Result")
+_NOT_REQUESTS = (
+    *("count_tokens", "embed", "generate", "transcribe"),
+    *("batch_status", "batch_results", "batch_cancel"),
+)
+"""They consult the switch too."""
+_REMEDY = "Give its agent `capabilities=[Haltwire()]`, or use `GovernedModel(model)`."
 
-_BILLED = ("request", "request_stream", "compact_messages", "batch_create")
-_IS_HELD: ContextVar[bool] = ContextVar("haltwire.held", default=False)
 
-
-async def let_through(request: Awaitable[Result]) -> Result:
-    token = _IS_HELD.set(True)
-    try:
-        return await request
-    finally:
-        _IS_HELD.reset(token)
+def watch() -> None:
+    """A program that has switched requests off is left so."""
+    if models.ALLOW_MODEL_REQUESTS is True:
+        models.ALLOW_MODEL_REQUESTS = cast(bool, _Switch())
 
 
 class _Switch:
     def __bool__(self) -> bool:
-        if current_run() and not _IS_HELD.get() and (model := _asking_model()):
-            if not gate_of().is_proxied(model.base_url):
-                raise HaltwireError(
-                    f"The model {model.model_name} was not called, since nothing governs it. Give "
-                    "its agent `capabilities=[Haltwire()]`, or use `GovernedModel(model)`."
-                )
+        if is_stray():
+            function, model = _asker()
+            if function not in _NOT_REQUESTS and is_stray(getattr(model, "base_url", None)):
+                raise ungoverned(getattr(model, "model_name", ""), _REMEDY)
         return True
 
 
-def _asking_model() -> models.Model | None:
-    """The switch is not told who asks. Embeddings and counts of tokens consult it too."""
+def _asker() -> tuple[str, object]:
+    """The function that asks, and its first argument. One that is not found is refused."""
     frame = inspect.currentframe()
-    while frame and frame.f_code is not models.check_allow_model_requests.__code__:
+    while frame and frame.f_code.co_name != "check_allow_model_requests":
         frame = frame.f_back
-    if not (frame and (method := frame.f_back) and method.f_code.co_name in _BILLED):
-        return None
-    return model if isinstance(model := method.f_locals.get("self"), models.Model) else None
+    if not (frame and (asker := frame.f_back) and asker.f_code.co_argcount):
+        return "", None
+    return asker.f_code.co_name, asker.f_locals.get(asker.f_code.co_varnames[0])
 
 
-if models.ALLOW_MODEL_REQUESTS:
-    models.ALLOW_MODEL_REQUESTS = cast(bool, _Switch())
+watch()
