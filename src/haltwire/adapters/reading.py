@@ -14,13 +14,15 @@ One walk serves both ways, so a text cannot be put back in another's place.
 """
 
 from collections.abc import Callable, Iterable, Mapping
+from copy import copy
 from functools import partial
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from msgspec import DecodeError, json
 
 from haltwire.wire.gate import Hold, Returned, Said
 
+Item = TypeVar("Item")
 Role = Literal["system", "user", "assistant"]
 
 _IMAGES = ("image", "image_url", "input_image", "computer_screenshot")
@@ -108,6 +110,13 @@ class Reading:
             long_cache=self.long_cache,
             **more,
         )
+
+
+def edited(item: Item, name: str, value: object) -> Item:
+    """A copy with that field, unless nothing changes, as on a walk that only reads."""
+    if getattr(item, name) != value:
+        setattr(item := copy(item), name, value)
+    return item
 
 
 def arguments_in(given: object) -> dict[str, Any]:

@@ -3,7 +3,8 @@
 Such a model is given a subclass of its own class. A wrapper would hide all else that it can do.
 """
 
-from typing import Any, ClassVar, TypeVar
+from functools import lru_cache
+from typing import Any, ClassVar, TypeVar, cast
 
 from pydantic import BaseModel
 
@@ -27,9 +28,24 @@ def subclass(given: object, mixin: type[Governed], governing: Governing) -> None
         plain, earlier = given.plain, given.governing
         effects = {**earlier.side_effects, **governing.side_effects}
         governing = Governing(governing.run or earlier.run, effects)
-    kind: Any = type(plain.__name__, (mixin, plain), {"__module__": mixin.__module__})
-    kind.governing, kind.plain = governing, plain
+    if governing.run:
+        kind = _kind((mixin, plain), governing)
+    else:
+        kind = _shared_kind((mixin, plain), frozenset(governing.side_effects.items()))
     object.__setattr__(given, "__class__", kind)
+
+
+def _kind(bases: tuple[type, type], governing: Governing) -> type:
+    mixin, plain = bases
+    kind: Any = type(plain.__name__, bases, {"__module__": mixin.__module__})
+    kind.governing, kind.plain = governing, plain
+    return cast(type, kind)
+
+
+@lru_cache
+def _shared_kind(bases: tuple[type, type], effects: frozenset[tuple[str, str]]) -> type:
+    """Pydantic takes longer to make a class than all the rest of an agent's governing does."""
+    return _kind(bases, Governing(None, dict(effects)))
 
 
 def governed(model: Model, mixin: type[Governed], governing: Governing) -> Model:

@@ -23,7 +23,7 @@ from haltwire.adapters.autogen.events import counting, watch
 from haltwire.adapters.autogen.streams import closable
 from haltwire.adapters.extras import needs_details
 from haltwire.adapters.lineage import comes_from
-from haltwire.adapters.reading import Reading
+from haltwire.adapters.reading import Reading, edited
 from haltwire.adapters.settings import Settings, lowered
 from haltwire.sdk.current import RunHandle
 from haltwire.sdk.gate import Used, gate_of
@@ -152,11 +152,11 @@ def _copied(message: LLMMessage, reading: Reading) -> LLMMessage:
                 reading.called(call.id, call.name, call.arguments)
         case FunctionExecutionResultMessage():
             content = [
-                r.model_copy(update={"content": reading.returned(r.content, r.call_id, r.name)})
+                edited(r, "content", reading.returned(r.content, r.call_id, r.name))
                 for r in message.content
             ]
     reading.extra += filter(None, (getattr(message, name, None) for name in ("source", "thought")))
-    return message.model_copy(update={"content": content})
+    return edited(message, "content", content)
 
 
 def _used(result: CreateResult) -> Used | None:

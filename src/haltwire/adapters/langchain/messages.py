@@ -6,7 +6,7 @@ from typing import Any
 from langchain_core.messages import AIMessage, BaseMessage, SystemMessage, ToolMessage
 from langchain_core.messages.ai import UsageMetadata, add_usage
 
-from haltwire.adapters.reading import Reading
+from haltwire.adapters.reading import Reading, edited
 from haltwire.wire.gate import Used
 
 _LOCAL = ("function", "custom", "toolSpec", "bash_", "text_editor_", "memory_")
@@ -30,9 +30,7 @@ def _message(message: BaseMessage, reading: Reading) -> BaseMessage:
         for call in (*message.tool_calls, *message.invalid_tool_calls):
             reading.called(call["id"], call["name"] or "unknown", call["args"])
     reading.extra += filter(None, message.additional_kwargs.values())
-    return (
-        message if content == message.content else message.model_copy(update={"content": content})
-    )
+    return edited(message, "content", content)
 
 
 def read_options(options: Mapping[str, Any], reading: Reading) -> list[str]:

@@ -15,7 +15,7 @@ from llama_index.core.base.llms.types import (
 )
 
 from haltwire.adapters.counts import fields_of, used_in
-from haltwire.adapters.reading import Reading, Role
+from haltwire.adapters.reading import Reading, Role, edited
 from haltwire.wire.gate import Used
 
 Prompt = str | Sequence[ChatMessage]
@@ -45,17 +45,17 @@ def _message(message: ChatMessage, reading: Reading) -> ChatMessage:
         read = reading.result_of(more.get("tool_call_id"), more.get("name", ""))
     else:
         read = reading.speech_of(_ROLES.get(message.role.value, "user"))
-    return message.model_copy(update={"blocks": [_block(b, reading, read) for b in message.blocks]})
+    return edited(message, "blocks", [_block(b, reading, read) for b in message.blocks])
 
 
 def _block(block: Any, reading: Reading, read: Callable[[str], str]) -> Any:
     match block:
         case TextBlock():
-            return block.model_copy(update={"text": read(block.text)})
+            return edited(block, "text", read(block.text))
         case CitableBlock():
             reading.extra.append((block.title, block.source))
             content = [_block(each, reading, read) for each in block.content]
-            return block.model_copy(update={"content": content})
+            return edited(block, "content", content)
         case ToolCallBlock():
             reading.called(block.tool_call_id, block.tool_name, block.tool_kwargs)
         case ImageBlock():

@@ -1,16 +1,13 @@
 """Pydantic AI's messages, passed through a `Reading`."""
 
 from collections.abc import Callable
-from copy import copy
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic_ai import messages as ai
 from pydantic_ai.models import ModelRequestParameters
 
-from haltwire.adapters.reading import Reading
-
-Item = TypeVar("Item")
+from haltwire.adapters.reading import Reading, edited
 
 
 def read_request(
@@ -18,7 +15,7 @@ def read_request(
 ) -> tuple[list[ai.ModelMessage], ModelRequestParameters]:
     system = reading.speech_of("system")
     if parts := parameters.instruction_parts:
-        parts = [_with(part, "content", system(part.content)) for part in parts]
+        parts = [edited(part, "content", system(part.content)) for part in parts]
         parameters = replace(parameters, instruction_parts=parts)
     # Every request keeps the instructions of its time, and only the last are sent.
     instructed = [m for m in messages if isinstance(m, ai.ModelRequest) and m.instructions]
@@ -26,8 +23,8 @@ def read_request(
     read = []
     for message in messages:
         if message is last:
-            message = _with(message, "instructions", system(last.instructions or ""))
-        read.append(_with(message, "parts", [_part(part, reading) for part in message.parts]))
+            message = edited(message, "instructions", system(last.instructions or ""))
+        read.append(edited(message, "parts", [_part(part, reading) for part in message.parts]))
     for tool in (*parameters.function_tools, *parameters.output_tools):
         reading.extra.append((tool.name, tool.description, tool.parameters_json_schema))
     reading.extra += filter(None, [parameters.output_object, parameters.prompted_output_template])
@@ -37,25 +34,25 @@ def read_request(
 def _part(part: Any, reading: Reading) -> Any:
     match part:
         case ai.SystemPromptPart():
-            return _with(part, "content", reading.said(part.content, "system"))
+            return edited(part, "content", reading.said(part.content, "system"))
         case ai.TextPart():
-            return _with(part, "content", reading.said(part.content, "assistant"))
+            return edited(part, "content", reading.said(part.content, "assistant"))
         case ai.UserPromptPart():
-            return _with(part, "content", _content(part.content, reading.said, reading))
+            return edited(part, "content", _content(part.content, reading.said, reading))
         case ai.ToolCallPart():
             reading.called(part.tool_call_id, part.tool_name, part.args)
         case ai.ToolReturnPart():
             read = reading.result_of(part.tool_call_id, part.tool_name)
             files = _content(part.files, read, reading)
             text = part.model_response_str(wrap_if_error=False)
-            if (edited := read(text)) != text:
-                return _with(part, "content", [edited, *files] if files else edited)
+            if (masked := read(text)) != text:
+                return edited(part, "content", [masked, *files] if files else masked)
         case ai.FilePart():
             _content(part.content, reading.said, reading)
         case ai.SpeechPart() | ai.CompactionPart():
             reading.opaque = True
         case _ if isinstance(getattr(part, "content", None), str) and not _is_signed(part):
-            return _with(part, "content", reading.said(part.content))
+            return edited(part, "content", reading.said(part.content))
         case _:
             reading.extra.append(part)
     return part
@@ -82,10 +79,3 @@ def _content(content: Any, read: Callable[[str], str], reading: Reading) -> Any:
         case _:
             reading.opaque = True
     return content
-
-
-def _with(item: Item, name: str, value: object) -> Item:
-    """A copy, unless nothing changes."""
-    if getattr(item, name) != value:
-        setattr(item := copy(item), name, value)
-    return item
