@@ -4,6 +4,7 @@ from haltwire.sdk.current import current_run
 from haltwire.sdk.errors import HaltwireError
 from haltwire.sdk.gate import gate_of
 from haltwire.sdk.sending import is_sending
+from haltwire.sdk.session import log
 
 
 def is_stray(*addresses: str | None) -> bool:
@@ -14,5 +15,8 @@ def is_stray(*addresses: str | None) -> bool:
 
 
 def ungoverned(model: object, remedy: str) -> HaltwireError:
+    """It is logged too, since a framework may keep a tool's error to itself."""
     named = f"The model {model}" if model else "A model"
-    return HaltwireError(f"{named} was not called, since nothing governs it. {remedy}")
+    refusal = HaltwireError(f"{named} was not called, since nothing governs it. {remedy}")
+    log.warning("%s", refusal)
+    return refusal

@@ -23,15 +23,16 @@ class Governed:
 
 def subclass(given: object, mixin: type[Governed], governing: Governing) -> None:
     """Done again, it adds to the side effects that were declared before."""
-    plain = type(given)
+    plain: type = type(given)
     if isinstance(given, Governed):
         plain, earlier = given.plain, given.governing
         effects = {**earlier.side_effects, **governing.side_effects}
         governing = Governing(governing.run or earlier.run, effects)
+    bases: tuple[type, type] = mixin, plain
     if governing.run:
-        kind = _kind((mixin, plain), governing)
+        kind = _kind(bases, governing)
     else:
-        kind = _shared_kind((mixin, plain), frozenset(governing.side_effects.items()))
+        kind = _shared_kind(bases, frozenset(governing.side_effects.items()))
     object.__setattr__(given, "__class__", kind)
 
 
