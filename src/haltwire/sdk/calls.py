@@ -49,6 +49,8 @@ class ModelCall:
         self.is_edited = False
         self.is_excused = False
         """Whether it goes ahead ungoverned, in an outage."""
+        self.is_followed = False
+        """Set this if a tool's check or the run's end is sure to follow, to share its commit."""
         self.limit = hold.limit
         self.headers: dict[str, str] = {}
         """To send where that is possible. By them the proxy knows a call that is held already."""
@@ -77,7 +79,7 @@ class ModelCall:
         holder, self._holder = self._holder, None
         if holder:
             settle = wire.Settle(self._outcome(error), self.used, self._streamed_bytes)
-            self._session.reports.send(holder.settle(settle), matters=True)
+            self._session.reports.send(self._settle(holder, settle), matters=True)
 
     def withdraw(self) -> None:
         """End a call that was not sent after all, at no cost."""
@@ -186,6 +188,10 @@ class ModelCall:
             if session.id.isascii():
                 self.headers["X-Haltwire-Run-Id"] = session.id
         return self
+
+    async def _settle(self, attempts: Attempts, settle: wire.Settle) -> None:
+        holder = await attempts.last(is_answered=(is_ok := settle.outcome == "ok"))
+        await self._session.reports.settle(holder, settle, lingers=is_ok and self.is_followed)
 
     def _retrying(self, was_billed: bool, *, blocks: bool = False) -> None:
         """A client that is awaited pauses before it retries, and is cut off if that is refused."""

@@ -6,15 +6,17 @@ from functools import partial
 
 from aiohttp import ClientWebSocketResponse, WSMsgType
 from msgspec import json
+from msgspec.structs import replace
 
 from haltwire.sdk.errors import ApiError, HaltwireError, error_for
-from haltwire.sdk.link import Link
+from haltwire.sdk.link import POSTED, TIMEOUT_S, Link
 from haltwire.sdk.plain import ENCODER
 from haltwire.wire import gate as wire
 
 PROGRESS_S = 20
 SETTLE_S = 5
 WITHDRAW_S = 0.5
+LINGER_S = 0.003
 
 _ANSWER = json.Decoder(wire.Held | wire.Settled | wire.Refusal)
 
@@ -36,6 +38,8 @@ class Holder:
         self._on_stop = on_stop
         self._answer: asyncio.Future[wire.Held | HaltwireError] = loop.create_future()
         self._settle: asyncio.Future[wire.Settle] = loop.create_future()
+        self._then: asyncio.Future[wire.Post | None] = loop.create_future()
+        self._posted: wire.Posted | HaltwireError = link.unreachable()
         self._is_settled = False
         self._task = loop.create_task(self._converse(run_id, request))
 
@@ -45,20 +49,41 @@ class Holder:
             raise answer
         return answer
 
-    async def settle(self, settle: wire.Settle) -> None:
-        self._settle.set_result(settle)
+    async def settle(self, settle: wire.Settle, *, lingers: bool = False) -> None:
+        """One that `lingers` waits a moment for a request to `carry`."""
+        if lingers:
+            await asyncio.wait([self._then], timeout=LINGER_S)
+        self.leave()
+        self._settle.set_result(replace(settle, then=(then := self._then.result())))
         was_held = self._answer.done() and isinstance(self._answer.result(), wire.Held)
-        await asyncio.wait([self._task], timeout=SETTLE_S if was_held else WITHDRAW_S)
+        patience_s = TIMEOUT_S if then else SETTLE_S if was_held else WITHDRAW_S
+        await asyncio.wait([self._task], timeout=patience_s)
         self._task.cancel()
         if was_held and not self._is_settled:
             raise self._link.unreachable("a model call could not be settled, so it costs its hold")
+
+    @property
+    def can_carry(self) -> bool:
+        return not (self._then.done() or self._task.done())
+
+    async def carry(self, post: wire.Post) -> wire.Posted:
+        self._then.set_result(post)
+        await asyncio.wait([self._task])
+        if isinstance(self._posted, HaltwireError):
+            raise self._posted
+        return self._posted
+
+    def leave(self) -> None:
+        """Linger no more."""
+        if not self._then.done():
+            self._then.set_result(None)
 
     async def _converse(self, run_id: str, request: bytes) -> None:
         failure: HaltwireError = self._link.unreachable()
         try:
             await self._link.converse(run_id, partial(self._talk, request), self._answer.done)
         except HaltwireError as error:
-            failure = error
+            failure = self._posted = error
         finally:
             if not self._answer.done():
                 self._answer.set_result(failure)
@@ -71,6 +96,8 @@ class Holder:
         finally:
             speaking.cancel()
         self._is_settled = True
+        if self._then.result():
+            self._posted = await self._link.answer(socket, POSTED)
 
     async def _speak(self, socket: ClientWebSocketResponse) -> None:
         is_over = False

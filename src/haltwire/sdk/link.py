@@ -21,7 +21,7 @@ TIMEOUT_S = 30
 CLOSE_S = 0.2
 MAX_POST_BYTES = 2**16
 
-_POSTED = json.Decoder(Posted | Refusal)
+POSTED = json.Decoder(Posted | Refusal)
 
 
 class Link:
@@ -81,7 +81,7 @@ class Link:
                 await spare.close()
                 continue
             async with self._using(spare, run_id), asyncio.timeout(TIMEOUT_S):
-                posted: Posted = await self._answer(spare, _POSTED)
+                posted: Posted = await self.answer(spare, POSTED)
             return json.decode(posted.body, type=shape)
         return await self.ask(shape, "POST", run_path(run_id, f"/{route}"), text)
 
@@ -93,7 +93,14 @@ class Link:
     ) -> Shape:
         """Send one message and read its answer. A refusal is raised."""
         await socket.send_frame(request, aiohttp.WSMsgType.TEXT)
-        return await self._answer(socket, answers)
+        return await self.answer(socket, answers)
+
+    async def answer(
+        self, socket: aiohttp.ClientWebSocketResponse, answers: "json.Decoder[Shape | Refusal]"
+    ) -> Shape:
+        if isinstance(answer := await self.receive(socket, answers), Refusal):
+            raise _explained(answer)
+        return answer
 
     async def receive(
         self, socket: aiohttp.ClientWebSocketResponse, messages: "json.Decoder[Shape]"
@@ -125,13 +132,6 @@ class Link:
             )
         async with self._using(socket, run_id):
             return await talk(socket)
-
-    async def _answer(
-        self, socket: aiohttp.ClientWebSocketResponse, answers: "json.Decoder[Shape | Refusal]"
-    ) -> Shape:
-        if isinstance(answer := await self.receive(socket, answers), Refusal):
-            raise _explained(answer)
-        return answer
 
     @asynccontextmanager
     async def _using(

@@ -70,8 +70,7 @@ def tool_call(
 
 
 async def ruling_on(session: Session, call: wire.NewToolCall) -> wire.Ruling:
-    await session.ready()
-    return await session.post(wire.Ruling, "tool-calls", call)
+    return await session.post(wire.Ruling, "tool-calls", call, session.ready)
 
 
 async def permit_for(session: Session, call: wire.NewToolCall, timeout: float | None) -> Permit:

@@ -65,14 +65,15 @@ class Attempts:
         self._retries_heard += 1
         await self._renew(self._retries_heard)
 
-    async def settle(self, settle: wire.Settle) -> None:
-        if settle.outcome == "ok":
+    async def last(self, *, is_answered: bool) -> Holder:
+        """The one to settle. No more are taken."""
+        if is_answered:
             async with self._renewing:  # An answer can come before its hold, and must be charged.
                 pass
         self._renews = False
         if self._timer:
             self._timer.cancel()
-        await self._holder.settle(settle)
+        return self._holder
 
     async def _time(self, retries: Retries, is_answered: Callable[[], bool]) -> None:
         for lost in range(1, retries.times + 1):

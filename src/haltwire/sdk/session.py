@@ -9,14 +9,16 @@ from copy import copy
 from typing import TypeVar
 from urllib.parse import quote
 
+from msgspec import Raw, json
+
 from haltwire.sdk import terms as options
 from haltwire.sdk.connection import Connection
 from haltwire.sdk.errors import Halted, HaltwireError, Unreachable
-from haltwire.sdk.link import Link
+from haltwire.sdk.link import MAX_POST_BYTES, Link
 from haltwire.sdk.reports import Reports
 from haltwire.sdk.terms import Terms
 from haltwire.wire import runs as wire
-from haltwire.wire.gate import Noted
+from haltwire.wire.gate import Noted, Post
 
 Shape = TypeVar("Shape")
 
@@ -124,10 +126,25 @@ class Session:
         with self.latching():
             return await (await self.link()).ask(shape, method, path, body, query)
 
-    async def post(self, shape: type[Shape], route: str, body: object) -> Shape:
-        """The same, for one of this run's hot routes."""
+    async def post(
+        self,
+        shape: type[Shape],
+        route: str,
+        body: object,
+        after: Callable[[], Awaitable[None]] | None = None,
+    ) -> Shape:
+        """The same, for one of this run's hot routes. `after` waits for earlier reports.
+
+        If the only one is a settle that has yet to leave, the request goes with it instead. That
+        spares a commit and a round trip.
+        """
+        text, carrier = Raw(json.encode(body)), self.reports.carrier
         with self.latching():
-            return await (await self.link()).post(shape, self.id, route, body)
+            if after and carrier and len(text) <= MAX_POST_BYTES and not self.halt:
+                return json.decode((await carrier.carry(Post(route, text))).body, type=shape)
+            if after:
+                await after()
+            return await (await self.link()).post(shape, self.id, route, text)
 
     def path(self, rest: str = "") -> str:
         return wire.run_path(self.id, rest)
@@ -152,8 +169,7 @@ class Session:
 
     async def _end(self, shape: type[Shape], route: str, failed: bool, reason: str) -> Shape:
         ending = wire.RunEnding("failed" if failed else "completed", reason)
-        await self.reports.sent()
-        return await self.post(shape, route, ending)
+        return await self.post(shape, route, ending, self.reports.sent)
 
     async def _enrol(self) -> Link:
         if self.parent:

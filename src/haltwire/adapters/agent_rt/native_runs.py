@@ -114,6 +114,7 @@ class _ModelRow(ModelRow):
         self._run = run
         self._texts = [part.text for part in reading.parts]
         self._call = run.gate.model_call(hold, messages.setting_of(provider, "base_url"))
+        self._call.is_followed = True
 
     async def check(self) -> None:
         run, call, request = self._run, await self._call.__aenter__(), self.request
