@@ -4,7 +4,7 @@ Rows move many to a statement, since each statement costs a round trip to Postgr
 with SQLite, a hand-over of the interpreter lock.
 """
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection
 from itertools import chain, starmap
 from typing import Any, Generic, TypeVar
 
@@ -76,7 +76,7 @@ class Table(Generic[Value]):
     def load(self, db: Connection, ids: Collection[str]) -> list[Value]:
         return [
             value
-            for some in map(padded, _pieces(list(ids), MAX_IDS))
+            for some in map(padded, _pieces(ids, MAX_IDS))
             for value in self.unpack(db.execute(f"SELECT {self.packed(db, some)}", some)[0][0])
         ]
 
@@ -94,12 +94,12 @@ class Table(Generic[Value]):
         return list(starmap(self.struct, json.decode(rows))) if rows else []
 
     def save(self, db: Connection, values: Collection[Value]) -> None:
-        for some in _pieces(list(values), db.rows_at_once):
+        for some in _pieces(values, db.rows_at_once):
             sql = self._insert + ",".join([self._row] * len(some)) + self._update
             db.execute(sql, tuple(chain.from_iterable(map(astuple, some))))
 
     def delete(self, db: Connection, ids: Collection[str]) -> None:
-        for some in map(padded, _pieces(list(ids), MAX_IDS)):
+        for some in map(padded, _pieces(ids, MAX_IDS)):
             db.execute(f"DELETE FROM {self.name} WHERE id IN {marks(len(some))}", some)
 
 
@@ -109,12 +109,16 @@ def marks(count: int) -> str:
 
 def padded(ids: Collection[str]) -> list[str]:
     """The last repeated up to a power of two, so that a few prepared statements fit all counts."""
-    some = list(ids)
+    if len(some := list(ids)) < 3:
+        return some
     return some + some[-1:] * ((1 << (len(some) - 1).bit_length()) - len(some))
 
 
-def _pieces(items: Sequence[Item], size: int) -> Iterator[Sequence[Item]]:
-    return (items[start : start + size] for start in range(0, len(items), size))
+def _pieces(items: Collection[Item], size: int) -> list[Collection[Item]]:
+    if len(items) <= size:
+        return [items] if items else []
+    listed = list(items)
+    return [listed[start : start + size] for start in range(0, len(listed), size)]
 
 
 RUNS = Table(

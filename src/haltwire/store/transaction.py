@@ -3,7 +3,10 @@
 import logging
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from itertools import chain
 from typing import Any, TypeVar
+
+from msgspec.structs import astuple
 
 from haltwire.kernel.books import Books
 from haltwire.kernel.commands import Command
@@ -84,11 +87,9 @@ class Writer:
         return commit.results
 
     def _load(self, db: Connection, commands: Sequence[Command[Any]]) -> Books:
-        needs = [command.rows() for command in commands]
-        run_ids = {id for rows in needs for id in rows.run_ids}
-        period_ids = padded({id for rows in needs for id in rows.period_ids})
-        hold_ids = padded({id for rows in needs for id in rows.hold_ids})
-        locks = {name for rows in needs for name in rows.locks}
+        needs = zip(*[astuple(command.rows()) for command in commands], strict=True)
+        run_ids, periods, holds, locks = map(set, map(chain.from_iterable, needs))
+        period_ids, hold_ids = padded(periods), padded(holds)
         while True:
             db.begin(run_ids.union(period_ids, locks))  # A hold is covered by the lock on its run.
             wanted = padded(run_ids)

@@ -1,6 +1,6 @@
 """JSON-RPC messages. A client's is refused unless every server would read it as haltwire does."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, Literal
 
 from msgspec import UNSET, DecodeError, Raw, Struct, UnsetType, ValidationError, json
@@ -67,6 +67,7 @@ class Message(Struct, omit_defaults=True):
 
 _MESSAGE = json.Decoder(Message)
 _MEMBERS = json.Decoder(Members)
+_ID = json.Decoder(Id)
 
 
 def read_request(body: bytes) -> Message:
@@ -124,7 +125,7 @@ def items(raw: Raw | None) -> list[Raw]:
 
 def scalar(raw: Raw | None) -> Id | None:
     try:
-        value: Id | None = json.decode(raw, type=Id) if raw else None
+        value: Id | None = _ID.decode(raw) if raw else None
     except DecodeError:
         return None
     return value
@@ -168,12 +169,12 @@ def _check_call(message: Message, params: dict[str, Any]) -> None:
         raise Invalid("Two `arguments` differ only in letter case. Keep one of them.")
 
 
-def _refuse_respelling(written: Iterable[str], known: Iterable[str]) -> None:
+def _refuse_respelling(written: Iterable[str], known: Collection[str]) -> None:
     """Go's decoder, for one, matches keys in any letter case."""
-    spellings = {name.casefold(): name for name in known}
     for name in written:
-        if (right := spellings.get(name.strip().casefold(), name)) != name:
-            raise Invalid(f"Write {name.strip()!r} exactly as `{right}`.")
+        for right in () if name in known else known:
+            if name.strip().casefold() == right.casefold():
+                raise Invalid(f"Write {name.strip()!r} exactly as `{right}`.")
 
 
 def _tolerantly(value: Any) -> Message:

@@ -150,7 +150,8 @@ class Call:
         visit, about = self._visit, self._about
         millis = (visit.store.clock() - about.started_us) // 1000
         digest = digest and visit.case().keyed(digest)
-        return visit.store.submit(Report(visit.run_id, about.id, outcome, millis, digest))
+        submit = visit.store.submit if digest else visit.store.submit_unhurried
+        return submit(Report(visit.run_id, about.id, outcome, millis, digest))
 
     def _park(self, name: str) -> Awaitable[None]:
         return self._visit.park(name, self._about.id, json.encode(self._about).decode())
