@@ -158,3 +158,17 @@ async def test_an_ungoverned_stream_in_a_tool_ends_the_agent_at_its_first_piece(
             await GovernedAgent("a", model(provider.url), tools=[ask]).run(task="Go.")
 
     assert (pieces, len(provider.calls)) == ([], 2)
+
+
+async def test_a_client_that_uses_the_proxy_needs_no_governing(client, haltwire, provider):
+    GovernedClient(model(provider.url))
+
+    async with client.run(id="job") as run:
+        options = run.anthropic_options()
+        proxied = model(options["base_url"], options["api_key"])
+        await proxied.create(HELLO)
+        async with client.run(id="part"):
+            pieces = [piece async for piece in proxied.create_stream(HELLO)]
+
+    assert pieces[-1].content == "ok"
+    assert len(await haltwire.ledger("job")) == len(provider.calls) == 2

@@ -3,21 +3,24 @@
 from contextlib import nullcontext
 from dataclasses import replace
 
+import httpx2
 import pytest
 from agents import (
     Agent,
     ModelSettings,
     OpenAIChatCompletionsModel,
     OpenAIProvider,
+    OpenAIResponsesModel,
     Runner,
     RunState,
     WebSearchTool,
     function_tool,
+    generation_span,
     handoff,
 )
 from agents.mcp import MCPServer
 from mcp.types import CallToolResult, Tool
-from openai import AsyncOpenAI
+from openai import AsyncOpenAI, DefaultAsyncHttpxClient
 
 from haltwire import ApiError, HaltwireError
 from haltwire.adapters import openai_agents
@@ -182,3 +185,33 @@ async def test_a_run_that_a_tool_starts_is_counted_or_refused(
 
     loops = (await haltwire.usage("job"))["loops"]
     assert loops == len(provider.calls) == (3 if is_governed else 1)
+
+
+@pytest.mark.parametrize("kind", [OpenAIChatCompletionsModel, OpenAIResponsesModel])
+async def test_an_agent_that_uses_the_proxy_needs_no_governing(client, haltwire, provider, kind):
+    openai_agents.govern(Agent("other"))
+
+    async with client.run(id="job") as job, AsyncOpenAI(**job.openai_options()) as proxied:
+        agent = Agent("plain", model=kind("test-chat", proxied))
+        await Runner.run(agent, "Go.", run_config=UNTRACED)
+        async with client.run(id="part"):
+            with generation_span(model="a span of the program's own", disabled=True):
+                await Runner.run(agent, "Go.", run_config=UNTRACED)
+
+    assert len(await haltwire.ledger("job")) == len(provider.calls) == 2
+
+
+async def test_a_retry_through_the_proxy_is_charged_once(client, haltwire, provider):
+    async def lose_the_first(response):
+        if len(provider.calls) == 1:
+            await response.aread()
+            raise httpx2.ReadError("The connection broke.")
+
+    flaky = DefaultAsyncHttpxClient(event_hooks={"response": [lose_the_first]})
+    async with client.run(id="job") as job:
+        async with AsyncOpenAI(**job.openai_options(), http_client=flaky) as proxied:
+            agent = Agent("a", model=OpenAIResponsesModel("test-chat", proxied))
+            await run(agent, UNTRACED)
+
+    assert len(provider.calls) == 2
+    assert (await haltwire.usage("job"))["dollars"] == provider.bill

@@ -1,5 +1,7 @@
 """A model call inside a run that no adapter has held for, and that would pass the cap by."""
 
+import inspect
+
 from haltwire.sdk.current import current_run
 from haltwire.sdk.errors import HaltwireError
 from haltwire.sdk.gate import gate_of
@@ -12,6 +14,28 @@ def is_stray(*addresses: str | None) -> bool:
     if current_run() is None or is_sending():
         return False
     return not any(map(gate_of().is_proxied, addresses))
+
+
+def is_unmetered(address: str | None) -> bool:
+    """A stray that the daemon does not see either. `haltwire run` points clients at a run above."""
+    return is_stray() and not gate_of().is_metered(address)
+
+
+def address_of(model: object) -> str | None:
+    """A provider's client knows best, since it may have read its address from the environment."""
+    owners, names = (getattr(model, "_client", None), model), ("base_url", "api_base")
+    found = (getattr(owner, name, None) for owner in owners for name in names)
+    return next(map(str, filter(None, found)), None)
+
+
+def calling(kind: type) -> object | None:
+    """The nearest object of this kind with a method under way, for a hook that is not told."""
+    frame = inspect.currentframe()
+    while frame := frame and frame.f_back:
+        if "self" in frame.f_code.co_varnames:
+            if isinstance(owner := frame.f_locals.get("self"), kind):
+                return owner
+    return None
 
 
 def ungoverned(model: object, remedy: str) -> HaltwireError:

@@ -90,6 +90,10 @@ class Gate:
         """Whether a client with this address calls through the run's proxy."""
         return is_under(base_url, self._session.proxy()[0])
 
+    def is_metered(self, base_url: str | None) -> bool:
+        """Whether it calls through the daemon at all, if only for a run above this one."""
+        return self._session.is_open and is_under(base_url, self._session.opened.url)
+
     def raise_if_halted(self) -> None:
         """From the latch alone, for a framework that has swallowed the first halt."""
         self._session.raise_if_halted()

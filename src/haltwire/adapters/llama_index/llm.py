@@ -15,7 +15,7 @@ from haltwire.adapters.governing import Governing
 from haltwire.adapters.lineage import comes_from
 from haltwire.adapters.llama_index.messages import Counts, Prompt, Reply, copied
 from haltwire.adapters.llama_index.tools import checked
-from haltwire.adapters.llama_index.watch import address_in, watch
+from haltwire.adapters.llama_index.watch import watch
 from haltwire.adapters.reading import Reading
 from haltwire.adapters.settings import Settings, lowered
 from haltwire.adapters.subclassing import Governed, governed, twin
@@ -53,8 +53,9 @@ class _Request:
         kinds = [tool.get("type", "function") for tool in tools if isinstance(tool, dict)]
         hosted = [kind for kind in kinds if kind not in ("function", "custom")]
         self._hold = settings.hold(named.get("model") or llm.metadata.model_name, reading)
+        address = named.get("api_base") or named.get("base_url")
         self.call = llm.governing.gate.model_call(
-            self._hold, address_in(named), hosted + settings.unbounded, settings.retries()
+            self._hold, address, hosted + settings.unbounded, settings.retries()
         )
 
     def send(self) -> Any:

@@ -1,4 +1,4 @@
-"""Inside a run, a call by a LlamaIndex LLM that is not governed is refused.
+"""Inside a run, a call by a LlamaIndex LLM that is neither governed nor proxied is refused.
 
 A span handler sees every LLM just before it is used, but its errors are ignored. So it gives that
 LLM a rate limiter, which is asked next and can say no.
@@ -12,7 +12,7 @@ from llama_index.core.llms import LLM, MockLLM
 from llama_index.core.llms.structured_llm import StructuredLLM
 from llama_index.core.rate_limiter import BaseRateLimiter
 
-from haltwire.adapters.strays import is_stray, ungoverned
+from haltwire.adapters.strays import address_of, is_unmetered, ungoverned
 from haltwire.adapters.subclassing import Governed
 
 _REMEDY = "Give whatever uses it, such as a query engine or `Settings.llm`, `govern(llm)`."
@@ -23,15 +23,11 @@ def watch() -> None:
         get_dispatcher().add_span_handler(_Watch())
 
 
-def address_in(fields: dict[str, Any]) -> str | None:
-    return fields.get("api_base") or fields.get("base_url")
-
-
 class _Watch(NullSpanHandler):
     def span_enter(self, *_: Any, instance: object = None, **__: Any) -> None:
         if isinstance(instance, Governed | StructuredLLM | MockLLM):
             return  # They send nothing themselves.
-        if isinstance(instance, LLM) and is_stray():
+        if isinstance(instance, LLM) and is_unmetered(address_of(instance)):
             instance.rate_limiter = _Refuser(instance)
 
 
@@ -42,7 +38,7 @@ class _Refuser(BaseRateLimiter):
         own = llm.rate_limiter
         self._own: Any = own._own if isinstance(own, _Refuser) else own
         self._model = vars(llm).get("model") or type(llm).__name__
-        self._address = address_in(vars(llm))
+        self._address = address_of(llm)
 
     def acquire(self, *args: Any, **kwargs: Any) -> None:
         self._refuse_stray()
@@ -55,5 +51,5 @@ class _Refuser(BaseRateLimiter):
             await self._own.async_acquire(*args, **kwargs)
 
     def _refuse_stray(self) -> None:
-        if is_stray(self._address):
+        if is_unmetered(self._address):
             raise ungoverned(self._model, _REMEDY)

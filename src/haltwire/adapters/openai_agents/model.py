@@ -31,6 +31,7 @@ from haltwire.adapters.openai_agents.items import read_input, used_by
 from haltwire.adapters.openai_agents.watch import watch
 from haltwire.adapters.reading import Reading
 from haltwire.adapters.settings import Settings, lowered
+from haltwire.adapters.strays import address_of
 from haltwire.sdk.errors import HaltwireError, unsent
 from haltwire.sdk.gate import ModelCall
 
@@ -157,6 +158,8 @@ class GovernedModel(Model):
         client = self._provider_client if is_named else None
         # With no address the call is held for, and its headers tell the proxy so if it gets there.
         address = str(getattr(client or model, "base_url", None) or "") or None
+        if not address and self.governing.gate.is_metered(hidden := address_of(model)):
+            address = hidden  # Or its client's retries would be charged here as well as there.
         if hosted and not address:
             raise unsent(_NO_BOUND.format(hosted[0]))
         retries = None if given.retry and given.retry.max_retries == 0 else settings.retries(client)

@@ -1,4 +1,4 @@
-"""Inside a run, a model call under a configuration that is not from `govern` is refused.
+"""Inside a run, a model call that neither `govern` nor the proxy would see is refused.
 
 A `Runner.run` that a tool or a guardrail starts inherits no configuration. But each model asks the
 trace provider for a span before it sends, even with tracing off. A processor could not say no.
@@ -6,6 +6,7 @@ trace provider for a span before it sends, even with tracing off. A processor co
 
 from typing import Any, cast
 
+from agents import Model
 from agents.tracing import (
     GenerationSpanData,
     ResponseSpanData,
@@ -15,7 +16,7 @@ from agents.tracing import (
     set_trace_provider,
 )
 
-from haltwire.adapters.strays import is_stray, ungoverned
+from haltwire.adapters.strays import address_of, calling, is_stray, is_unmetered, ungoverned
 
 _REMEDY = "Give its `Runner.run` `run_config=govern(agent)`."
 
@@ -34,7 +35,8 @@ class _Watching:
 
     def create_span(self, span_data: SpanData, *args: Any, **kwargs: Any) -> Any:
         if isinstance(span_data, GenerationSpanData | ResponseSpanData) and is_stray():
-            raise ungoverned(getattr(span_data, "model", ""), _REMEDY)
+            if (model := calling(Model)) and is_unmetered(address_of(model)):
+                raise ungoverned(getattr(model, "model", ""), _REMEDY)
         return self._provider.create_span(span_data, *args, **kwargs)
 
     def __getattr__(self, name: str) -> Any:
