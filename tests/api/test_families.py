@@ -8,6 +8,7 @@ import pytest
 from haltwire.kernel.lifecycle import MAX_DEPTH
 from tests.support.control import endless_stream, open_run, outcomes, standing
 from tests.support.databases import on_sqlite
+from tests.support.guarding import govern, rule, tool_calls
 from tests.support.wires import CHAT
 
 
@@ -162,3 +163,41 @@ async def test_a_run_that_follows_another_gets_only_what_that_has_left(haltwire,
     assert (await haltwire.post("/v1/runs", follows=second)).code == "loop_budget_exceeded"
     await haltwire.cancel(spent_pool)
     assert (await haltwire.post("/v1/runs", follows=first)).code == "cancelled"
+
+
+@on_sqlite
+async def test_following_a_finished_run_leaves_it_as_it_ended(haltwire):
+    first = await open_run(haltwire, budget={"loops": 2})
+    await haltwire.post(f"/v1/runs/{first}/finish", status="failed")
+
+    assert (await haltwire.post("/v1/runs", follows=first, policyRef="no")).code == "unknown_policy"
+    assert await standing(haltwire, first) == ("failed", "")
+    await open_run(haltwire, follows=first)
+    assert await standing(haltwire, first) == ("failed", "")
+
+
+@on_sqlite
+async def test_a_run_follows_none_above_it_and_sheds_no_policy(haltwire):
+    await haltwire.operator.post("/v1/policies", name="strict")
+    first = await open_run(haltwire, policyRef="strict")
+
+    for asked in ({}, {"policyRef": "strict", "parentId": first}):
+        assert (await haltwire.post("/v1/runs", follows=first, **asked)).code == "bad_request"
+    assert await standing(haltwire, first) == ("running", "")
+    await open_run(haltwire, follows=first, policyRef="strict")
+
+
+@on_sqlite
+@pytest.mark.parametrize(("marker", "in_pool"), [("child", True), ("parent", False)])
+async def test_a_run_takes_on_the_marks_of_the_task_that_it_follows(haltwire, marker, in_pool):
+    marking = rule("allow", tool="read", mark="seen")
+    await govern(haltwire, marking, rule("block", tool="send", when='"seen" in run.marks'))
+    runs = {"parent": await open_run(haltwire, pool=in_pool)}
+    first = await open_run(haltwire, parentId=runs["parent"])
+    runs["child"] = await open_run(haltwire, parentId=first)
+    await haltwire.post(f"/v1/runs/{runs[marker]}/approvals", tool="read")
+
+    second = await open_run(haltwire, follows=first)
+
+    await haltwire.post(f"/v1/runs/{second}/approvals", tool="send")
+    assert await tool_calls(haltwire, second, "status") == [("blocked",)]

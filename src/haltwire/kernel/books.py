@@ -63,7 +63,7 @@ class Books(Struct):
     def drop(self, kind: type[Record], id: str) -> None:
         self.changed_records[kind, id] = None
 
-    def open(self, run: Run) -> Run:
+    def open(self, run: Run, follows: str = "") -> Run:
         run.created_us = self.now_us
         self.runs[run.id] = run
         detail = {"key": run.key, "name": run.name, "budget": run.budget}
@@ -73,6 +73,7 @@ class Books(Struct):
             "by_operator": run.by_operator,
             "tape_id": run.tape_id,
             "is_pool": run.is_pool,
+            "follows": follows,
             "metadata": json.decode(run.metadata_json),
         }
         self.note(run, Kind.OPENED, detail | {name: v for name, v in more.items() if v})
@@ -115,7 +116,7 @@ class Books(Struct):
         for run in family if takes_loop else ():
             if 0 < run.limit_loops <= run.loops:
                 self.halt(run, Halt.LOOPS)
-                return Obstacle(run.id, run.halt_reason)
+                return Obstacle(run.id, run.halt_reason or Halt.LOOPS.value)
         return None
 
     def take_loop(self, family: Sequence[Run]) -> int:

@@ -79,7 +79,7 @@ _METADATA = json.Decoder(dict[str, str])
 class Conduct(Struct):
     """What a family has done, kept under its top run so that a child run starts no clean slate.
 
-    A run below has one too, with only the marks that it set, for a run that may follow it.
+    A run below has one too, with only the marks set in or below it, for a run that may follow.
     """
 
     id: str
@@ -147,15 +147,18 @@ def let_through(
             released = [*conduct.released, Released(digest, tool, by_person)][-MAX_RELEASED:]
             conduct.released_json = json.encode(released).decode()
         books.put(conduct)
-        if call.marks and run.lineage:
-            books.put(_own(books, run.id).after("", call.marks))
+        _mark(books, books.family(run)[:-1], call.marks)
 
 
 def pass_marks(books: Books, earlier: Run, run: Run) -> None:
-    """What a run has seen or done still counts against the one that carries its work on."""
-    if marks := sorted(_own(books, earlier.id).marks):
-        for id in (run.id, books.family(run)[-1].id):
-            books.put(_own(books, id).after("", marks))
+    """The marks of its whole task go on with the work. Those of others in a pool stay behind."""
+    task = [member for member in books.family(earlier) if not member.is_pool][-1]
+    _mark(books, books.family(run), sorted(_own(books, task.id).marks))
+
+
+def _mark(books: Books, runs: Sequence[Run], marks: Sequence[str]) -> None:
+    for run in runs if marks else ():
+        books.put(_own(books, run.id).after("", marks))
 
 
 def _own(books: Books, run_id: str) -> Conduct:

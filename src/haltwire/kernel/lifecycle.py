@@ -62,28 +62,37 @@ class OpenRun(Struct):
             run.key, run.parent_id = family[0].key, parent_id
             run.lineage = "\n".join(member.id for member in family)
             run.tape_id = family[0].tape_id or run.tape_id
-        asked = self._what_is_left(books) if self.follows else self.budget
+        earlier = self._to_follow(books, run) if self.follows else None
+        asked = self._left_by(earlier, books.now_us) if earlier else self.budget
         run.budget = self.registry.budget_for(run.key, asked, self.policy, is_pool=self.is_pool)
-        books.open(run)
-        if self.follows:
-            pass_marks(books, books.runs[self.follows], run)
-            Finish(self.follows, self.caller, reason=f"{run.id} follows it").apply(books)
+        books.open(run, self.follows)
+        if earlier:
+            pass_marks(books, earlier, run)
+            Finish(earlier.id, self.caller, reason=f"{run.id} follows it").apply(books)
         return True
 
-    def _what_is_left(self, books: Books) -> Budget:
-        """Of the run that it follows. Of what stopped those above that, only a cancel counts."""
+    def _to_follow(self, books: Books, run: Run) -> Run:
+        """Of what stopped the runs above it, only a cancel counts."""
         earlier = books.run_of(self.caller, self.follows)
-        Reopen(earlier.id, self.caller).apply(books)
+        if earlier.id in run.ancestor_ids:
+            problem = f"`follows` would finish run {earlier.id}, which is above the new one."
+            raise Refused("bad_request", f"{problem} Open it under another parent.")
+        if earlier.policy not in ("", run.policy):
+            problem = f"Run {earlier.id} is under the policy {earlier.policy!r}."
+            raise Refused("bad_request", f"{problem} Name that as `policyRef` to follow it.")
         for member in books.family(earlier):
             if member.cancelled_us:
                 raise Obstacle(member.id, Halt.CANCELLED.value).refusal()
-        if obstacle := books.obstacle([earlier], takes_loop=True):
+        if obstacle := books.obstacle([earlier], takes_loop=True, despite=Halt.FINISHED):
             raise obstacle.refusal()
+        return earlier
+
+    def _left_by(self, earlier: Run, now_us: int) -> Budget:
         used = Budget(
             earlier.spent_nanos + earlier.held_nanos,
             earlier.input_tokens + earlier.output_tokens + earlier.held_tokens,
             earlier.loops,
-            (books.now_us - earlier.created_us) // MICROS_PER_SECOND,
+            (now_us - earlier.created_us) // MICROS_PER_SECOND,
         )
         return earlier.budget.less(used).within(self.budget or NO_LIMITS)
 

@@ -16,7 +16,7 @@ from haltwire.sdk.terms import Terms
 from haltwire.slack.config import Budget, Budgets
 from haltwire.slack.state.database import Database, stored
 from haltwire.slack.state.records import Account
-from haltwire.wire.runs import Run
+from haltwire.wire.runs import Run, run_path
 
 DEFAULT_DOLLARS = {"workspace": 100, "user": 25, "session": 5}
 GRACE_S = 3600
@@ -61,6 +61,8 @@ class Runs:
         """Raises `Halted` if its own run has stopped, or today's budget is spent."""
         moved = replace(account, day=_day_of(self._clock()))
         if await self._status(account.run_id):
+            # A finished run would not show what keeps it from being followed.
+            await self._client.request("POST", run_path(account.run_id, "/resume"))
             earlier = (*account.earlier, account.run_id)
             moved = replace(moved, run_id=f"{earlier[0]}-{moved.day}", earlier=earlier)
         await self.open(moved)
