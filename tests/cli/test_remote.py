@@ -75,7 +75,7 @@ async def test_memory_and_probes_are_those_of_the_daemon(cli, start, tmp_path, c
     assert f"Ready at {there}" in cli.stdout
 
 
-async def test_a_stop_reaches_the_daemon_or_fails(remote, haltwire, elsewhere):
+async def test_a_stop_reaches_the_daemon_or_fails(cli, remote, haltwire, elsewhere):
     refused = await remote("stop", HALTWIRE_KEY="")
     assert refused.startswith("error: ") and f"nothing has changed at {haltwire.url}" in refused
 
@@ -87,6 +87,8 @@ async def test_a_stop_reaches_the_daemon_or_fails(remote, haltwire, elsewhere):
     (elsewhere / "haltwire.db").write_text("No ledger. " * 100)
     assert "The ledger cannot be used" in await remote("stop")
     assert (await haltwire.call(CHAT, "run")).code == "global_stop"
+    assert "The ledger cannot be used" in await remote("stop", HALTWIRE_KEY="")
+    assert f"nothing has changed at {haltwire.url}" in cli.stderr
 
 
 async def test_what_the_api_cannot_do_is_refused(remote, haltwire, elsewhere, tmp_path):
