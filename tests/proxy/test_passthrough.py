@@ -69,6 +69,13 @@ async def test_a_client_that_wants_no_more_gets_its_reply_and_a_hang_up(haltwire
     assert json.loads(content)["choices"]
 
 
+@on_sqlite
+async def test_an_unknown_expectation_is_the_clients_fault(haltwire, provider):
+    answer = await haltwire.call(CHAT, headers={"Expect": "a-miracle"})
+
+    assert (answer.status, "`Expect`" in answer.message, provider.calls) == (400, True, [])
+
+
 async def test_token_counts_and_model_lists_are_relayed_and_free(haltwire, provider):
     run = await haltwire.new_run()
     counts = [

@@ -46,6 +46,8 @@ def guarded(app: Handler, shortcuts: Mapping[str, Handler], *, on_loopback: bool
                 "nothing that it cannot meter. Check the base URL: OpenAI's clients need /v1 at "
                 "its end, and Anthropic's do not.",
             )
+        except web.HTTPExpectationFailed:
+            refused = Refused("bad_request", "`Expect` can only be 100-continue. Leave it out.")
         except web.HTTPMethodNotAllowed as error:
             allowed = ", ".join(sorted(error.allowed_methods))
             response = error_response(Refused("method_not_allowed", f"Use {allowed} here."))
