@@ -17,6 +17,12 @@ class Expire(OnRun):
     id: str
 
     def apply(self, books: Books) -> None:
-        # It may have been written anew since it was found to be due.
-        if (record := books.get(self.kind, self.id)) and record.expires_us < books.now_us:
+        # Sightings come by the thousand, and a query for each would stall the calls in its batch.
+        # Nor would it prove anything: any run of a key can renew one, under a lock of its own.
+        if self.kind is Sighting or self._is_still_due(books):
             books.drop(self.kind, self.id)
+
+    def _is_still_due(self, books: Books) -> bool:
+        """It may have been written anew since it was found to be due."""
+        record = books.get(self.kind, self.id)
+        return record is not None and record.expires_us < books.now_us
