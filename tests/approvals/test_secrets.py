@@ -6,7 +6,9 @@ import shutil
 import pytest
 
 from haltwire.runtime.actions import Arguments
+from haltwire.runtime.envelopes import Envelope
 from haltwire.runtime.environment import Environment
+from haltwire.runtime.mcp.held import Held
 from haltwire.runtime.settings import load_settings
 from haltwire.server.embedded import embedded
 from tests.mcp import conftest as for_mcp
@@ -58,6 +60,39 @@ async def test_a_program_with_no_daemon_finds_its_approval_again(ledger, session
             run, ids = approval["runId"], ids | {approval["id"]}
 
     assert len(ids) == 1
+
+
+@on_sqlite
+async def test_a_program_with_no_daemon_keys_its_digests_as_its_daemons_do(start, ledger, session):
+    token = {"HALTWIRE_OPERATOR_TOKEN": "shared"}
+    daemon = (await start(**token)).operator
+    first = await ask(daemon, **LOGIN)
+
+    async with embedded(load_settings(Environment(ledger | token))) as server:
+        client = Client(session, server.url, server.operator_token).operator
+        again = await ask(client, first["runId"], **LOGIN)
+
+    assert again["id"] == first["id"]
+
+
+@on_sqlite
+async def test_an_mcp_result_that_was_held_under_a_bare_digest_is_not_made_again(
+    start, configure, upstream, ledger
+):
+    file = configure({"rules": [rule("approve", stage="result")]})
+    agent = peers.Agent(await start(HALTWIRE_POLICY_FILE=file, HALTWIRE_MCP_APPROVAL_TIMEOUT="1"))
+    await agent.call("read", LOGIN)
+    bare = Arguments.read(json.dumps(LOGIN).encode()).digest("box", "read")
+    keyed = agent.haltwire.governor.referee.seals.mark("call", bare)
+    with connect(ledger) as db:
+        ((run, sealed),) = db.execute("SELECT run_id, sealed FROM held_replies")
+        old, new = (Envelope.of(bytes.fromhex(d), "local", run, "handshake") for d in (bare, keyed))
+        as_before = [old.request_hash, old.seal(new.open(sealed, Held))]
+        db.execute("UPDATE held_replies SET request_hash = ?, sealed = ?", as_before)
+    await agent.decide()
+
+    assert peers.said(await agent.call("read", LOGIN)) == "done"
+    assert len(upstream.calls) == 1
 
 
 async def asks_the_model(haltwire):

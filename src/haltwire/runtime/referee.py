@@ -50,7 +50,7 @@ class Referee:
         self.approvals = approvals
         self.ttl_us = settings.approval_ttl_s * MICROS_PER_SECOND
         if settings.is_private:  # Its own token ends with the process, and an approval must not.
-            settings = dataclasses.replace(settings, operator_token="")
+            settings = dataclasses.replace(settings, operator_token=settings.lasting_token)
         self.seals = Seals(settings)
         self.optimist = Optimist()
         self._families: Recent[list[Run]] = Recent(REMEMBERED_RUNS)

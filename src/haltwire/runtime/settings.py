@@ -72,6 +72,8 @@ class Settings:
     operator_token: str = field(repr=False)
     is_private: bool = False
     """Whether to let in only the operator, and the run tokens that this process issued."""
+    lasting_token: str = field(default="", repr=False)
+    """If private: the operator's token as it was set, which this process's own stands in for."""
 
     @property
     def ledger_name(self) -> str:

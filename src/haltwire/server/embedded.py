@@ -38,6 +38,7 @@ async def embedded(settings: Settings) -> AsyncIterator[Embedded]:
     """Serve until the block ends, then drain and settle."""
     token = new_token(OPERATOR_PREFIX)
     private = replace(settings, host=LOOPBACK, port=0, operator_token=token, is_private=True)
+    private = replace(private, lasting_token=settings.operator_token)
     private = replace(private, channels=replace(settings.channels, log=False))
     (listener,) = listen(private.host, private.port)
     with listener:

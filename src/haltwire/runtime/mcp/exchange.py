@@ -102,10 +102,7 @@ class Exchange:
         if not await held.is_possible(visit) or "task" in params or continues(params):
             return None
         _, arguments = await arguments_of(params)
-        digest = visit.case().digest_of(
-            arguments, visit.server.name, str(visit.message.param("name"))
-        )
-        if (kept := await held.find(visit, digest)) is None:
+        if (kept := await held.find(visit, arguments)) is None:
             return None
         self._was_sent = True
         return await held.take(visit, kept)

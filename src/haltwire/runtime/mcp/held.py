@@ -14,6 +14,7 @@ from haltwire.kernel.checking import Checked
 from haltwire.kernel.errors import Refused
 from haltwire.kernel.gating import HeldReply, Keep, Release
 from haltwire.kernel.verdicts import Effect, Verdict
+from haltwire.runtime.actions import Arguments
 from haltwire.runtime.envelopes import Envelope
 from haltwire.runtime.flight import Interrupted
 from haltwire.runtime.mcp.visit import Denied, Visit
@@ -55,15 +56,17 @@ async def is_possible(visit: Visit) -> bool:
     return any(bundle.judges_results for bundle in rules.bundles)
 
 
-async def find(visit: Visit, digest: str) -> Held | None:
-    """The oldest result that is kept for the call with this digest."""
-    envelope = _envelope(visit, digest)
+async def find(visit: Visit, arguments: Arguments) -> Held | None:
+    """The oldest result that is kept for this call. Up to 0.3.0, no call's digest was keyed."""
+    bare = arguments.digest(visit.server.name, str(visit.message.param("name")))
     clauses = "WHERE run_id = ? AND request_hash = ? AND expires_us > ? ORDER BY expires_us LIMIT 1"
-    whose = visit.run_id, envelope.request_hash, visit.store.clock()
-    if not (found := await visit.store.read(HELD_REPLIES.select, clauses, *whose)):
-        return None
-    await visit.identify()  # No call will be judged, which is what checks a key.
-    return await off_loop(len(found[0].sealed), envelope.open, found[0].sealed, Held)
+    for digest in (bare, visit.case().keyed(bare)) if arguments.has_secrets else (bare,):
+        envelope = _envelope(visit, digest)
+        whose = visit.run_id, envelope.request_hash, visit.store.clock()
+        if found := await visit.store.read(HELD_REPLIES.select, clauses, *whose):
+            await visit.identify()  # No call will be judged, which is what checks a key.
+            return await off_loop(len(found[0].sealed), envelope.open, found[0].sealed, Held)
+    return None
 
 
 async def take(visit: Visit, held: Held) -> Message:
