@@ -41,7 +41,7 @@ docs: .venv/installed
 	$(BIN)/python docs/generate.py
 	$(BIN)/haltwire policy schema > docs/policy.schema.json
 
-bench: .venv/installed-dev
+bench: .venv/installed-dev .envs/crewai/installed
 	$(BIN)/python -m bench $(ARGS)
 
 clean:

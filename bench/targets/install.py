@@ -7,8 +7,8 @@ import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from bench.failure import Failure
-from bench.server import work_folder
+from bench.harness.failure import Failure
+from bench.harness.server import work_folder
 
 
 def pip_install(folder: Path, requirement: str) -> None:

@@ -3,11 +3,11 @@
 import json
 from pathlib import Path
 
-from bench.formats import CHAT
-from bench.load import API_KEY
-from bench.server import WORK, Launch, free_port
+from bench.harness.server import WORK, Launch, free_port
 from bench.targets.install import pip_install
 from bench.targets.target import Target
+from bench.traffic.formats import CHAT
+from bench.traffic.load import API_KEY
 
 _VERSION = "1.108.22"
 _FOLDER = WORK / f"litellm-{_VERSION}"
@@ -21,7 +21,8 @@ _FETCHED_UNLESS_LOCAL = (
 
 
 class LiteLLM(Target):
-    name = "litellm"
+    name = "LiteLLM"
+    is_peer = True
 
     def prepare(self) -> str:
         pip_install(_FOLDER, f"litellm[proxy]=={_VERSION}")

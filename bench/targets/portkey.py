@@ -4,7 +4,7 @@ import subprocess
 from pathlib import Path
 from types import MappingProxyType
 
-from bench.server import WORK, Launch, free_port
+from bench.harness.server import WORK, Launch, free_port
 from bench.targets.install import npm_install, program
 from bench.targets.target import Target
 
@@ -23,7 +23,8 @@ Server.prototype.listen = function (port, ...rest) {
 
 
 class Portkey(Target):
-    name = "portkey"
+    name = "Portkey"
+    is_peer = True
     translation_headers = MappingProxyType({"x-portkey-provider": "anthropic"})
 
     def prepare(self) -> str:
@@ -42,5 +43,5 @@ class Portkey(Target):
             port,
         )
 
-    async def begin(self, port: int, upstream: str) -> dict[str, str]:
+    async def begin(self, port: int, upstream: str, policy: str) -> dict[str, str]:
         return {"x-portkey-provider": "openai", "x-portkey-custom-host": f"{upstream}/v1"}

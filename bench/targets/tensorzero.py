@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from bench.formats import CHAT
-from bench.load import API_KEY
-from bench.server import WORK, Launch
+from bench.harness.server import WORK, Launch
 from bench.targets.install import pip_install
 from bench.targets.target import Target
+from bench.traffic.formats import CHAT
+from bench.traffic.load import API_KEY
 
 _VERSION = "2026.6.0"
 _FOLDER = WORK / f"tensorzero-{_VERSION}"
@@ -34,7 +34,8 @@ signal.pause()
 
 
 class TensorZero(Target):
-    name = "tensorzero"
+    name = "TensorZero"
+    is_peer = True
     path_prefix = "/openai"
     model_prefix = "tensorzero::model_name::"
 

@@ -1,5 +1,0 @@
-"""The one error of the harness: a measurement that cannot be trusted is never a number."""
-
-
-class Failure(Exception):
-    """A target could not be installed or started, or gave a wrong answer. Says which and why."""

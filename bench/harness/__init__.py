@@ -1,0 +1,1 @@
+"""What every part stands on. A part is given a `lab.Lab`, and needs little else."""
