@@ -23,6 +23,8 @@ class Rows(Struct, frozen=True, gc=False):
     hold_ids: tuple[str, ...] = ()
     locks: tuple[str, ...] = ()
     """Names for records that no run guards."""
+    records: tuple[tuple[type[Any], str], ...] = ()
+    """Those that it is likely to read, so that a batch reads them together and not one by one."""
 
 
 class Command(Protocol[Result_co]):

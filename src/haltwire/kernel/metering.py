@@ -71,12 +71,15 @@ class ChargeReported(ReportedCall, gc=False, kw_only=True):
         return Metered(self.charge if is_new else None, books.obstacle(family))
 
     def is_known(self, books: Books, run: Run) -> bool:
-        marks = self.own_mark, *sightings.response_marks(self.charge), *self.same_as
-        return sightings.is_any_known(books, run, marks)
+        return sightings.is_any_known(books, run, self.telling_marks)
 
     def leave_marks(self, books: Books, run: Run) -> None:
         marks = self.own_mark, *sightings.response_marks(self.charge), *self.covers
         sightings.leave(books, run, marks)
+
+    @property
+    def telling_marks(self) -> tuple[str, ...]:
+        return self.own_mark, *sightings.response_marks(self.charge), *self.same_as
 
     @property
     def own_mark(self) -> str:

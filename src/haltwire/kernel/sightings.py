@@ -56,6 +56,12 @@ def is_any_known(books: Books, run: Run, marks: Iterable[str]) -> bool:
     return any(books.get(Sighting, id_of(run, mark)) for mark in marks)
 
 
+def looked_for(key: str, marks: Iterable[str], charge: Charge) -> tuple[tuple[type, str], ...]:
+    """What `is_any_known` and `claim` read, in a run of this key."""
+    sought = ((Sighting, _id(key, mark)) for mark in marks)
+    return *sought, (Unclaimed, _id(key, _counts_mark(charge)))
+
+
 def leave_unclaimed(books: Books, run: Run, charge: Charge) -> None:
     if not charge.response_id:
         earlier = _unclaimed(books, run, charge)
@@ -71,10 +77,18 @@ def claim(books: Books, run: Run, charge: Charge) -> bool:
 
 
 def _unclaimed(books: Books, run: Run, charge: Charge) -> Unclaimed:
-    id = id_of(run, f"counts:{charge.usage.input_tokens}:{charge.usage.output_tokens}")
+    id = id_of(run, _counts_mark(charge))
     found = books.get(Unclaimed, id)
     return found if found and found.expires_us > books.now_us else Unclaimed(id, 0, 0)
 
 
+def _counts_mark(charge: Charge) -> str:
+    return f"counts:{charge.usage.input_tokens}:{charge.usage.output_tokens}"
+
+
 def id_of(run: Run, mark: str) -> str:
-    return blake2b(json.encode((run.key, mark)), digest_size=16).hexdigest()
+    return _id(run.key, mark)
+
+
+def _id(key: str, mark: str) -> str:
+    return blake2b(json.encode((key, mark)), digest_size=16).hexdigest()

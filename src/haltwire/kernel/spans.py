@@ -7,7 +7,7 @@ is not yet known is put by in the ledger, and is looked at again once those call
 from collections.abc import Mapping
 
 from msgspec import Struct, convert, json
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from haltwire.kernel import sightings
 from haltwire.kernel.books import Books
@@ -35,7 +35,9 @@ class ChargeSpan(Struct, gc=False):
     """By key, when the latest began of the calls that had not ended when the span arrived."""
 
     def rows(self) -> Rows:
-        return self.report.rows()
+        report = self.report
+        likely = sightings.looked_for(report.caller.key, report.telling_marks, report.charge)
+        return replace(report.rows(), records=likely)
 
     def apply(self, books: Books) -> None:
         report = self.report

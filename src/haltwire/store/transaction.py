@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from msgspec.structs import astuple
 
-from haltwire.kernel.books import Books
+from haltwire.kernel.books import Books, Fetch
 from haltwire.kernel.commands import Command
 from haltwire.kernel.errors import Refused, Stale
 from haltwire.kernel.events import Event
@@ -88,7 +88,7 @@ class Writer:
 
     def _load(self, db: Connection, commands: Sequence[Command[Any]]) -> Books:
         needs = zip(*[astuple(command.rows()) for command in commands], strict=True)
-        run_ids, periods, holds, locks = map(set, map(chain.from_iterable, needs))
+        run_ids, periods, holds, locks, records = map(set, map(chain.from_iterable, needs))
         period_ids, hold_ids = padded(periods), padded(holds)
         while True:
             db.begin(run_ids.union(period_ids, locks))  # A hold is covered by the lock on its run.
@@ -107,11 +107,22 @@ class Writer:
         return Books(
             self._clock(),
             Control(*control),
-            lambda kind, id: RECORDS[kind].get(db, id),
+            _fetcher(db, records),
             runs,
             {period.id: period for period in PERIODS.unpack(period_rows)},
             {hold.id: hold for hold in HOLDS.unpack(hold_rows)},
         )
+
+
+def _fetcher(db: Connection, likely: set[tuple[type[Any], str]]) -> Fetch:
+    found = {
+        (kind, record.id): record
+        for kind in {kind for kind, _ in likely}
+        for record in RECORDS[kind].load(db, [id for of, id in likely if of is kind])
+    }
+    return lambda kind, id: (
+        found.get((kind, id)) if (kind, id) in likely else RECORDS[kind].get(db, id)
+    )
 
 
 def _apply_all(commands: Sequence[Command[Any]], books: Books) -> Commit:
