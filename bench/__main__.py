@@ -15,7 +15,7 @@ from bench.harness.figures import Results, by_table, markdown
 from bench.harness.lab import Lab
 from bench.harness.server import fresh_home, serving
 from bench.options import Options, parse_options
-from bench.targets.direct import Direct
+from bench.targets.target import Direct
 from haltwire.server.listeners import allow_sockets
 
 _MOST_CALLS = 2_000

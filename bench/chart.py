@@ -61,15 +61,12 @@ def chart(tables: dict[str, list[Figure]]) -> str:
             shapes.append(f'<g transform="translate({_MARGIN + place * (width + _GAP)} {top})">')
             shapes += [*_draw(panel, width), "</g>"]
         top += _HEADING + _BAR_STEP * max(len(panel.bars) for panel in panels) + _MARGIN
-    return "\n".join(
-        [
-            f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {_WIDTH} {top}" role="img">',
-            f"<title>haltwire's measured figures</title><style>{_STYLE}</style>",
-            f'<rect class="ground" x=".5" y=".5" width="{_WIDTH - 1}" height="{top - 1}" rx="8"/>',
-            *shapes,
-            "</svg>\n",
-        ]
-    )
+    head = [
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {_WIDTH} {top}" role="img">',
+        f"<title>haltwire's measured figures</title><style>{_STYLE}</style>",
+        f'<rect class="ground" x=".5" y=".5" width="{_WIDTH - 1}" height="{top - 1}" rx="8"/>',
+    ]
+    return "\n".join([*head, *shapes, "</svg>\n"])
 
 
 def _draw(panel: _Panel, width: int) -> Iterator[str]:

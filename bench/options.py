@@ -9,11 +9,10 @@ from typing import TypeVar
 from bench.harness.rounds import Plan
 from bench.parts import PARTS
 from bench.targets.bare import Bare
-from bench.targets.direct import Direct
 from bench.targets.haltwire import Haltwire
 from bench.targets.litellm import LiteLLM
 from bench.targets.portkey import Portkey
-from bench.targets.target import Target
+from bench.targets.target import Direct, Target
 from bench.targets.tensorzero import TensorZero
 from bench.traffic.workloads import COMPARED, WORKLOADS, Workload
 

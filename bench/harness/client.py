@@ -26,12 +26,11 @@ def request_head(method: str, port: int, path: str, headers: Mapping[str, str], 
 
 
 class _Exchange(asyncio.Protocol):
-    """Resolves `reply` with the next message, or with None once `wanted_bytes` have come."""
+    """Resolves `reply` with the next message."""
 
     def __init__(self) -> None:
         self.reader = MessageReader()
-        self.reply: asyncio.Future[Message | None] | None = None
-        self.wanted_bytes: int | None = None
+        self.reply: asyncio.Future[Message] | None = None
         self.first_event_at = 0.0
 
     def data_received(self, data: bytes) -> None:
@@ -41,10 +40,6 @@ class _Exchange(asyncio.Protocol):
             self.first_event_at = time.perf_counter()
         if message := self.reader.feed(data):
             self.reply.set_result(message)
-        elif self.wanted_bytes is not None:
-            self.wanted_bytes -= len(data)
-            if self.wanted_bytes <= 0:
-                self.reply.set_result(None)
 
     def connection_lost(self, exc: Exception | None) -> None:
         if self.reply is not None and not self.reply.done():
@@ -64,7 +59,7 @@ class Client:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._close()
+        self.close()
 
     @property
     def first_event_at(self) -> float:
@@ -84,12 +79,17 @@ class Client:
                 raise Failure(f"could not connect: {error}") from None
 
     async def send(self, *request: bytes) -> Message:
-        return cast(Message, await self._send(request, None))
-
-    async def send_and_hang_up(self, *request: bytes, after_bytes: int) -> Message | None:
-        """Leave in the middle of the reply. Returns the reply if it ended before that."""
-        reply = await self._send(request, after_bytes)
-        self._close()
+        try:
+            async with asyncio.timeout(_REPLY_TIMEOUT_S):
+                await self.connect()
+                self._exchange.first_event_at = 0
+                self._exchange.reply = asyncio.get_running_loop().create_future()
+                cast(asyncio.Transport, self._transport).writelines(request)
+                reply = await self._exchange.reply
+        except TimeoutError:
+            raise Failure(f"no whole reply came within {_REPLY_TIMEOUT_S} s") from None
+        if reply.headers.get(b"connection") == b"close":
+            self.close()
         return reply
 
     async def request(self, method: str, path: str, body: bytes = b"") -> Message:
@@ -107,21 +107,7 @@ class Client:
         body = b"" if content is None else msgspec.json.encode(content)
         return msgspec.json.decode(await self.fetch(method, path, body))
 
-    async def _send(self, request: tuple[bytes, ...], wanted_bytes: int | None) -> Message | None:
-        try:
-            async with asyncio.timeout(_REPLY_TIMEOUT_S):
-                await self.connect()
-                self._exchange.wanted_bytes, self._exchange.first_event_at = wanted_bytes, 0
-                self._exchange.reply = asyncio.get_running_loop().create_future()
-                cast(asyncio.Transport, self._transport).writelines(request)
-                reply = await self._exchange.reply
-        except TimeoutError:
-            raise Failure(f"no whole reply came within {_REPLY_TIMEOUT_S} s") from None
-        if reply and reply.headers.get(b"connection") == b"close":
-            self._close()
-        return reply
-
-    def _close(self) -> None:
+    def close(self) -> None:
         if self._transport is not None:
             self._transport.close()
 

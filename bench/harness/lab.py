@@ -5,6 +5,7 @@ from contextlib import AsyncExitStack, ExitStack, asynccontextmanager
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from traceback import format_exc
 from typing import TypeVar
 
 from bench.harness.client import Client
@@ -13,9 +14,8 @@ from bench.harness.figures import Figure, Results
 from bench.harness.rounds import Costs, Turn, take_turns
 from bench.harness.server import Server, fresh_home, serving
 from bench.options import SQLITE, Options
-from bench.targets.direct import Direct
 from bench.targets.haltwire import Haltwire
-from bench.targets.target import Gateway, Target
+from bench.targets.target import Direct, Gateway, Target
 from haltwire.testing import ScriptedProvider
 from tests.support.postgres import MISSING, PostgresServer, find_programs
 
@@ -44,8 +44,9 @@ class Lab:
         try:
             async with AsyncExitStack() as self.stack:
                 yield
-        except Failure as failure:
-            self.results.failures.append(f"{subject}: {failure}")
+        except Exception as error:
+            cause = error if isinstance(error, Failure) else format_exc()
+            self.results.failures.append(f"{subject}: {cause}")
         finally:
             self.stack = outer
 

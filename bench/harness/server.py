@@ -149,12 +149,12 @@ async def serving(launch: Launch, home: Path) -> AsyncIterator[Server]:
 def launch_module(name: str, *arguments: str) -> Launch:
     """A server of the benchmark's own. Its first argument is its port."""
     port = free_port()
-    command = [sys.executable, "-m", name, str(port), *arguments]
-    return Launch(command, {"PYTHONPATH": str(ROOT)}, port)
+    return Launch([sys.executable, "-m", name, str(port), *arguments], {}, port)
 
 
 def isolated(env: Mapping[str, str], home: Path) -> dict[str, str]:
-    return {"HOME": str(home), "PATH": os.defpath, "LANG": "C.UTF-8", **env}
+    checkout = {"PYTHONPATH": f"{ROOT / 'src'}:{ROOT}"}
+    return {"HOME": str(home), "PATH": os.defpath, "LANG": "C.UTF-8", **checkout, **env}
 
 
 async def run_command(
@@ -178,17 +178,11 @@ def cpu_seconds_of_commands() -> float:
     return used.ru_utime + used.ru_stime
 
 
-def work_folder() -> Path:
-    """The folder for peers and ledgers. It hides itself from git."""
-    WORK.mkdir(exist_ok=True)
-    (WORK / ".gitignore").write_text("*\n")
-    return WORK
-
-
 @contextmanager
 def fresh_home() -> Iterator[Path]:
     """An empty folder on the checkout's disk: the system's may be in memory, where sync is free."""
-    with tempfile.TemporaryDirectory(prefix="home-", dir=work_folder()) as folder:
+    WORK.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix="home-", dir=WORK) as folder:
         yield Path(folder)
 
 

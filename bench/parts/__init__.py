@@ -8,8 +8,6 @@ PARTS = {
     "redaction": "many kinds of text, some contrived to be slow",
     "mcp": "the HTTP gateway and the stdio wrapper, beside a bare relay",
     "sdk": "tool checks and holds",
-    "adapters": "a step of each framework",
-    "openbox": "OpenBox's events, and a governed run of Agent-RT",
     "otlp": "spans that are charged",
     "control": "the control API, metrics and commands, on ledgers of three sizes",
     "console": "its pages on the same ledgers, and the proxy beside ten of them",
@@ -17,4 +15,7 @@ PARTS = {
     "importing": "haltwire import",
     "slack": "50 sessions of the Slack agent at once",
     "memory": "2,000 open streams must fit in 400 MB, and 200,000 calls must leak nothing",
+    # Last, since they load whole frameworks into this process.
+    "adapters": "a step of each framework",
+    "openbox": "OpenBox's events, and a governed run of Agent-RT",
 }

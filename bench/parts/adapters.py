@@ -1,6 +1,5 @@
 """What each framework's adapter adds to a step: a model call and a tool call."""
 
-import os
 from functools import partial
 
 import haltwire
@@ -72,7 +71,5 @@ async def _in_crewai_environment(lab: Lab) -> None:
     command = [str(_CREWAI_PYTHON), "-m", "bench", "adapters", "--json=figures.json"]
     command += [f"--rounds={options.plan.rounds}", f"--seconds={options.plan.round_s}"]
     command += ["--databases", *options.databases]
-    await run_command(
-        command, {"PYTHONPATH": f"{ROOT / 'src'}:{ROOT}", "PATH": os.environ["PATH"]}, home
-    )
+    await run_command(command, {}, home)
     lab.results.figures += Results.read(home / "figures.json").figures

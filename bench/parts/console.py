@@ -8,7 +8,7 @@ import aiohttp
 from bench.harness.failure import Failure, require
 from bench.harness.lab import Lab
 from bench.harness.rounds import Cost, Plan, one_at_a_time, take_turns
-from bench.parts.control import largest, on_filled_ledgers
+from bench.parts.control import on_filled_ledgers
 from bench.targets.haltwire import AS_OPERATOR, OPERATOR_TOKEN
 from bench.targets.target import Gateway
 from bench.traffic.load import together
@@ -58,8 +58,8 @@ async def measure(lab: Lab) -> None:
         }
         for column, cost in (await lab.compare(turns)).items():
             table(row, column, cost.elapsed_ms)
-    database, daemon = next(iter(largest(daemons).items()))
-    await _proxy_beside(lab, database, daemon, browsers[daemon.server])
+    name = [name for name in daemons if name.startswith(lab.options.databases[0])][-1]
+    await _proxy_beside(lab, name, daemons[name], browsers[daemons[name].server])
 
 
 async def _sign_in(lab: Lab, daemon: Gateway) -> _Browser:
@@ -70,7 +70,7 @@ async def _sign_in(lab: Lab, daemon: Gateway) -> _Browser:
     return _Browser(session, run["id"])
 
 
-async def _proxy_beside(lab: Lab, database: str, daemon: Gateway, browser: _Browser) -> None:
+async def _proxy_beside(lab: Lab, ledger: str, daemon: Gateway, browser: _Browser) -> None:
     alone = await daemon.turn(SMALL)
 
     async def watched(seconds: float) -> Cost:
@@ -88,4 +88,4 @@ async def _proxy_beside(lab: Lab, database: str, daemon: Gateway, browser: _Brow
     await alone(lab.options.plan.round_s)
     costs = await take_turns({"alone": alone, "watched": watched}, plan)
     kept = costs["watched"].over(costs["alone"]).per_second
-    lab.table("Beside ten open consoles")("Share of the throughput kept", database, kept)
+    lab.table("Beside ten open consoles")("Share of the throughput kept", ledger, kept)

@@ -1,4 +1,4 @@
-"""The control API, metrics and commands on ledgers of three sizes, and the proxy beside them."""
+"""The control API, metrics and commands on ledgers of three sizes."""
 
 import asyncio
 from collections.abc import Callable, Mapping
@@ -8,13 +8,12 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 
 from bench.harness.lab import Lab
-from bench.harness.rounds import Call, Cost, Plan, Turn, one_at_a_time, take_turns
+from bench.harness.rounds import Call, Plan, Turn, one_at_a_time, take_turns
 from bench.harness.server import cpu_seconds_of_commands, run_command
 from bench.options import SQLITE
 from bench.targets.haltwire import AS_OPERATOR, COMMAND, open_run
 from bench.targets.target import Gateway
 from bench.traffic.fill import DAYS, connector, fill
-from bench.traffic.workloads import SMALL
 
 _METRICS_TOKEN = "made-up-metrics-token"
 _AS_SCRAPER = {"Authorization": f"Bearer {_METRICS_TOKEN}"}
@@ -23,7 +22,7 @@ _TABLE = "The control plane, in ms, by the charges in the ledger"
 
 def _summary(by: str) -> str:
     """With part-days at both ends, which have to be read from events."""
-    since, until = (datetime.now(UTC) - timedelta(days) for days in (DAYS + 1, 1))
+    since, until = (datetime.now(UTC) - timedelta(days) for days in (DAYS - 1, 1))
     return f"/v1/audit/summary?by={by}&since={since:%F}T12:00:00Z&until={until:%F}T12:00:00Z"
 
 
@@ -56,8 +55,6 @@ async def measure(lab: Lab) -> None:
         turns = {name: _command(lab, each, words, saying) for name, each in daemons.items()}
         for column, cost in (await take_turns(turns, Plan(1, 0, None))).items():
             table(f"`haltwire {words}`", column, cost.elapsed_ms)
-    for name, daemon in largest(daemons).items():
-        await _proxy_beside_reads(lab, name, daemon)
 
 
 async def on_filled_ledgers(lab: Lab) -> dict[str, Gateway]:
@@ -74,10 +71,6 @@ async def on_filled_ledgers(lab: Lab) -> dict[str, Gateway]:
             daemons[f"{database}, {charges:,}"] = daemon
             await _settle_in(database, ledger)
     return daemons
-
-
-def largest(daemons: dict[str, Gateway]) -> dict[str, Gateway]:
-    return {name.partition(",")[0]: daemon for name, daemon in daemons.items()}
 
 
 async def _settle_in(database: str, ledger: Mapping[str, str]) -> None:
@@ -98,23 +91,3 @@ def _reader(
 def _command(lab: Lab, daemon: Gateway, words: str, saying: str) -> Turn:
     run = partial(run_command, [*COMMAND, *words.split()], daemon.server.env, lab.home(), saying)
     return one_at_a_time(run, cpu_seconds_of_commands)
-
-
-async def _proxy_beside_reads(lab: Lab, database: str, daemon: Gateway) -> None:
-    alone = await daemon.turn(SMALL.alone)
-
-    def beside(row: str) -> Turn:
-        reading = one_at_a_time(_reader(lab, *_READS[row], daemon), daemon.server.cpu_seconds)
-
-        async def both(seconds: float) -> Cost:
-            return (await asyncio.gather(alone(seconds), reading(seconds)))[0]
-
-        return both
-
-    turns = {
-        "Nothing": alone,
-        **{row: beside(row) for row in ("A page of runs", "A summary by team")},
-    }
-    table = lab.table("A small proxied call, in ms, while this is read again and again")
-    for row, cost in (await take_turns(turns, lab.options.plan.brief.times(2))).items():
-        table(row, database, cost.elapsed_ms)

@@ -45,6 +45,6 @@ async def _compare(lab: Lab, workload: Workload) -> None:
 
 
 def _takes(target: Target, workload: Workload) -> bool:
-    if workload.served_in and target.translation_headers is None:
+    if workload.foreign_model and target.translation_headers is None:
         return False
     return workload in COMPARED or not target.is_peer

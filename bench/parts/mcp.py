@@ -11,7 +11,7 @@ from functools import partial
 from bench.harness.failure import require
 from bench.harness.lab import Lab
 from bench.harness.rounds import Clock, Turn, one_at_a_time, take_turns
-from bench.harness.server import ROOT, cpu_seconds_of, isolated
+from bench.harness.server import cpu_seconds_of, isolated
 from bench.options import SQLITE
 from bench.targets.bare import Bare
 from bench.targets.haltwire import COMMAND
@@ -25,6 +25,7 @@ Way = tuple[Callable[[bytes], Awaitable[bytes]], Clock]
 _LINES = {"Small": 1, "100 KB": 10**5 // len(LINE), "1 MB": 10**6 // len(LINE)}
 _FORMS = {"JSON": "/mcp/json", "streamed": "/mcp/sse"}
 _REDACTING = {"policies": [{"name": "default", "redact": ["email", "card", "secret"]}]}
+_WRAPPER = (*COMMAND, "mcp", "--read-only", TOOL, "--")
 _SERVER = (sys.executable, "-m", mcp_server.__name__)
 
 
@@ -37,14 +38,12 @@ async def measure(lab: Lab) -> None:
     targets = {name: lab.haltwire(name) for name in lab.options.databases}
     targets[f"{SQLITE}, redacting"] = lab.haltwire()
     gateways = {"direct": lab.direct, "Bare relay": await lab.start(Bare())}
-    stdio = {"direct": await _over_stdio(lab, {"PYTHONPATH": str(ROOT)}, *_SERVER)}
+    stdio = {"direct": await _over_stdio(lab, {}, *_SERVER)}
     for name, target in targets.items():
         policy = _REDACTING if name.endswith("redacting") else {}
         gateways[name] = await lab.start(target.with_files({"mcpServers": servers, **policy}))
         env = target.with_files(policy).environment(lab.home(), mock)
-        stdio[name] = await _over_stdio(
-            lab, env, *COMMAND, "mcp", "--read-only", TOOL, "--", *_SERVER
-        )
+        stdio[name] = await _over_stdio(lab, env, *_WRAPPER, *_SERVER)
     for form, path in _FORMS.items():
         await _compare(lab, form, {n: _over_http(lab, each, path) for n, each in gateways.items()})
     await _compare(lab, "stdio", stdio)

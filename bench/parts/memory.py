@@ -112,10 +112,17 @@ async def _work(port: int, run_ids: list[str]) -> None:
                 head = streams.head({RUN_HEADER: run_id})
                 if number % _HANG_UP_EVERY:
                     await streams.send(client, head)
-                elif reply := await client.send_and_hang_up(
-                    head, streams.next_body(), after_bytes=2_000
-                ):
-                    streams.check(reply)
+                else:
+                    await _hang_up(streams, head)
 
     await together(work() for _ in range(_CONNECTIONS))
     await asyncio.sleep(_REST_S)
+
+
+async def _hang_up(streams: Calls, head: bytes) -> None:
+    with Client(streams.port) as client:
+        stream = asyncio.create_task(streams.send(client, head))
+        while not (client.first_event_at or stream.done()):
+            await asyncio.sleep(0.005)
+        if not stream.cancel():
+            await stream

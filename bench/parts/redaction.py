@@ -23,12 +23,8 @@ async def measure(lab: Lab) -> None:
     daemon = await lab.start(lab.haltwire(lab.options.databases[0]).with_files(_POLICY_FILE))
     for title, row, column, conversation in _cases():
         plain = Workload(row, partial(_signed, conversation))
-        costs = await lab.compare(
-            {
-                "plain": await daemon.turn(plain),
-                "masked": await daemon.turn(replace(plain, masked=True), "redacting"),
-            }
-        )
+        masked = await daemon.turn(replace(plain, masked=True), "redacting")
+        costs = await lab.compare({"plain": await daemon.turn(plain), "masked": masked})
         lab.table(title)(row, column, costs["masked"].less(costs["plain"]).elapsed_ms)
 
 

@@ -16,9 +16,8 @@ _TOOL, _ARGUMENTS = "shell", {"command": "ls"}
 
 async def measure(lab: Lab) -> None:
     for database, daemon in (await lab.daemons()).items():
-        async with haltwire.AsyncClient(daemon.server.url, "") as client:
-            async with client.run(dollars=1_000_000) as run:
-                await _measure(lab, database, daemon, run)
+        async with haltwire.AsyncClient(daemon.server.url, "") as sdk, sdk.run(dollars=1e6) as run:
+            await _measure(lab, database, daemon, run)
 
 
 async def _measure(lab: Lab, database: str, daemon: Gateway, run: haltwire.AsyncRun) -> None:

@@ -39,9 +39,7 @@ async def measure(lab: Lab) -> None:
 
 
 async def _serve(lab: Lab, database: str) -> None:
-    first_ms: list[float] = []
-    later_ms: list[float] = []
-    idle_mb = []
+    first_ms, later_ms, idle_mb = list[float](), list[float](), list[float]()
     for _ in range(lab.options.plan.brief.rounds):
         target, home = lab.haltwire(database), lab.home()
         for times_ms in (first_ms, later_ms):

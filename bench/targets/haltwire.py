@@ -14,7 +14,7 @@ from typing import Any
 
 from bench.harness.client import Client
 from bench.harness.failure import require
-from bench.harness.server import ROOT, Launch, free_port
+from bench.harness.server import Launch, free_port
 from bench.targets.target import Target
 from bench.traffic.load import API_KEY, Calls
 from haltwire import __version__
@@ -62,7 +62,6 @@ class Haltwire(Target):
         for variable, content in self.files.items():
             (home / variable).write_text(json.dumps(content))
         return {
-            "PYTHONPATH": f"{ROOT / 'src'}:{ROOT}",
             "HALTWIRE_DATA_DIR": str(home / "data"),
             "HALTWIRE_DAILY_DOLLARS": "100000000",
             "HALTWIRE_OPERATOR_TOKEN": OPERATOR_TOKEN,

@@ -8,7 +8,6 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from bench.harness.failure import Failure
-from bench.harness.server import work_folder
 
 
 def pip_install(folder: Path, requirement: str) -> None:
@@ -40,8 +39,8 @@ def _once(folder: Path, install: Callable[[], None]) -> None:
     finished = folder / ".installed"
     if finished.exists():
         return
-    print(f"Installing {folder.name} into {work_folder()}", file=sys.stderr)
-    folder.mkdir(exist_ok=True)
+    print(f"Installing {folder}", file=sys.stderr)
+    folder.mkdir(parents=True, exist_ok=True)
     install()
     finished.touch()
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bench.harness.rounds import Cost, Turn
-from bench.harness.server import Launch, Server
+from bench.harness.server import Launch, Server, launch_module
 from bench.traffic.load import Calls
 from bench.traffic.workloads import Workload
 
@@ -36,6 +36,15 @@ class Target(ABC):
         return
 
 
+class Direct(Target):
+    """No proxy: the mock itself, which shows the harness's own floor."""
+
+    name = "direct"
+
+    def launch(self, home: Path, upstream: str) -> Launch:
+        return launch_module("bench.traffic.mock")
+
+
 @dataclass(frozen=True)
 class Gateway:
     target: Target
@@ -46,7 +55,7 @@ class Gateway:
         """On haltwire they have a run of their own, under the bundle that `policy` names."""
         target, port = self.target, self.server.port
         headers = await target.begin(port, self.upstream, policy)
-        if workload.served_in:
+        if workload.foreign_model:
             headers |= target.translation_headers or {}
         return Calls(workload, port, headers, target.path_prefix, target.model_prefix)
 

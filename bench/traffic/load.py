@@ -14,7 +14,6 @@ from bench.harness.framing import Message
 from bench.harness.rounds import PAUSE_S, Clock, Cost, cost_of
 from bench.traffic import script
 from bench.traffic.conversation import SERIAL
-from bench.traffic.formats.format import event_payloads
 from bench.traffic.workloads import Workload
 
 API_KEY = "sk-bench-made-up"
@@ -45,8 +44,8 @@ class Calls:
         self._size = len(body)
         self._head = self.head({})
         self._around_serials = body.split(SERIAL.encode())
-        self._parts = workload.pace.parts if workload.pace else script.plain_parts(workload.masked)
-        self._text = "".join(script.answer_parts(self._parts))
+        parts = workload.pace.parts if workload.pace else script.plain_parts(workload.masked)
+        self._expected = workload.format.expected(parts)
         forwarded = 0 if workload.masked else self._size - len(model_prefix)
         self._least_input_tokens = _LEAST_SHARE_FORWARDED * script.input_tokens(forwarded)
         self._known_good: bytes | None = None
@@ -85,12 +84,12 @@ class Calls:
         wire = self.workload.format
         try:
             if self.workload.pace:
-                answer = wire.read_stream(event_payloads(reply.body))
+                answer = wire.read_stream(reply.body)
             else:
                 answer = wire.read_reply(msgspec.json.decode(reply.body))
         except (LookupError, TypeError, ValueError) as error:
             raise Failure(f"unreadable reply ({error!r}): {describe(reply)}") from None
-        is_whole = answer.text == self._text and answer.output_tokens in (self._parts, None)
+        is_whole = (answer.content, answer.output_tokens) == self._expected
         require(is_whole, f"not the mock's answer: {describe(reply)}")
         tokens = answer.input_tokens
         require(tokens >= self._least_input_tokens, f"only {tokens} input tokens reached the mock")

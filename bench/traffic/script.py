@@ -4,7 +4,7 @@ A stream's length and pace are written in its prompt, which every proxy passes o
 """
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 SIGNATURE = "Signed, zoe@example.com"
 MASKED_SIGNATURE = b"Signed, [EMAIL]"
@@ -14,8 +14,7 @@ _WORDS = ("The", " parser", " drops", " accents", " in", " “Zoë”", ",", " s
 _PACE = re.compile(rb"Reply in (\d+) parts, (\d+) ms apart")
 
 
-@dataclass(frozen=True)
-class Pace:
+class Pace(NamedTuple):
     parts: int
     gap_ms: int
 

@@ -7,7 +7,7 @@ from functools import partial
 import msgspec
 
 from bench.traffic.conversation import Conversation, Json, agent_session, short_question
-from bench.traffic.formats import CHAT, CONVERSE, EMBEDDINGS, MESSAGES, RESPONSES, Format, Served
+from bench.traffic.formats import CHAT, EMBEDDINGS, MESSAGES, RESPONSES, Format
 from bench.traffic.script import Pace
 
 
@@ -21,8 +21,8 @@ class Workload:
     pace: Pace | None = None
     """The reply is streamed at this pace; without one it comes whole."""
     output_limit: int | None = 1024
-    served_in: Served | None = None
-    """The provider's format, if the call must be translated."""
+    foreign_model: str = ""
+    """A model of another format, so that the call must be translated."""
     masked: bool = False
     """Whether the mock must find `script.SIGNATURE` masked."""
 
@@ -31,30 +31,30 @@ class Workload:
         return replace(self, connections=1)
 
     def on(self, route: str) -> "Workload":
-        wire, served_in = ROUTES[route]
+        wire, foreign_model = ROUTES[route]
         name = self.name if route == "chat" else f"{route}-{self.name}"
-        return replace(self, name=name, format=wire, served_in=served_in)
+        return replace(self, name=name, format=wire, foreign_model=foreign_model)
 
     def body(self, model_prefix: str = "") -> bytes:
         conversation = self.conversation()
         if self.pace:
             question = f"{self.pace.instruction()} {conversation.question}"
             conversation = replace(conversation, question=question)
-        request: Json = {"model": model_prefix + (self.served_in or self.format).model}
+        request: Json = {"model": model_prefix + (self.foreign_model or self.format.model)}
         request |= self.format.request(conversation, stream=self.pace is not None)
         if self.output_limit and self.format.limit_field:
             request[self.format.limit_field] = self.output_limit
         return msgspec.json.encode(request)
 
 
-ROUTES: dict[str, tuple[Format, Served | None]] = {
-    "chat": (CHAT, None),
-    "messages": (MESSAGES, None),
-    "responses": (RESPONSES, None),
-    "embeddings": (EMBEDDINGS, None),
-    "translated": (CHAT, MESSAGES),
-    "messages-translated": (MESSAGES, CHAT),
-    "bedrock": (CHAT, CONVERSE),
+ROUTES: dict[str, tuple[Format, str]] = {
+    "chat": (CHAT, ""),
+    "messages": (MESSAGES, ""),
+    "responses": (RESPONSES, ""),
+    "embeddings": (EMBEDDINGS, ""),
+    "translated": (CHAT, MESSAGES.model),
+    "messages-translated": (MESSAGES, CHAT.model),
+    "bedrock": (CHAT, f"bedrock/us.anthropic.{MESSAGES.model}"),
 }
 
 SMALL = Workload("small", short_question, connections=32)
