@@ -13,7 +13,7 @@ from bench.chart import chart
 from bench.harness.figures import Figure, Results, by_table, markdown
 from bench.harness.server import ROOT
 
-_MARKED = re.compile(r"(<!-- (table|table with ranges|machine): ?(.*?) -->\n).*?(?=<!-- end)", re.S)
+_MARKED = re.compile(r"(<!-- (table[ a-z]*|machine)(?:: (.*))? -->\n)(?s:.*?)(?=<!-- end -->)")
 
 
 def publish(runs: list[Results], docs: Path) -> list[str]:

@@ -61,7 +61,8 @@ async def test_a_ratio_is_taken_within_each_round():
 
 def test_publishing_rewrites_only_the_tables_that_were_measured(tmp_path):
     page = tmp_path / "performance.md"
-    kept = "Words.\n<!-- table: Other -->\nOld.\n<!-- end -->\n"
+    kept = "<!-- machine -->\nA machine.\n<!-- end -->\nWords.\n"
+    kept += "<!-- table: Other -->\nOld.\n<!-- end -->\n"
     page.write_text(f"{kept}<!-- table with ranges: {STOP} -->\nStale.\n<!-- end -->\n")
     titles = LATENCY, OVERSHOOT, CAP_USED, STOP
     figures = [Figure(title, "<Cancel>", "SQLite", [1, 2.5, 1234]) for title in titles]
