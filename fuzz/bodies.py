@@ -13,7 +13,8 @@ from haltwire.dialects.gates import edit_results, repeats, results_in
 from haltwire.dialects.messages import Messages
 from haltwire.dialects.outline import Pieces
 from haltwire.dialects.prompt import ModelLimits
-from haltwire.dialects.redacting import prompt_text, redact_request
+from haltwire.dialects.redacting import prompt_text, redact_parts, redact_request
+from haltwire.dialects.redacting_parts import Cut
 from haltwire.dialects.responses import Responses
 from haltwire.dialects.translation import Target, translate
 from haltwire.kernel.errors import Refused
@@ -132,3 +133,8 @@ def check_redaction(case: Request) -> None:
         return
     assert EMAIL not in read or b"signature" in body
     assert redact_request(dialect, masked, redactor)[0] == masked
+    with suppress(Refused):
+        cut = Cut(dialect, body)
+        pairs = zip(redact_parts(cut.parts, redactor), cut.parts, strict=True)
+        joined = cut.joined([None if new is part.json else new for (new, _), part in pairs])
+        assert prompt_text(dialect, joined) == read

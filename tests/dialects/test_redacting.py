@@ -1,14 +1,17 @@
 """In the bodies here, MASKED must be masked and KEPT must not, though both are addresses."""
 
 import json
+import random
 
 import pytest
 
 from haltwire.dialects import DIALECTS, Chat, Embeddings, Messages, Responses
 from haltwire.dialects.redacting import prompt_text, redact_json, redact_mcp_result, redact_request
+from haltwire.dialects.redacting_parts import Cut
 from haltwire.kernel.errors import Refused
-from haltwire.kernel.redaction import Detector, Redactor
+from haltwire.kernel.redaction import Detector, Redactor, redactor_for
 from haltwire.kernel.scanner import BUILT_IN
+from haltwire.runtime.masking import Masker
 
 ALL = Redactor(map(Detector, BUILT_IN))
 MASKED, KEPT = "ann@example.com", "kept@example.com"
@@ -125,6 +128,35 @@ BODIES = {
 
 def chat(content, extra=""):
     return f'{{"model":"m",{extra}"messages":[{{"role":"user","content":{content}}}]}}'.encode()
+
+
+@pytest.mark.parametrize("dialect", [Chat, Messages, Responses])
+@pytest.mark.parametrize("separators", [(",", ":"), (", ", ": ")], ids=["tight", "spaced"])
+async def test_a_growing_conversation_is_masked_in_parts_as_it_would_be_whole(dialect, separators):
+    masker, field, chance = Masker(), dialect.conversation_field, random.Random(1)
+    request, turns = {"model": KEPT, **BODIES[dialect], MASKED: 1}, []
+
+    for _ in range(12):
+        turns += chance.sample(request[field], 2)
+        turns.append({"role": "user", "content": "words " * chance.choice([9, 900, 3000])})
+        body = json.dumps({**request, field: turns}, separators=separators).encode()
+        for detectors in (frozenset({Detector("email")}), frozenset({Detector("iban")})):
+            whole, counts = redact_request(dialect, body, redactor_for(detectors))
+            in_parts, counted = await masker.masked(dialect, body, detectors, "key")
+
+            assert (json.loads(in_parts), counted) == (json.loads(whole), counts)
+            assert (in_parts is body) == (not counts)
+    assert len(Cut(dialect, body).parts) > 5
+
+
+@pytest.mark.parametrize("spare_quotes", ["", r'"\u0022\u0022\u0022\u0022":1,'])
+@pytest.mark.parametrize("twice", ['"messages":["%s"],', '"system":"%s","system":1,'])
+async def test_in_a_long_request_a_repeated_key_hides_nothing(twice, spare_quotes):
+    body = chat(json.dumps("words " * 5000), spare_quotes + twice % MASKED)
+
+    redacted, _ = await Masker().masked(Messages, body, frozenset({Detector("email")}), "key")
+
+    assert json.loads(redacted) == json.loads(body) and MASKED.encode() not in redacted
 
 
 @pytest.mark.parametrize("dialect", DIALECTS)

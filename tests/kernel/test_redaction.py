@@ -6,7 +6,6 @@ from decimal import Decimal
 
 import pytest
 
-from haltwire.kernel.memo import Memo
 from haltwire.kernel.redaction import Detector, Redactor, mask_secrets
 
 NAMES = ("email", "card", "phone", "iban", "ssn", "ip", "secret")
@@ -149,31 +148,6 @@ def test_a_key_tells_what_bare_digits_are():
     assert ALL.value(record, counts) == {**record, "homePhone": "[PHONE]", "ssn": "[SSN]"}
     assert counts == {"phone": 1, "ssn": 1}
     assert Redactor([Detector("email")]).value({**record, "password": "x1"})["password"] == "x1"
-
-
-@pytest.mark.parametrize(
-    ("end", "masked_end"), [("", ""), ("é a@example.com", "é [EMAIL]"), ("abab", "[AB][AB]")]
-)
-def test_a_long_text_that_comes_again_is_masked_and_counted_the_same(end, masked_end):
-    redactor = Redactor([Detector("email"), Detector("ab", r"\bab")])
-    lead, first, second = "words " * 200, Counter(), Counter()
-
-    assert redactor.text(lead + end, first) == lead + masked_end
-    assert redactor.text(lead + end, second) == lead + masked_end
-    assert first == second
-    assert redactor.text(f"{lead}b@example.com {end}") == f"{lead}[EMAIL] {masked_end}"
-
-
-def test_the_memo_stays_within_its_capacity():
-    memo, two_findings = Memo(capacity=4), [[(0, 1, "ip"), (2, 3, "ip")]]
-
-    memo.put(b"old", two_findings)
-    memo.put(b"clean", [])
-    memo.put(b"huge", two_findings * 2)
-    assert [memo.get(key) for key in (b"old", b"clean", b"huge")] == [two_findings, [], None]
-
-    memo.put(b"new", [])
-    assert [memo.get(key) for key in (b"old", b"new")] == [None, []]
 
 
 def test_a_model_is_not_shown_a_password_for_having_punctuation():

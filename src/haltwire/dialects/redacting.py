@@ -5,9 +5,11 @@ number spelled as it was. All of these raise `Refused` for a body that cannot be
 """
 
 import re
+from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+from typing import Any, NamedTuple
 
 from haltwire.dialects.call import Call
 from haltwire.dialects.decoding import unreadable
@@ -26,6 +28,14 @@ from haltwire.kernel.redaction import Redactor
 
 Redacted = tuple[bytes, Counter[str]]
 """The body, and how many of each kind were masked."""
+Place = tuple[Any, Any, Any, str]
+"""Holder, key, value and kind. With no key, the value is some of the holder's members."""
+
+
+class Part(NamedTuple):
+    layout: str
+    json: bytes
+
 
 _is_name = re.compile(r"[\w.:/-]*").fullmatch
 _HAS_TEXT = frozenset({str, list, dict})
@@ -44,6 +54,20 @@ def redact_json(raw: bytes, redactor: Redactor) -> Redacted:
 def redact_mcp_result(raw: bytes, redactor: Redactor) -> Redacted:
     """For the `result` of a tool call, or of reading a resource or a prompt."""
     return _redact(raw, "mcp", redactor)
+
+
+def redact_parts(parts: Sequence[Part], redactor: Redactor) -> list[Redacted]:
+    """Each is judged alone, though all are read together."""
+    try:
+        documents = [_Document(part.json, part.layout) for part in parts]
+        places = [place for document in documents for place in document.places]
+        ends = list(accumulate(len(document.places) for document in documents))
+        values = ["" if kind is SIGNED else value for _, _, value, kind in places]
+        for index, (new, names) in redactor.changed(values).items():
+            documents[bisect_right(ends, index)].replace(places[index], new, names)
+        return [(document.written(), document.counts) for document in documents]
+    except (ValueError, RecursionError) as error:
+        raise unreadable(error) from None
 
 
 def prompt_text(dialect: type[Call], body: bytes) -> str:
@@ -66,25 +90,7 @@ def _text(body: bytes, layout: str) -> str:
 
 
 def _redact(body: bytes, layout: str, redactor: Redactor) -> Redacted:
-    counts: Counter[str] = Counter()
-    try:
-        document = _Document(body, layout)
-        places = [place for place in document.places if place[3] != SIGNED]
-        changed = redactor.changed([value for _, _, value, _ in places], counts)
-        # Parsers differ on which of two equal keys wins, so only the one judged is sent on.
-        if not changed and not document.has_duplicates:
-            return body, counts
-        for index, new in changed.items():
-            holder, key, old, kind = places[index]
-            if key is not None:
-                holder[key] = encode(new).decode() if kind == JSON_TEXT else new
-            else:
-                for name in old.keys() - new.keys():
-                    del holder[name]
-                holder.update(new)
-        return encode(document.root[0]), counts
-    except (ValueError, RecursionError) as error:
-        raise unreadable(error) from None
+    return redact_parts([Part(layout, body)], redactor)[0]
 
 
 class _Document:
@@ -92,10 +98,25 @@ class _Document:
 
     def __init__(self, body: bytes, layout: str) -> None:
         value, self.has_duplicates = decode(body)
+        self.counts: Counter[str] = Counter()
+        self._body = body
         self.root = [value]
-        self.places: list[tuple[Any, Any, Any, str]] = []
-        """Holder, key, value and kind. With no key, the value is some of the holder's members."""
+        self.places: list[Place] = []
         self._visit(self.root, 0, value, layout)
+
+    def replace(self, place: Place, new: Any, names: list[str]) -> None:
+        holder, key, old, kind = place
+        self.counts.update(names)
+        if key is not None:
+            holder[key] = encode(new).decode() if kind == JSON_TEXT else new
+        else:
+            for name in old.keys() - new.keys():
+                del holder[name]
+            holder.update(new)
+
+    def written(self) -> bytes:
+        # Parsers differ on which of two equal keys wins, so only the one judged is sent on.
+        return encode(self.root[0]) if self.counts or self.has_duplicates else self._body
 
     def _visit(self, holder: Any, key: Any, value: Any, kind: str) -> None:
         if kind in LAYOUTS:

@@ -34,20 +34,22 @@ class Redactor:
 
         self._scanner = Scanner(((each.name, each.pattern) for each in detectors), for_approver)
 
-    def forget(self) -> None:
-        """Drops what is remembered of earlier texts. Results stay the same."""
-        self._scanner.memo.clear()
-
     def text(self, text: str, counts: Counter[str] | None = None) -> str:
         masked: str = self.value(text, counts)
         return masked
 
     def value(self, value: Any, counts: Counter[str] | None = None) -> Any:
         """Decoded JSON with its strings and keys masked. The original is never changed."""
-        return self.changed([value], counts).get(0, value)
+        masked, names = self.changed([value]).get(0, (value, []))
+        if counts is not None:
+            counts.update(names)
+        return masked
 
-    def changed(self, values: Sequence[Any], counts: Counter[str] | None = None) -> dict[int, Any]:
-        """The values that masking changes, by index. Much cheaper than a call for each."""
+    def changed(self, values: Sequence[Any]) -> dict[int, tuple[Any, list[str]]]:
+        """By index: each value that masking changes, and the detector behind each placeholder.
+
+        Much cheaper than a call for each.
+        """
         # A string stands at its own index. What the other values hold comes after them all.
         texts = [value if isinstance(value, str) else "" for value in values]
         holders = [index for index, value in enumerate(values) if not isinstance(value, str)]
@@ -62,14 +64,13 @@ class Redactor:
         texts += distinct_keys
         found = self._scanner.mask(texts)
         labels = self._scanner.labels_among(distinct_keys)
-        results: dict[int, Any] = {}
+        results: dict[int, tuple[Any, list[str]]] = {}
         names: list[str] = []
         suspects = set()
         changes, key_changes = {}, {}
         for place, change in found.items():
             if place < len(values):
-                results[place] = change[0]
-                names += change[1]
+                results[place] = change
             elif place < text_count:
                 suspects.add(holders[bisect_right(text_ends, place)])
                 # By identity, since hashing a long text takes as long as searching it.
@@ -102,9 +103,7 @@ class Redactor:
             count = len(names)
             masked = rewrite(values[index])
             if len(names) > count:
-                results[index] = masked
-        if counts is not None:
-            counts.update(names)
+                results[index] = masked, names[count:]
         return results
 
 

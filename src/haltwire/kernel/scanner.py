@@ -7,13 +7,11 @@ gained one is looked at again.
 
 import re
 from collections.abc import Iterable, Sequence
-from hashlib import sha256
 
 from msgspec import Struct
 
 from haltwire.kernel.credentials import NAMES, SECRETS, is_secret_value, names_a_secret
 from haltwire.kernel.legibility import QUOTED_ASSIGNMENTS, legible
-from haltwire.kernel.memo import Memo, Rounds
 from haltwire.kernel.patterns import Span, compiled, search_for
 from haltwire.kernel.personal import LABELS, PERSONAL
 from haltwire.kernel.scouting import Scout, first_matches
@@ -21,8 +19,6 @@ from haltwire.kernel.shapes import Finding, Piece, Shape, Shapes
 
 BUILT_IN = {**PERSONAL, "secret": SECRETS}
 _MAX_ROUNDS = 8
-_SHORTEST_REMEMBERED_BYTES = 512
-"""A shorter text is searched about as fast as it is looked up, and its digest could be guessed."""
 
 Masked = tuple[str, list[str]]
 """A text, and the detector behind each placeholder that it gained."""
@@ -33,8 +29,8 @@ class _Draft(Struct, gc=False):
 
     data: bytes
     names: list[str]
-    rounds: Rounds
-    suspects: Sequence[Span] = ()
+    suspects: Sequence[Span]
+    rounds: int = 0
     spans_lines: bool = False
     """Whether the shapes that do so are to be looked for."""
 
@@ -59,7 +55,6 @@ class Scanner:
         hints += (shape.hint for _, shape in by_text if shape.hint)
         self._scout = Scout(hints)
         self._telling_key = search_for(rf"(?im)(?:{NAMES}|{LABELS})$")
-        self.memo = Memo()
         self._labels = {name: _label(name) for name in (*BUILT_IN, *dict(chosen))}
         self._any_label = re.compile(b"|".join(map(re.escape, self._labels.values())))
 
@@ -87,25 +82,13 @@ class Scanner:
         encoded = _encoded(texts)
         starts = dict(first_matches(self._scout.search, encoded))
         drafts: dict[int, _Draft] = {}
-        unseen: list[tuple[bytes, _Draft]] = []
         for index in range(len(encoded)) if b"" in self._cues else starts:
-            data = encoded[index]
-            drafts[index] = draft = _Draft(data, [], [])
-            # Only a suspect text is looked up, since a digest can cost as much as the scout's pass.
-            digest = sha256(data).digest() if len(data) >= _SHORTEST_REMEMBERED_BYTES else b""
-            if digest and (rounds := self.memo.get(digest)) is not None:
-                for findings in rounds:
-                    self._replace(draft, findings)
-            else:
-                draft.suspects = self._scout.suspects(data, starts.get(index, -1))
-                draft.spans_lines = self._is_cued(draft)
-                unseen.append((digest, draft))
-        pending = [draft for _, draft in unseen]
+            suspects = self._scout.suspects(encoded[index], starts.get(index, -1))
+            drafts[index] = draft = _Draft(encoded[index], [], suspects)
+            draft.spans_lines = self._is_cued(draft)
+        pending = list(drafts.values())
         while pending:
             pending = self._search(pending)
-        for digest, draft in unseen:
-            if digest:
-                self.memo.put(digest, draft.rounds)
         return {
             index: (draft.data.decode("utf-8", "surrogatepass"), draft.names)
             for index, draft in drafts.items()
@@ -132,7 +115,7 @@ class Scanner:
         for draft, findings in zip(drafts, found, strict=True):
             if not findings:
                 continue
-            if len(draft.rounds) < _MAX_ROUNDS:
+            if draft.rounds < _MAX_ROUNDS:
                 findings.sort(key=_first_and_longest)
                 places = self._replace(draft, findings)
                 draft.suspects = self._scout.suspects_at(draft.data, places)
@@ -163,7 +146,7 @@ class Scanner:
             if end > done:
                 done = end
         draft.data = b"".join([*parts, data[done:]])
-        draft.rounds.append(findings)
+        draft.rounds += 1
         return places
 
 

@@ -32,7 +32,8 @@ from haltwire.recent import Recent
 from haltwire.runtime.access import Visitor
 from haltwire.runtime.actions import Arguments, shown_io, shown_result
 from haltwire.runtime.approvals import Approvals
-from haltwire.runtime.offloading import Optimist, off_loop
+from haltwire.runtime.masking import Masker
+from haltwire.runtime.offloading import off_loop
 from haltwire.runtime.refusals import why_denied
 from haltwire.runtime.seals import Seals
 from haltwire.runtime.settings import Settings
@@ -52,7 +53,7 @@ class Referee:
         if settings.is_private:  # Its own token ends with the process, and an approval must not.
             settings = dataclasses.replace(settings, operator_token=settings.lasting_token)
         self.seals = Seals(settings)
-        self.optimist = Optimist()
+        self.masker = Masker()
         self._families: Recent[list[Run]] = Recent(REMEMBERED_RUNS)
 
     def case(self, visitor: Visitor, run_id: str, door: Door) -> "Case":
@@ -84,7 +85,7 @@ class Case:
         self.run_id = run_id
         self.store = referee.store
         self.approvals = referee.approvals
-        self.optimist = referee.optimist
+        self.masker = referee.masker
         self._referee = referee
         self._door = door
         self.is_replay = False

@@ -13,7 +13,7 @@ from haltwire.dialects.gates import ToolCall, edit_results, mend, repeats, resul
 from haltwire.dialects.gates.mending import continued_by, needs_mending
 from haltwire.dialects.gates.results import Returned
 from haltwire.dialects.gates.retries import fingerprint
-from haltwire.dialects.redacting import prompt_text, redact_request
+from haltwire.dialects.redacting import prompt_text
 from haltwire.dialects.responses import Responses
 from haltwire.kernel.checking import Checked
 from haltwire.kernel.redaction import Redactor, redactor_for
@@ -83,11 +83,8 @@ class Screening:
         (verdict,), _ = await self._case.weigh([action])
         screened, masked = body, Counter[str]()
         if verdict.redact and verdict.effect < Effect.BLOCK:
-            redactor = redactor_for(verdict.redact)
-            # How slow an operator's own pattern can be is not known.
-            is_custom = any(detector.pattern for detector in verdict.redact)
-            do = off_loop if is_custom else self._case.optimist.do
-            screened, masked = await do(len(body), redact_request, dialect, body, redactor)
+            masker, key = self._case.masker, self._case.visitor.caller.key
+            screened, masked = await masker.masked(dialect, body, verdict.redact, key)
         if verdict.effect > Effect.REDACT:
             identity, is_asked = "", verdict.effect is Effect.APPROVE
             if is_asked and self._asker and self._asker.screening:

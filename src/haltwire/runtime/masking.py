@@ -1,0 +1,54 @@
+"""Mask requests without reading again what an agent has sent before, which is nearly all of each.
+
+A part is remembered by its SHA-256 digest, with its masked form if it had anything to mask.
+"""
+
+from collections import Counter
+from hashlib import sha256
+
+from haltwire.dialects.call import Call
+from haltwire.dialects.redacting import Redacted, redact_parts, redact_request
+from haltwire.dialects.redacting_parts import Cut
+from haltwire.kernel.redaction import Detector, redactor_for
+from haltwire.recent import Recent
+from haltwire.runtime.offloading import INLINE_BYTES, off_loop
+
+REMEMBERED_BYTES = 32 * 2**20
+ENTRY_BYTES = 600
+MAX_CUT_BYTES = 8 * 2**20
+CUTTING_SPEEDUP = 32
+"""How many times faster the worst text is cut than it is masked."""
+
+
+class Masker:
+    def __init__(self) -> None:
+        self._known: Recent[tuple[bytes | None, Counter[str]]] = Recent(REMEMBERED_BYTES)
+
+    async def masked(
+        self, dialect: type[Call], body: bytes, detectors: frozenset[Detector], key: str
+    ) -> Redacted:
+        """Each `key` is remembered apart, or a fast answer would tell what another has sent."""
+        redactor, size = redactor_for(detectors), len(body)
+        if dialect.batched or not INLINE_BYTES < size <= MAX_CUT_BYTES:
+            return await off_loop(size, redact_request, dialect, body, redactor)
+        cut, digests = await off_loop(size // CUTTING_SPEEDUP, _cut, dialect, body)
+        names = [(key, detectors, *digest) for digest in digests]
+        results = {name: known for name in names if (known := self._known.get(name))}
+        new = {name: p for name, p in zip(names, cut.parts, strict=True) if name not in results}
+        if parts := list(new.values()):
+            size = sum(len(part.json) for part in parts)
+            redacted = await off_loop(size, redact_parts, parts, redactor)
+            for name, part, (text, counts) in zip(new, parts, redacted, strict=True):
+                changed = None if text is part.json else text
+                results[name] = changed, counts
+                self._known.put(name, results[name], ENTRY_BYTES + len(changed or b""))
+        total: Counter[str] = Counter()
+        for name in names:
+            if counts := results[name][1]:
+                total.update(counts)
+        return cut.joined([results[name][0] for name in names]), total
+
+
+def _cut(dialect: type[Call], body: bytes) -> tuple[Cut, list[tuple[str, bytes]]]:
+    cut = Cut(dialect, body)
+    return cut, [(part.layout, sha256(part.json).digest()) for part in cut.parts]
