@@ -58,10 +58,9 @@ class Ask(Struct, gc=False, kw_only=True):
         nanos, tokens = room.nanos - self.input_nanos, room.tokens - self.input_tokens
         if nanos < 0 or tokens < 0:
             return -1
-        return min(
-            nanos * PICOS_PER_NANO // self.output_picos if self.output_picos else UNLIMITED,
-            tokens // self.copies if self.copies else UNLIMITED,
-        )
+        by_nanos = nanos * PICOS_PER_NANO // self.output_picos if self.output_picos else UNLIMITED
+        by_tokens = tokens // self.copies if self.copies else UNLIMITED
+        return by_nanos if by_nanos < by_tokens else by_tokens
 
     def worst_case(self, limit: int) -> Room:
         return Room(
@@ -111,7 +110,8 @@ def decide(
 
     `queued` names the accounts on which an earlier call is already waiting.
     """
-    paying = [a for a in accounts if a.limit_tokens or (a.limit_nanos and not ask.costs_nothing)]
+    costs = not ask.costs_nothing
+    paying = [a for a in accounts if a.limit_tokens or (a.limit_nanos and costs)]
     if not paying:
         return Allowance(ask.wanted, imposed=False, uses=ask.uses)
 

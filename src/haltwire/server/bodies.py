@@ -47,12 +47,8 @@ class Bodies:
 
     async def _read_into(self, chunks: list[bytes], request: web.Request) -> None:
         stream, size = request.content, 0
-        announced = request.content_length or 0
-        while max(announced, size, stream.total_raw_bytes) <= self._max_bytes:
-            if error := stream.exception():
-                raise error
-            if stream.at_eof():
-                return
+        too_large = not stream.is_eof() and (request.content_length or 0) > self._max_bytes
+        while not too_large:
             if not (chunk := stream.read_nowait()):
                 async with asyncio.timeout(STALL_S):
                     chunk = await stream.readany()
@@ -62,6 +58,9 @@ class Bodies:
             if self.held_bytes > self._max_total_bytes:
                 problem = "haltwire holds as many request bodies as it has room for."
                 raise Refused("overloaded", f"{problem} This one was not sent. Try again shortly.")
+            too_large = size > self._max_bytes or stream.total_raw_bytes > self._max_bytes
+            if stream.at_eof() and not (too_large or stream.exception()):
+                return
         raise Refused(
             "request_too_large",
             f"The body is larger than {self._max_bytes // MIB} MiB, before or after inflating. "
