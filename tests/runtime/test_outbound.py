@@ -1,6 +1,7 @@
 """The way to a provider, against servers that speak raw bytes."""
 
 import asyncio
+import gzip
 import ssl
 from base64 import b64encode
 from contextlib import AsyncExitStack, aclosing
@@ -84,6 +85,22 @@ async def test_a_connection_is_used_again_only_if_its_server_allows(
 
     assert [await fetch(outbound, url), await fetch(outbound, url)] == [(200, b"ok")] * 2
     assert far.opened == connections
+
+
+async def test_nothing_of_one_replys_framing_carries_over_to_the_next(outbound, serve):
+    url, long = f"http://127.0.0.1:{await serve(far := Far(OK))}", bytes(2**22)
+    packed, head = gzip.compress(long), b"HTTP/1.1 200 OK\r\nContent-Encoding: gzip\r\n"
+    chunks = b"%x\r\n%b\r\n0\r\nContent-Encoding: gzip\r\n\r\n" % (len(packed), packed)
+    replies = {
+        head + b"Transfer-Encoding: chunked\r\n\r\n" + chunks: (200, long),
+        OK: (200, b"ok"),
+        head + b"Content-Length: %d\r\n\r\n%b" % (len(packed), packed): (200, long),
+        b"HTTP/1.1 204 None\r\n\r\n": (204, b""),
+    }
+
+    for far.reply in [*replies] * 2:
+        assert await fetch(outbound, url) == replies[far.reply]
+    assert far.opened == 1
 
 
 async def test_the_rest_of_an_unread_reply_never_reaches_the_next_caller(outbound, serve):

@@ -97,6 +97,7 @@ class Outbound:
             raise ConnectionTimeoutError from None
         protocol: Any = connection.protocol
         try:
+            # A new parser each time: an old one would take a trailer for the next reply's header.
             protocol.set_response_params(read_until_eof=True)
             sent = request.headers.copy()
             sent.update(headers)
