@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from statistics import median
 from typing import NamedTuple, TypeVar
 
-PAUSE_S = 0.003
+PAUSE_S = 0.005
 """An agent does not call again at once, and meanwhile a daemon finishes its records."""
 
 _Name = TypeVar("_Name")
@@ -105,7 +105,7 @@ async def cost_of(calls: Awaitable[list[float]], cpu: Clock, aftermath_s: float 
     )
 
 
-def one_at_a_time(call: Call, cpu: Clock, steps: int = 1) -> Turn:
+def one_at_a_time(call: Call, cpu: Clock, steps: int = 1, pause_s: float = PAUSE_S) -> Turn:
     """The cost is that of one of the call's `steps`."""
 
     async def calls(seconds: float) -> list[float]:
@@ -114,7 +114,7 @@ def one_at_a_time(call: Call, cpu: Clock, steps: int = 1) -> Turn:
         while (started := time.perf_counter()) < deadline or not elapsed_s:
             await call()
             elapsed_s += [(time.perf_counter() - started) / steps] * steps
-            await asyncio.sleep(PAUSE_S)
+            await asyncio.sleep(pause_s)
         return elapsed_s
 
     return lambda seconds: cost_of(calls(seconds), cpu)

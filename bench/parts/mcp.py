@@ -10,7 +10,7 @@ from functools import partial
 
 from bench.harness.failure import require
 from bench.harness.lab import Lab
-from bench.harness.rounds import Clock, Turn, one_at_a_time, take_turns
+from bench.harness.rounds import PAUSE_S, Clock, Turn, one_at_a_time, take_turns
 from bench.harness.server import cpu_seconds_of, isolated
 from bench.options import SQLITE
 from bench.targets.bare import Bare
@@ -22,7 +22,13 @@ from bench.traffic.mcp_server import LINE, TOOL
 Way = tuple[Callable[[bytes], Awaitable[bytes]], Clock]
 """What gets a call answered, and the clock of the process that it goes to."""
 
-_LINES = {"Small": 1, "100 KB": 10**5 // len(LINE), "1 MB": 10**6 // len(LINE)}
+_CASES = {
+    "Small, back to back": (1, 0.0),
+    "Small": (1, PAUSE_S),
+    "100 KB": (10**5 // len(LINE), PAUSE_S),
+    "1 MB": (10**6 // len(LINE), PAUSE_S),
+}
+"""The lines in a result, and the pause before the next call."""
 _FORMS = {"JSON": "/mcp/json", "streamed": "/mcp/sse"}
 _REDACTING = {"policies": [{"name": "default", "redact": ["email", "card", "secret"]}]}
 _WRAPPER = (*COMMAND, "mcp", "--read-only", TOOL, "--")
@@ -51,8 +57,8 @@ async def measure(lab: Lab) -> None:
 
 async def _compare(lab: Lab, form: str, ways: dict[str, Way]) -> None:
     added, cpu = lab.table("Added to an MCP call, in ms"), lab.table("CPU for an MCP call, in ms")
-    for size, lines in _LINES.items():
-        turns = {name: _turn(way, lines) for name, way in ways.items()}
+    for size, (lines, pause_s) in _CASES.items():
+        turns = {name: _turn(way, lines, pause_s) for name, way in ways.items()}
         costs = await take_turns(turns, lab.options.plan.brief.times(2))
         row, direct = f"{size}, {form}", costs.pop("direct")
         added(row, "(Direct takes)", direct.elapsed_ms)
@@ -61,7 +67,7 @@ async def _compare(lab: Lab, form: str, ways: dict[str, Way]) -> None:
             cpu(row, name, cost.cpu_ms)
 
 
-def _turn(way: Way, lines: int) -> Turn:
+def _turn(way: Way, lines: int, pause_s: float) -> Turn:
     (ask, cpu), request = way, mcp_server.call(lines)
     expected = mcp_server.answer(request)
 
@@ -70,7 +76,7 @@ def _turn(way: Way, lines: int) -> Turn:
         is_whole = answer.rstrip().endswith(expected)
         require(is_whole, f"not the server's answer: {answer[:300]!r}")
 
-    return one_at_a_time(call, cpu)
+    return one_at_a_time(call, cpu, pause_s=pause_s)
 
 
 def _over_http(lab: Lab, gateway: Gateway, path: str) -> Way:
