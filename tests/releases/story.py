@@ -101,6 +101,10 @@ async def tell(haltwire, provider, version):
     if version >= (0, 3):
         await use_the_other_doors(haltwire, agent, parent)
 
+    if version >= (0, 4):
+        pool = await open_run("pool", pool=True)
+        await open_run("follower", parentId=pool, follows=await open_run("followed"))
+
     crashed = await open_run("crashed")
     in_flight = asyncio.create_task(agent.call(CHAT, crashed, prompt="Think."))
     await until(lambda: b"Think." in provider.calls[-1].body)

@@ -43,7 +43,7 @@ class Lines:
             self.nudge(place.account_id)
 
     def nudge(self, *account_ids: str) -> None:
-        for account_id in self._lines and account_ids:
+        for account_id in account_ids if self._lines else ():
             if line := self._lines.get(account_id):
                 line[0].turn.set()
 

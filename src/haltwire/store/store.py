@@ -82,7 +82,7 @@ class Store:
 
     def _enqueue(self, command: Command[Result]) -> "asyncio.Future[Result]":
         self._newest = future = self._loop.create_future()
-        if self._checks_without_answer and self._is_stalled:
+        if self._is_stalled:
             future.set_exception(_stalled())
         else:
             self._queue.append((command, future, copy_context()))
