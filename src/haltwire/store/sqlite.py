@@ -9,6 +9,8 @@ from haltwire.store.connection import LOCK_TIMEOUT_S, Row, StoreDown
 
 LOCK_POLL_S = 0.0005
 CHECKPOINT_PAGES = 8000
+CACHE_KIB = 512
+"""Each commit empties every reader's cache, and malloc keeps what was freed for that thread."""
 
 
 class Sqlite:
@@ -35,6 +37,8 @@ class Sqlite:
             self.execute("PRAGMA synchronous = FULL")
             self.execute("PRAGMA fullfsync = ON")  # macOS's plain fsync stops at the drive's cache.
             self.execute("PRAGMA secure_delete = ON")  # Or free pages would keep erased replies.
+            self.execute(f"PRAGMA cache_size = -{CACHE_KIB}")
+            self.execute(f"PRAGMA cache_spill = -{8 * CACHE_KIB}")  # A batch may change more.
             self.execute(f"PRAGMA wal_autocheckpoint = {CHECKPOINT_PAGES}")
         except StoreDown:
             self.close()
