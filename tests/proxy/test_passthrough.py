@@ -76,6 +76,16 @@ async def test_an_unknown_expectation_is_the_clients_fault(haltwire, provider):
     assert (answer.status, "`Expect`" in answer.message, provider.calls) == (400, True, [])
 
 
+@on_sqlite
+@pytest.mark.parametrize("status", [204, 401])
+async def test_a_reply_with_no_body_is_relayed_as_that(haltwire, provider, status):
+    provider.script = RawReply(b"", status=status)
+
+    answers = [await haltwire.call(CHAT, "run") for _ in range(2)]
+
+    assert [(answer.status, answer.body) for answer in answers] == [(status, b"")] * 2
+
+
 async def test_token_counts_and_model_lists_are_relayed_and_free(haltwire, provider):
     run = await haltwire.new_run()
     counts = [

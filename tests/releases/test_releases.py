@@ -14,6 +14,7 @@ from haltwire.kernel.settling import Expire
 from haltwire.runtime.expiry import discard_expired
 from haltwire.store.tables import HOLDS, RECORDS, SIGHTINGS
 from tests.releases.dumps import as_before, restore
+from tests.releases.write import OPERATOR_TOKEN
 from tests.support.books import connect
 from tests.support.databases import on_sqlite
 from tests.support.wires import CHAT
@@ -42,7 +43,7 @@ def known(release, ledger, data_dir):
 @pytest.fixture
 async def upgraded(known, start, ledger, clock):
     clock.move_to(datetime.fromisoformat(known["at"]))
-    haltwire = await start()
+    haltwire = await start(HALTWIRE_OPERATOR_TOKEN=OPERATOR_TOKEN)
     yield haltwire
     with connect(ledger) as db:
         (lost,) = HOLDS.select(db, "")

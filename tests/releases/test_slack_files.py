@@ -9,7 +9,7 @@ import pytest
 from haltwire.slack.governance.audit import Memo
 from haltwire.slack.inbound.arrivals import AnyArrival
 from haltwire.slack.state.database import open_database
-from haltwire.slack.state.records import Request, Said, Session
+from haltwire.slack.state.records import Account, Request, Said, Session
 from haltwire.slack.transcript import Entry
 from haltwire.slack.transport.installs import Vault
 from haltwire.slack.web.outbox import Letter
@@ -26,6 +26,7 @@ BODIES = {
     "sessions": Session,
     "transcripts": Entry,
 }
+SINCE_0_4 = {"days": Account}
 
 pytestmark = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
 
@@ -34,7 +35,7 @@ def test_every_stored_value_is_read_with_nothing_lost(release, tmp_path):
     restore(release / "sessions.sql", tmp_path / "sessions.db")
 
     with open_database(tmp_path) as db:
-        for table, kind in BODIES.items():
+        for table, kind in (BODIES if release.name == "0.3.0" else BODIES | SINCE_0_4).items():
             query = f"SELECT body FROM {table}"
             before = [json.loads(body) for (body,) in db.execute(query)]
             now = json.loads(msgspec.json.encode(db.load(kind, query)))

@@ -114,12 +114,11 @@ class Call(ABC):
         self.model = request.model
         self.stream = bool(request.stream)
         self.prompt.text_tokens += self.tool_tokens
-        self._limits: dict[str, int] = {
-            field: value
-            for field in self.limit_fields
-            if isinstance(value := getattr(request, field), int)
-        }
-        self._is_limited = bool(self._limits.keys() - {"n_predict"})
+        self._limits: dict[str, int] = {}
+        for field in self.limit_fields:
+            if type(value := getattr(request, field)) is int:
+                self._limits[field] = value
+        self._is_limited = len(self._limits) > ("n_predict" in self._limits)
         self.limit = max(self._limits.values()) if self._is_limited else None
 
     @abstractmethod

@@ -50,9 +50,6 @@ class _Details(Struct, gc=False):
     audio_tokens: Count = None
 
 
-_NO_DETAILS = _Details()
-
-
 class OpenAIUsage(Struct, gc=False):
     """Chat says prompt and completion where Responses says input and output."""
 
@@ -71,13 +68,15 @@ class OpenAIUsage(Struct, gc=False):
         output = self.completion_tokens or self.output_tokens or 0
         if prompt:  # Gemini leaves thinking out of the output count, but not out of the total.
             output = max(output, (self.total_tokens or 0) - prompt)
-        details = self.prompt_tokens_details or self.input_tokens_details or _NO_DETAILS
-        audio = min(details.audio_tokens or 0, prompt)
-        read = min(details.cached_tokens or 0, prompt - audio)
-        written = min(details.cache_write_tokens or 0, prompt - audio - read)
-        by_ttl = details.cache_write_tokens_details
-        long = min(by_ttl.ttl_12h_tokens or 0, written) if by_ttl else 0
-        spoken = min((self.completion_tokens_details or _NO_DETAILS).audio_tokens or 0, output)
+        audio = read = written = long = spoken = 0
+        if details := self.prompt_tokens_details or self.input_tokens_details:
+            audio = min(details.audio_tokens or 0, prompt)
+            read = min(details.cached_tokens or 0, prompt - audio)
+            written = min(details.cache_write_tokens or 0, prompt - audio - read)
+            if by_ttl := details.cache_write_tokens_details:
+                long = min(by_ttl.ttl_12h_tokens or 0, written)
+        if details := self.completion_tokens_details:
+            spoken = min(details.audio_tokens or 0, output)
         return Usage(
             input=prompt - audio - read - written,
             cache_read=read,

@@ -50,6 +50,7 @@ class Books(Struct):
     events: list[Event] = []
     spend: dict[tuple[object, ...], Spend] = {}
     signalled: bool = False
+    known_payers: dict[tuple[str, str, str], list[Account]] = {}
 
     def get(self, kind: type[Some], id: str) -> Some | None:
         if (kind, id) in self.changed_records:
@@ -142,19 +143,18 @@ class Books(Struct):
     def period(self, period_id: str) -> Period:
         return self.periods.get(period_id) or self.periods.setdefault(period_id, Period(period_id))
 
-    def payers(self, hold: Hold) -> list[Account]:
+    def payers(self, hold: Hold) -> Sequence[Account]:
         """The accounts that pay for a call, marked to be written back."""
-        family = family_of(self.runs[hold.run_id], self.runs)
-        for run in family:
-            self.touch(run)
-        payers: list[Account] = [*family]
-        for id in period_ids(hold.period_id, hold.team):
-            payers.append(self.changed_periods.get(id) or self._change_period(id))
+        whose = hold.run_id, hold.period_id, hold.team
+        if (payers := self.known_payers.get(whose)) is None:
+            payers = self.known_payers[whose] = []
+            for run in self.family(self.runs[hold.run_id]):
+                self.touch(run)
+                payers.append(run)
+            for id in period_ids(hold.period_id, hold.team):
+                period = self.changed_periods[id] = self.period(id)
+                payers.append(period)
         return payers
-
-    def _change_period(self, period_id: str) -> Period:
-        period = self.changed_periods[period_id] = self.period(period_id)
-        return period
 
     def touch(self, run: Run) -> None:
         run.updated_us = self.now_us

@@ -75,9 +75,9 @@ class Admit(Struct, gc=False, kw_only=True):
         terms = self.registry.terms(self.caller.key)
         accounts: list[Account] = [*family]
         ids = period_ids(self.period_id, terms.team)
-        for id, limit_nanos in zip(ids, terms.limits_nanos if ids else (), strict=True):
+        for index, id in enumerate(ids):
             accounts.append(period := books.period(id))
-            period.limit_nanos = limit_nanos
+            period.limit_nanos = terms.limits_nanos[index]
         licence = ""
         if self.unbounded or run.policy or run.lineage or terms.policy:
             # This also refuses a run whose bundle is gone, which would else be set free.

@@ -86,7 +86,8 @@ class Tariff(Struct, frozen=True):
         return self.base
 
     def cost_nanos(self, usage: Usage) -> int:
-        return to_nanos(sum(map(mul, astuple(usage), astuple(self.rates(usage.input_tokens)))))
+        rates = self.rates(usage.input_tokens) if self.above else self.base
+        return to_nanos(sum(map(mul, astuple(usage), astuple(rates))))
 
     def cache_saving_nanos(self, usage: Usage) -> int:
         rates = self.rates(usage.input_tokens)

@@ -84,7 +84,8 @@ class Governor:
         """
         try:
             flight = self._planner.proxied(call, visitor, run_id, headers, query, is_gone)
-            await self.providers.check_credentials(flight.route)
+            if flight.route.provider.aws:
+                await self.providers.check_credentials(flight.route)
         except Refused as refused:
             if refused.code == "missing_provider_key" and visitor.caller.scope:
                 await self.store.submit(NoteRefusal(run_id, refused.code, refused.message))

@@ -1,6 +1,6 @@
 """Requests to providers and MCP servers: sent once, as they are, and never redirected.
 
-aiohttp's connector, writer and parser do the work: pooling, TLS, proxies, framing and inflating.
+aiohttp's connector and parser do the work: pooling, TLS, proxies, framing and inflating.
 Its `ClientSession` is left out. That adds cookies, redirects and retries, which a relay must not
 have, at a sixth of the cost of a small call, and keeps each body until its reply has ended. These
 parts are not in aiohttp's reference, which is why its minor version is pinned.
@@ -23,10 +23,11 @@ from aiohttp import (
 from aiohttp.client_proto import ResponseHandler
 from aiohttp.connector import Connection
 from aiohttp.helpers import parse_mimetype
-from aiohttp.http import HttpProcessingError, StreamWriter
+from aiohttp.http import HttpProcessingError
 from multidict import CIMultiDict, CIMultiDictProxy
 from yarl import URL
 
+from haltwire.runtime.at_once import write_at_once
 from haltwire.wire.addresses import is_loopback
 
 CONNECT_TIMEOUT_S = 10
@@ -103,9 +104,7 @@ class Outbound:
             sent.update(headers)
             if body:
                 sent["Content-Length"] = str(len(body))
-            writer = StreamWriter(protocol, self._loop)
-            await writer.write_headers(first_line, sent)
-            await writer.write(body, drain=False)  # A refusal can come before it is all read.
+            write_at_once(protocol.transport, first_line, sent, body)
         except BaseException:
             connection.close()
             raise

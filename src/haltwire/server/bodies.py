@@ -6,6 +6,7 @@ from aiohttp import web
 from aiohttp.http import HttpProcessingError
 
 from haltwire.kernel.errors import Refused
+from haltwire.runtime.at_once import read_at_once
 
 MIB = 2**20
 STALL_S = 60
@@ -28,6 +29,11 @@ class Bodies:
         if encoding.lower() not in ENCODINGS:
             problem = f"haltwire cannot read the encoding {encoding!r}. Send plain JSON or gzip."
             raise Refused("unsupported_encoding", problem)
+        stream, room = request.content, self._max_total_bytes - self.held_bytes
+        fits = stream.total_bytes <= room and stream.total_bytes <= self._max_bytes
+        if fits and encoding == "identity" and stream.is_eof() and not stream.exception():
+            self.held_bytes += stream.total_bytes
+            return read_at_once(stream)
         chunks: list[bytes] = []
         try:
             await self._read_into(chunks, request)
@@ -47,8 +53,12 @@ class Bodies:
 
     async def _read_into(self, chunks: list[bytes], request: web.Request) -> None:
         stream, size = request.content, 0
-        too_large = not stream.is_eof() and (request.content_length or 0) > self._max_bytes
-        while not too_large:
+        announced = request.content_length or 0
+        while max(announced, size, stream.total_raw_bytes) <= self._max_bytes:
+            if error := stream.exception():
+                raise error
+            if stream.at_eof():
+                return
             if not (chunk := stream.read_nowait()):
                 async with asyncio.timeout(STALL_S):
                     chunk = await stream.readany()
@@ -58,9 +68,6 @@ class Bodies:
             if self.held_bytes > self._max_total_bytes:
                 problem = "haltwire holds as many request bodies as it has room for."
                 raise Refused("overloaded", f"{problem} This one was not sent. Try again shortly.")
-            too_large = size > self._max_bytes or stream.total_raw_bytes > self._max_bytes
-            if stream.at_eof() and not (too_large or stream.exception()):
-                return
         raise Refused(
             "request_too_large",
             f"The body is larger than {self._max_bytes // MIB} MiB, before or after inflating. "

@@ -1,5 +1,6 @@
 """The model routes."""
 
+from collections.abc import Awaitable
 from contextlib import aclosing
 from functools import partial
 
@@ -10,6 +11,7 @@ from haltwire.dialects.call import Call
 from haltwire.kernel.errors import Refused, Stale
 from haltwire.kernel.verdicts import Door
 from haltwire.runtime.access import AGENTS, Visitor
+from haltwire.runtime.flight import Flight
 from haltwire.runtime.governor import Governor
 from haltwire.runtime.guarding.asker import Asker
 from haltwire.runtime.guarding.guard import Guard
@@ -78,9 +80,13 @@ class Proxy:
                     case, rules, call, Asker(identify, partial(_is_gone, request), answers)
                 )
                 return await self._serve_guarded(request, visitor, call, run_id, guard, cue)
-        if cue and (replayed := await from_tape(request, visitor, call, cue, None)) is not None:
-            return replayed
-        return await self._relay(request, visitor, call, run_id, None, cue)
+        if cue:
+            if (replayed := await from_tape(request, visitor, call, cue, None)) is not None:
+                return replayed
+            return await self._relay(request, visitor, call, run_id, None, cue)
+        flight = await self._admit(request, visitor, call, run_id)
+        flight.travels_light = self._bodies.held_bytes > CROWDED_BYTES
+        return await Relay(governor, flight, request, None).run()
 
     async def _serve_guarded(
         self,
@@ -110,13 +116,17 @@ class Proxy:
         guard: Guard | None,
         cue: Cue | None,
     ) -> web.StreamResponse:
-        query, is_gone = request.rel_url.raw_query_string, partial(_is_gone, request)
-        flight = await self._governor.admit(call, visitor, run_id, request.headers, query, is_gone)
-        flight.travels_light = guard is None and self._bodies.held_bytes > CROWDED_BYTES
+        flight = await self._admit(request, visitor, call, run_id)
         if cue is None:
             return await Relay(self._governor, flight, request, guard).run()
         async with aclosing(Reel(cue, call)) as reel:
             return await Relay(self._governor, flight, request, guard, reel).run()
+
+    def _admit(
+        self, request: web.Request, visitor: Visitor, call: Call, run_id: str
+    ) -> Awaitable[Flight]:
+        query, is_gone = request.rel_url.raw_query_string, partial(_is_gone, request)
+        return self._governor.admit(call, visitor, run_id, request.headers, query, is_gone)
 
     async def _count(self, dialect: type[Call], request: web.Request) -> web.Response:
         governor = self._governor

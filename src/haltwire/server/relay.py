@@ -126,7 +126,8 @@ class Relay:
         if self._guard:
             await self._guard.recorded()
         body = flight.body()
-        flight.route = await providers.signed(flight.route, flight.call.path, body)
+        if flight.route.provider.aws:
+            flight.route = await providers.signed(flight.route, flight.call.path, body)
         self._outcome, flight.sent_s = Outcome.FAILED, time.monotonic()
         answer = await providers.send(flight.route, flight.call.path, body)
         if flight.travels_light:

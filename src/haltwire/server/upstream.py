@@ -3,6 +3,7 @@
 from aiohttp import ClientConnectorError, ClientHttpProxyError, ConnectionTimeoutError
 
 from haltwire.kernel.errors import Refused
+from haltwire.runtime.at_once import read_at_once
 from haltwire.runtime.flight import Flight
 from haltwire.runtime.outbound import Answer
 from haltwire.runtime.providers.routes import Route, address_setting
@@ -16,6 +17,8 @@ NEVER_SENT = (ClientConnectorError, ClientHttpProxyError, ConnectionTimeoutError
 
 async def read_whole(flight: Flight, reply: Answer) -> bytes:
     content, chunks, size = reply.content, [], 0
+    if content.is_eof() and not content.exception():  # No more than a buffer's worth has come.
+        return read_at_once(content)
     while not content.at_eof():
         chunks.append(chunk := await content.readany())
         flight.heard = True

@@ -1,8 +1,9 @@
 """A relayed reply that is complete before it starts to leave."""
 
 from aiohttp import HttpVersion11, web
-from aiohttp.abc import AbstractStreamWriter
 from multidict import CIMultiDict
+
+from haltwire.runtime.at_once import write_at_once
 
 _BODILESS = (204, 304)
 
@@ -16,17 +17,17 @@ class Whole(web.StreamResponse):
         super().__init__(status=status, headers=headers)
         self.body = body
 
-    async def prepare(self, request: web.BaseRequest) -> AbstractStreamWriter:
-        self._writer, headers, status = request.writer, self.headers, self.status
+    async def prepare(self, request: web.BaseRequest) -> None:
+        headers, status, body = self.headers, self.status, self.body
         if status in _BODILESS:
-            self.body = b""
+            body = b""
         else:
-            headers["Content-Length"] = str(len(self.body))
+            headers["Content-Length"] = str(len(body))
         self.keep_alive = request.keep_alive and request.version == HttpVersion11
         if not self.keep_alive:
             headers["Connection"] = "close"
-        await self._writer.write_headers(f"HTTP/1.1 {status} {self.reason}", headers)
-        return self._writer
+        write_at_once(request.transport, f"HTTP/1.1 {status} {self.reason}", headers, body)
+        await request.writer.drain()
 
     async def write_eof(self, data: bytes = b"") -> None:
-        await self._writer.write_eof(self.body)
+        """It has all been written."""

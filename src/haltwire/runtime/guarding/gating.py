@@ -122,7 +122,7 @@ async def decision_on(call: ToolCall, ruling: Ruling) -> Decision:
         return Allow()
     size = len(json.encode(call.arguments))
     masked = await off_loop(size, redactor_for(ruling.redact).changed, [call.arguments])
-    return Allow(masked.get(0))
+    return Allow(masked[0][0]) if masked else Allow()
 
 
 def _enforces(rules: InForce) -> bool:

@@ -36,14 +36,13 @@ class Providers:
         self.directory = await asyncio.to_thread(Directory, self._settings, file)
 
     async def check_credentials(self, route: Route) -> None:
-        """Raise `Refused` now, before the call has used a loop or waited for money."""
-        if (signer := self._signers.get(route.provider.name)) and not signer.has_credentials:
+        """For AWS. Raise `Refused` now, before the call has used a loop or waited for money."""
+        if not (signer := self._signers[route.provider.name]).has_credentials:
             await signer.signed(route, "", b"")
 
     async def signed(self, route: Route, path: str, body: bytes) -> Route:
-        """The route for a call's final bytes. Raises `Refused` for want of credentials."""
-        signer = self._signers.get(route.provider.name)
-        return await signer.signed(route, path, body) if signer else route
+        """For AWS: the route for a call's final bytes. Raises `Refused` for want of credentials."""
+        return await self._signers[route.provider.name].signed(route, path, body)
 
     def send(self, route: Route, path: str, body: bytes, method: str = "POST") -> Awaitable[Answer]:
         return self._outbound.send(method, route.url(path), route.headers, body)
