@@ -111,6 +111,8 @@ async def langgraph(scene):
     try:
         await handler.ainvoke(scene.input, config={"configurable": {"thread_id": "thread"}})
     finally:
+        # A tool's thread may still be asking, and would fail open if its socket were closed.
+        await asyncio.get_running_loop().shutdown_default_executor()
         await handler._core_runtime.aclose()  # Hooks are process-wide, and it has no `close`.
 
 
