@@ -11,6 +11,8 @@ from haltwire.kernel.events import Event
 from haltwire.kernel.keeping import SaveCheckpoint
 from haltwire.kernel.lifecycle import Cancel, Finish, Retire
 from haltwire.kernel.verdicts import Action, Door
+from haltwire.runtime.audit.signing import TrustedKeys
+from haltwire.runtime.audit.verifying import Verifier
 from haltwire.store.tables import EVENTS
 from tests.support.wires import CHAT
 
@@ -230,6 +232,16 @@ async def test_after_a_key_is_lost_its_public_half_is_enough(sealed, data_dir):
     assert old in sealed.audit("verify")
     assert "16 events (16 signed)" in sealed.audit("verify", "--trust", old)
     assert "64 hex digits" in sealed.audit("verify", "--trust", old[1:])
+
+
+async def test_a_key_made_while_verify_starts_is_trusted(office, data_dir):
+    trusted = TrustedKeys([], data_dir / "signing.key")
+    office.open("a")
+    await office.seal()
+
+    found = Verifier(office.db, None, trusted).everything()
+
+    assert (found.events, found.unsigned_events) == (1, 0)
 
 
 def test_old_unsigned_events_are_a_warning_or_with_strict_a_failure(office, data_dir):

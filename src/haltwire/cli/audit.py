@@ -3,6 +3,7 @@
 import csv
 import re
 import sys
+from collections.abc import Container
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -104,9 +105,9 @@ def verify(
 ) -> None:
     """Check the record, or an exported file, against its signatures. Exits 1 at the first fault."""
     from haltwire.runtime.audit.documents import verify_document
-    from haltwire.runtime.audit.signing import trusted_keys
+    from haltwire.runtime.audit.signing import TrustedKeys
 
-    trusted = trusted_keys(trust or [], settings().signing_key_file)
+    trusted = TrustedKeys(trust or [], settings().signing_key_file)
     if target and _is_file(target):
         chain = verify_document(Path(target), trusted)
         print(f"Verified the file: run {plain(chain.run_id)}, {chain.length:,} events.")
@@ -119,7 +120,7 @@ def _is_file(target: str) -> bool:
     return (Path(target).exists() and not Path(target).is_dir()) or target.endswith(".json")
 
 
-def _verify_ledger(target: str | None, trusted: set[str], strict: bool) -> None:
+def _verify_ledger(target: str | None, trusted: Container[str], strict: bool) -> None:
     from haltwire.runtime.audit.verifying import verifier
 
     with open_ledger() as ledger:

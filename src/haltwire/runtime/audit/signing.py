@@ -48,10 +48,20 @@ def is_signed(message: bytes, signer: str, signature: str) -> bool:
     return True
 
 
-def trusted_keys(given: list[str], own_file: Path) -> set[str]:
+class TrustedKeys:
     """The keys that were named, and this machine's if it has one. None is made."""
-    keys = {key.strip().lower() for text in given for key in text.split(",")}
-    if not all(re.fullmatch("[0-9a-f]{64}", key) for key in keys):
-        problem = "--trust takes a public key of 64 hex digits, as `haltwire audit key` prints it."
-        raise Refused("bad_request", problem)
-    return keys | {SigningKey(own_file).public} if own_file.exists() else keys
+
+    def __init__(self, given: list[str], own_file: Path) -> None:
+        self._keys = {key.strip().lower() for text in given for key in text.split(",")}
+        self._own_file = own_file
+        if not all(re.fullmatch("[0-9a-f]{64}", key) for key in self._keys):
+            raise Refused(
+                "bad_request",
+                "--trust takes a public key of 64 hex digits, as `haltwire audit key` prints it.",
+            )
+
+    def __contains__(self, signer: object) -> bool:
+        # Not read sooner: a daemon makes the key for its first seal, which may be this one.
+        if signer not in self._keys and self._own_file.exists():
+            self._keys.add(SigningKey(self._own_file).public)
+        return signer in self._keys
