@@ -10,7 +10,7 @@ from yarl import URL
 
 from haltwire.testing import RawReply
 from tests.support.databases import on_sqlite
-from tests.support.wires import CHAT, MESSAGES, RESPONSES, every_wire
+from tests.support.wires import CHAT, DONE, MESSAGES, RESPONSES, every_wire
 
 pytestmark = pytest.mark.once_on_postgres
 
@@ -67,6 +67,19 @@ async def test_a_client_that_wants_no_more_gets_its_reply_and_a_hang_up(haltwire
     writer.close()
     assert [head.split()[1] for head in heads] == [b"100"] * (b"Expect" in ending) + [b"200"]
     assert json.loads(content)["choices"]
+
+
+@on_sqlite
+async def test_a_stream_to_an_http_1_0_client_ends_even_if_it_asks_to_keep_alive(haltwire):
+    body = json.dumps(CHAT.body(stream=True)).encode()
+    reader, writer = await asyncio.open_connection("127.0.0.1", URL(haltwire.url).port)
+    head = b"POST /v1/chat/completions HTTP/1.0\r\nConnection: keep-alive\r\nContent-Length: %d"
+    writer.write(head % len(body) + b"\r\n\r\n" + body)
+
+    received = await asyncio.wait_for(reader.read(), 30)
+
+    writer.close()
+    assert received.endswith(DONE)
 
 
 @on_sqlite

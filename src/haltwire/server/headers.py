@@ -1,5 +1,7 @@
 """What a live reply's headers tell its client."""
 
+import re
+
 from multidict import CIMultiDict
 
 from haltwire.kernel.events import Charge
@@ -8,6 +10,8 @@ from haltwire.runtime.flight import Flight
 from haltwire.runtime.outbound import Answer
 from haltwire.runtime.providers.routes import relayed_headers, translated_headers
 from haltwire.server.guard import RUN_HEADERS
+
+_CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 
 
 def opening_headers(flight: Flight, reply: Answer) -> CIMultiDict[str]:
@@ -22,6 +26,11 @@ def opening_headers(flight: Flight, reply: Answer) -> CIMultiDict[str]:
     if hold.output_limit:
         headers["X-Haltwire-Output-Limit"] = str(hold.output_limit)
     return headers
+
+
+def writable(headers: CIMultiDict[str]) -> CIMultiDict[str]:
+    """aiohttp reads control characters in a provider's headers, but refuses to write them."""
+    return CIMultiDict(pair for pair in headers.items() if not _CONTROL.search("".join(pair)))
 
 
 def add_charge(headers: CIMultiDict[str], charge: Charge, halt_reason: str) -> None:

@@ -2,12 +2,13 @@
 
 import asyncio
 
-from aiohttp import web
+from aiohttp import HttpVersion10, web
 from multidict import CIMultiDict
 
 from haltwire.dialects.call import Call
 from haltwire.kernel.errors import Refused
 from haltwire.server.errors import STATUS
+from haltwire.server.headers import writable
 
 LAST_WORDS_S = 1
 """How long a client that has stopped reading can delay the error event that ends its stream."""
@@ -21,8 +22,19 @@ def is_connected(request: web.Request) -> bool:
 async def open_stream(
     request: web.Request, status: int, headers: CIMultiDict[str]
 ) -> web.StreamResponse:
+    try:
+        return await _opened(request, status, headers)
+    except ValueError:
+        return await _opened(request, status, writable(headers))
+
+
+async def _opened(
+    request: web.Request, status: int, headers: CIMultiDict[str]
+) -> web.StreamResponse:
     stream = web.StreamResponse(status=status, headers=headers)
     stream.headers["X-Accel-Buffering"] = "no"  # Or nginx in front would hold events back.
+    if request.version == HttpVersion10:  # It has no chunks, so only a hang-up ends the stream.
+        stream.force_close()
     await stream.prepare(request)
     return stream
 

@@ -4,6 +4,7 @@ from aiohttp import HttpVersion11, web
 from multidict import CIMultiDict
 
 from haltwire.runtime.at_once import write_at_once
+from haltwire.server.headers import writable
 
 _BODILESS = (204, 304)
 
@@ -26,7 +27,11 @@ class Whole(web.StreamResponse):
         self.keep_alive = request.keep_alive and request.version == HttpVersion11
         if not self.keep_alive:
             headers["Connection"] = "close"
-        write_at_once(request.transport, f"HTTP/1.1 {status} {self.reason}", headers, body)
+        first_line = f"HTTP/1.1 {status} {self.reason}"
+        try:
+            write_at_once(request.transport, first_line, headers, body)
+        except ValueError:
+            write_at_once(request.transport, first_line, writable(headers), body)
         await request.writer.drain()
 
     async def write_eof(self, data: bytes = b"") -> None:
