@@ -2,12 +2,14 @@
 
 import asyncio
 import gzip
+import socket
 import ssl
 from base64 import b64encode
 from contextlib import AsyncExitStack, aclosing
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from aiohttp import ClientPayloadError
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
@@ -16,7 +18,8 @@ from multidict import CIMultiDict
 from haltwire.runtime.outbound import FAULTS, Outbound
 from haltwire.testing import Daemon
 from tests.support.client import Client, until
-from tests.support.wires import CHAT
+from tests.support.databases import on_sqlite
+from tests.support.wires import CHAT, DONE, event, plain_and_streamed
 
 OK = b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok"
 LOGIN = b"Proxy-Authorization: Basic " + b64encode(b"user:made-up")
@@ -32,6 +35,7 @@ class Far:
 
     async def __call__(self, reader, writer):
         self.opened += 1
+        self.writer = writer
         try:
             while not (self.hangs_up and len(self.heads) == self.opened):
                 self.heads.append(await reader.readuntil(b"\r\n\r\n"))
@@ -61,6 +65,19 @@ async def serve():
 async def outbound():
     async with aclosing(Outbound()) as outbound:
         yield outbound
+
+
+@pytest.fixture
+def behind_tls(serve, spawn, session, tmp_path):
+    """Give a client of a real daemon whose provider is `far`."""
+    write_certificate(pem := tmp_path / "provider.pem", "localhost")
+    (tls := ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)).load_cert_chain(pem)
+
+    async def behind_tls(far):
+        address = f"https://localhost:{await serve(far, ssl=tls)}"
+        return Client(session, spawn(SSL_CERT_FILE=str(pem), HALTWIRE_OPENAI_BASE_URL=address).url)
+
+    return behind_tls
 
 
 async def fetch(outbound, url):
@@ -114,6 +131,27 @@ async def test_the_rest_of_an_unread_reply_never_reaches_the_next_caller(outboun
     assert await fetch(outbound, url) == (200, b"ok")
 
 
+async def test_a_reply_that_nobody_asked_for_reaches_no_caller(outbound, serve):
+    url, other = f"http://127.0.0.1:{await serve(far := Far(OK))}", await serve(Far(OK))
+    await fetch(outbound, url)
+
+    far.writer.write(b"HTTP/1.1 408 Idle\r\nContent-Length: 0\r\n\r\n")
+    await fetch(outbound, f"http://127.0.0.1:{other}")  # By its end, that has arrived.
+
+    assert await fetch(outbound, url) == (200, b"ok")
+
+
+async def test_framing_that_goes_bad_midway_is_a_fault_at_once(outbound, serve):
+    far = Far(b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nok\r\n")
+    url = f"http://127.0.0.1:{await serve(far)}"
+
+    async with await outbound.send("GET", url, CIMultiDict(), b"") as answer:
+        far.writer.write(b"HTTP/1.1 502 Bad Gateway\r\n\r\n")
+
+        with pytest.raises(ClientPayloadError):
+            await asyncio.wait_for(answer.content.read(), 30)
+
+
 @pytest.mark.parametrize("reply", [b"", b"SSH-2.0-x\r\n", OK[:-1]], ids=["none", "not-http", "cut"])
 async def test_a_broken_reply_is_a_fault_and_is_not_asked_for_again(outbound, serve, reply):
     url = f"http://127.0.0.1:{await serve(far := Far(reply, hangs_up=True))}"
@@ -136,9 +174,78 @@ async def test_a_refusal_is_heard_while_the_body_is_unread_and_ends_the_upload(o
     assert getattr(far, "received", 0) < len(body)
 
 
-async def test_a_proxy_is_given_the_whole_address_and_its_login(outbound, serve, monkeypatch):
+async def test_no_call_queues_behind_a_refused_upload_inside_tls(behind_tls):
+    far = Far(OK.replace(b"200 OK", b"413 Large"), reads_on=False)
+    haltwire = await behind_tls(far)
+    refused = await haltwire.call(CHAT, prompt="x" * 2**24)
+    far.reply = OK
+
+    served = await asyncio.wait_for(haltwire.call(CHAT), 30)
+
+    far.go_on.set()
+    await until(lambda: far.closed)
+    assert (refused.status, served.body) == (413, b"ok")
+
+
+async def test_a_slow_client_gets_all_of_a_stream_whose_tls_has_closed(behind_tls):
+    events = event({"choices": [{"delta": {"content": "x" * 10_000}}]}) * 2000 + DONE
+    packed = gzip.compress(events)
+    head = b"HTTP/1.1 200 OK\r\nContent-Encoding: gzip\r\nContent-Length: %d\r\n\r\n" % len(packed)
+
+    async def far(reader, writer):
+        await reader.readuntil(b"}]")
+        if hasattr(socket, "TCP_CORK"):  # So that the reply and the close arrive in one read.
+            writer.get_extra_info("socket").setsockopt(socket.IPPROTO_TCP, socket.TCP_CORK, 1)
+        writer.write(head + packed)
+        writer.close()
+
+    haltwire = await behind_tls(far)
+    async with haltwire.stream(CHAT, "run") as reply:
+        for _ in range(5):  # Meanwhile the daemon fills every buffer, and hears of the close.
+            await haltwire.run("run")
+
+        assert len(await reply.read()) == len(events)
+
+
+@on_sqlite
+@plain_and_streamed
+async def test_a_header_that_cannot_be_written_does_not_cost_the_reply(start, serve, stream):
+    head = b"HTTP/1.1 200 OK\r\nX-Bad: a\x01\r\nX-Good: b\r\nContent-Length: %d\r\n\r\n" % len(DONE)
+    port = await serve(Far(head + DONE))
+    haltwire = await start(HALTWIRE_OPENAI_BASE_URL=f"http://127.0.0.1:{port}")
+
+    answer = await haltwire.call(CHAT, stream=stream)
+
+    assert (answer.status, answer.body, answer.headers["X-Good"]) == (200, DONE, "b")
+
+
+@on_sqlite
+@pytest.mark.parametrize(
+    ("reply", "hangs_up", "status"),
+    [(b"", True, 502), (b"\x05\xff", True, 502), (b"", False, 504)],
+    ids=["hangs-up", "not-http", "silent"],
+)
+async def test_a_call_that_gets_no_tunnel_costs_nothing(
+    start, serve, monkeypatch, reply, hangs_up, status
+):
+    port = await serve(Far(reply, hangs_up=hangs_up))
+    monkeypatch.setenv("https_proxy", f"http://127.0.0.1:{port}")
+    monkeypatch.setenv("no_proxy", "elsewhere.test")
+    patience = {} if hangs_up else {"HALTWIRE_SILENCE_SECONDS": "1"}
+    haltwire = await start(HALTWIRE_OPENAI_BASE_URL="https://provider.test", **patience)
+
+    answer = await haltwire.call(CHAT, "run")
+
+    (row,) = await haltwire.ledger("run")
+    assert (answer.status, row["outcome"], row["dollars"]) == (status, "unsent", 0)
+
+
+@pytest.mark.parametrize("scheme", ["http://", ""])
+async def test_a_proxy_is_given_the_whole_address_and_its_login(
+    outbound, serve, monkeypatch, scheme
+):
     port = await serve(proxy := Far(OK))
-    monkeypatch.setenv("http_proxy", f"http://user:made-up@127.0.0.1:{port}")
+    monkeypatch.setenv("http_proxy", f"{scheme}user:made-up@127.0.0.1:{port}")
     monkeypatch.setenv("no_proxy", "elsewhere.test")
 
     for _ in range(2):

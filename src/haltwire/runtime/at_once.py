@@ -1,7 +1,7 @@
 """An HTTP message that is complete, read or written in one step.
 
 aiohttp's readers and writers are made for streams, and would be a tenth of a small call. Only
-this module uses its private names.
+this module and `connector` use its private names.
 """
 
 from asyncio import Transport

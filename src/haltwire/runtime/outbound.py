@@ -18,7 +18,6 @@ from aiohttp import (
     ClientTimeout,
     ConnectionTimeoutError,
     StreamReader,
-    TCPConnector,
 )
 from aiohttp.client_proto import ResponseHandler
 from aiohttp.connector import Connection
@@ -28,6 +27,7 @@ from multidict import CIMultiDict, CIMultiDictProxy
 from yarl import URL
 
 from haltwire.runtime.at_once import write_at_once
+from haltwire.runtime.connector import Connector
 from haltwire.wire.addresses import is_loopback
 
 CONNECT_TIMEOUT_S = 10
@@ -61,8 +61,7 @@ class Answer:
             while 100 <= head.code < 200 and not head.upgrade:
                 head, self.content = await self._protocol.read()
         except BaseException as error:
-            self._protocol.force_close()
-            self.close()
+            self._cut()
             if isinstance(error, HttpProcessingError):
                 raise ClientPayloadError from error
             raise
@@ -76,21 +75,33 @@ class Answer:
         self.close()
 
     def close(self) -> None:
-        """The connection is used again if the whole reply has come, and is cut if not."""
-        if (transport := self._connection.transport) and transport.get_write_buffer_size():
-            self._protocol.force_close()
+        """The connection is used again if the whole reply has come, unless that is a refusal.
+
+        A refusal can come before the request has all left, and TLS does not tell how much has.
+        """
+        transport = self._connection.transport
+        if transport and (self.status >= 400 or transport.get_write_buffer_size()):
+            self._cut()
+        else:
+            self._connection.release()
+
+    def _cut(self) -> None:
+        if transport := self._connection.transport:
             transport.abort()  # A polite close would first send the rest of the request.
-        self._connection.release()
+        self._connection.close()
 
 
 class Outbound:
     def __init__(self) -> None:
         self._loop = asyncio.get_running_loop()
-        self._connector = TCPConnector(limit=0)
+        self._connector = Connector()
         self._prepared = lru_cache(maxsize=256)(self._prepare)
 
     async def send(self, method: str, url: str, headers: CIMultiDict[str], body: bytes) -> Answer:
-        """`url` is encoded already. Raises one of `FAULTS`, as may the answer."""
+        """`url` is encoded already. Raises one of `FAULTS`, as may the answer.
+
+        If this raises or is cancelled, nothing of the request has left.
+        """
         request, first_line = self._prepared(method, url)
         try:
             connection = await self._connector.connect(request, [], _TIMEOUT)
@@ -126,4 +137,5 @@ def proxy_for(address: str) -> str | None:
     url = URL(address)
     if is_loopback(url.host or "") or urllib.request.proxy_bypass(url.host or ""):
         return None
-    return urllib.request.getproxies().get(url.scheme)
+    proxy = urllib.request.getproxies().get(url.scheme)
+    return f"http://{proxy}" if proxy and "://" not in proxy else proxy

@@ -22,7 +22,6 @@ from haltwire.server.headers import add_charge, opening_headers
 from haltwire.server.streams import LAST_WORDS_S, end_with_error, is_connected, open_stream
 from haltwire.server.upstream import (
     MAX_REPLY_BYTES,
-    NEVER_SENT,
     check_reply,
     provider_error,
     read_whole,
@@ -110,9 +109,7 @@ class Relay:
             self._cut(stop.outcome)
             return refusals.interrupted(flight.run_id, stop.outcome, waiting=False)
         except FAULTS as error:
-            if isinstance(error, NEVER_SENT):
-                self._outcome = Outcome.UNSENT
-            elif self._stream is not None and not is_connected(self._request):
+            if self._stream is not None and not is_connected(self._request):
                 self._cut(Outcome.DISCONNECTED)
             return provider_error(flight.route, error)
         except Refused as refused:
@@ -128,8 +125,9 @@ class Relay:
         body = flight.body()
         if flight.route.provider.aws:
             flight.route = await providers.signed(flight.route, flight.call.path, body)
-        self._outcome, flight.sent_s = Outcome.FAILED, time.monotonic()
+        flight.sent_s = time.monotonic()
         answer = await providers.send(flight.route, flight.call.path, body)
+        self._outcome = Outcome.FAILED  # Only from here on can the provider bill it.
         if flight.travels_light:
             flight.drop_request()
         return answer

@@ -1,6 +1,6 @@
 """Take in a provider's reply, and put into words what is wrong with one that cannot be used."""
 
-from aiohttp import ClientConnectorError, ClientHttpProxyError, ConnectionTimeoutError
+from aiohttp import ClientConnectorError
 
 from haltwire.kernel.errors import Refused
 from haltwire.runtime.at_once import read_at_once
@@ -11,8 +11,6 @@ from haltwire.server.bodies import MIB
 
 MAX_REPLY_BYTES = 512 * MIB
 """Of a plain reply, or of one event in a stream."""
-
-NEVER_SENT = (ClientConnectorError, ClientHttpProxyError, ConnectionTimeoutError)
 
 
 async def read_whole(flight: Flight, reply: Answer) -> bytes:
