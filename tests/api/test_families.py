@@ -145,6 +145,17 @@ async def test_a_bundle_caps_the_runs_in_a_pool_and_the_pool_itself_makes_no_cal
     assert await standing(haltwire, pool) == ("running", "")
 
 
+async def test_a_run_shows_that_it_is_a_pool_and_which_run_it_follows(haltwire):
+    pool, first = await open_run(haltwire, pool=True), await open_run(haltwire)
+    second = await open_run(haltwire, parentId=pool, follows=first)
+
+    shown = [await haltwire.run(run) for run in (pool, first, second)]
+
+    assert [run["pool"] for run in shown] == [True, False, False]
+    assert [run.get("follows") for run in shown] == [None, None, first]
+    assert [run["id"] for run in (await haltwire.get("/v1/runs")).json if run["pool"]] == [pool]
+
+
 @on_sqlite
 async def test_a_run_that_follows_another_gets_only_what_that_has_left(haltwire, cents):
     spent_pool = await open_run(haltwire, pool=True, budget={"loops": 1})

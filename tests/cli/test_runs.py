@@ -28,6 +28,17 @@ async def test_the_list_is_narrowed_by_each_option(cli, haltwire, ledger):
     assert "`since` must be like" in cli("runs", "list", "--since", "monday", **ledger)
 
 
+async def test_a_receipt_tells_of_a_pool_and_of_the_run_that_was_followed(cli, haltwire, ledger):
+    await haltwire.post("/v1/runs", runId="day", pool=True)
+    await haltwire.post("/v1/runs", runId="first")
+    await haltwire.post("/v1/runs", runId="second", parentId="day", follows="first")
+
+    day, first, second = (cli("runs", "show", run, **ledger) for run in ("day", "first", "second"))
+
+    assert "Pool" in day and "Pool" not in first + second
+    assert "Follows  first" in second and "Follows" not in day + first
+
+
 async def test_a_halted_run_goes_on_by_the_command_that_resume_prints(cli, haltwire, ledger):
     run = await haltwire.new_run(loops=1)
     await haltwire.call(CHAT, run)

@@ -67,6 +67,20 @@ async def test_the_overview_adds_up_whole_days_by_model_key_and_team(haltwire, p
     assert "Last 7 days $2.00" in week.words and "test-msg" not in week.words
 
 
+async def test_a_pool_is_marked_and_a_run_links_to_the_one_that_it_follows(haltwire):
+    pool = await open_run(haltwire, runId="day", pool=True)
+    first = await open_run(haltwire, runId="first")
+    await open_run(haltwire, runId="second", parentId=pool, follows=first)
+    tab = await Tab.of(haltwire.operator)
+
+    follower = await tab.get("/admin/run?id=second")
+
+    assert "Follows first" in follower.words and "Pool" not in follower.words
+    assert link(follower, "first") == "/admin/run?id=first"
+    assert "Pool Its child runs share its budget" in (await tab.get("/admin/run?id=day")).words
+    assert (await tab.get("/admin/runs")).words.count("· pool") == 1
+
+
 @on_both
 async def test_runs_are_searched_by_any_part_and_filtered(haltwire):
     await open_run(haltwire, name="Nightly 100% build")

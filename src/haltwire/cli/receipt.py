@@ -45,8 +45,12 @@ def _spending(receipt: Receipt) -> Iterator[tuple[str, Text | str]]:
     yield "Spent", _spent(run)
     if notional := receipt.subscription_dollars:
         yield "Notional", f"{format_dollars(notional)} of that was on a subscription login"
+    if run.pool:
+        yield "Pool", "the runs below it share this budget, and it makes no call"
     if run.parent_id:
         yield "Parent", plain(run.parent_id)
+    if run.follows:
+        yield "Follows", plain(run.follows)
     if children := receipt.child_runs:
         yield "Children", f"{children:,}, which spent {format_dollars(receipt.child_dollars)}"
     if flying := receipt.calls_in_flight:

@@ -10,17 +10,15 @@ from haltwire.kernel.accounts import Halt, Run
 from haltwire.kernel.events import LEDGER_KINDS, Event, Kind, Outcome, first_broken
 from haltwire.kernel.money import to_dollars
 from haltwire.kernel.periods import SUBSCRIPTION
-from haltwire.runtime.views import call_of, show_run, show_tape
-from haltwire.store import queries, takes
+from haltwire.runtime.reports import show_alone
+from haltwire.runtime.views import call_of
+from haltwire.store import queries
 from haltwire.store.connection import Connection
 from haltwire.wire.receipts import ModelTotal, Receipt, Record, Setback
 
 
 def make_receipt(db: Connection, run: Run, now_us: int) -> Receipt:
-    family = queries.families_of(db, [run])[run.id]
-    shown = show_run(family, now_us, all_stopped=bool(queries.control(db).stopped_us))
-    if run.tape_id:
-        shown.recording = show_tape(takes.tape(db, run.tape_id))
+    shown = show_alone(db, run, now_us)
     tally = _Tally(run.id)
     own = tally.count(queries.events(db, run))
     broken_at = first_broken(run, own)

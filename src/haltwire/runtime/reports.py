@@ -1,5 +1,7 @@
 """What the API and the command line both read about runs. Each function is one store query."""
 
+from msgspec import UNSET
+
 from haltwire.kernel.accounts import Run
 from haltwire.kernel.approvals import State
 from haltwire.kernel.books import owned
@@ -7,7 +9,14 @@ from haltwire.kernel.callers import OPERATOR, Caller
 from haltwire.kernel.errors import Refused
 from haltwire.kernel.keeping import Checkpoint, checkpoint_id
 from haltwire.kernel.standing import Status
-from haltwire.runtime.views import read_moment, show_approval, show_checkpoint, show_run, show_tape
+from haltwire.runtime.views import (
+    followed_in,
+    read_moment,
+    show_approval,
+    show_checkpoint,
+    show_run,
+    show_tape,
+)
 from haltwire.store import listings, queries, takes
 from haltwire.store.connection import Connection
 from haltwire.store.tables import CHECKPOINTS
@@ -21,12 +30,20 @@ def find_run(db: Connection, caller: Caller, run_id: str) -> Run:
 
 
 def report_run(db: Connection, caller: Caller, run_id: str, now_us: int) -> wire.Run:
-    (shown,) = _shown(db, [run := find_run(db, caller, run_id)], now_us)
-    if run.tape_id:
-        shown.recording = show_tape(takes.tape(db, run.tape_id))
+    shown = show_alone(db, find_run(db, caller, run_id), now_us)
     if shown.status == Status.WAITING:
         for newest in listings.approvals(db, OPERATOR, State.PENDING, run_id, limit=1):
             shown.pending_approval = show_approval(newest)
+    return shown
+
+
+def show_alone(db: Connection, run: Run, now_us: int) -> wire.Run:
+    """With what listings leave out, since each takes a read of its own."""
+    (shown,) = _shown(db, [run], now_us)
+    if run.tape_id:
+        shown.recording = show_tape(takes.tape(db, run.tape_id))
+    for opened in queries.event_page(db, run, 0, limit=1):
+        shown.follows = followed_in(opened) or UNSET
     return shown
 
 

@@ -1,10 +1,11 @@
 """Stored rows as the API and the command line show them."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from msgspec import UNSET, Raw, json
+from msgspec import UNSET, DecodeError, Raw, Struct, json
 from msgspec.structs import replace
 
 from haltwire.kernel import accounts
@@ -24,8 +25,14 @@ from haltwire.wire import runs as wire
 from haltwire.wire.fields import Budget
 from haltwire.wire.policies import Policy
 
+
+class _Opening(Struct):
+    follows: str = ""
+
+
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _ENTRY = json.Decoder(Entry)
+_OPENING = json.Decoder(_Opening)
 
 
 def call_of(event: Event) -> Entry:
@@ -52,7 +59,14 @@ def show_run(family: Sequence[Run], now_us: int, *, all_stopped: bool) -> wire.R
         policy_ref=run.policy,
         record=bool(run.tape_id),
         end_reason=run.end_reason if run.end_reason and is_finished else UNSET,
+        pool=bool(run.is_pool),
     )
+
+
+def followed_in(opened: Event) -> str:
+    with suppress(DecodeError):  # An edited row: the chain check reports it.
+        return _OPENING.decode(opened.detail_json).follows
+    return ""
 
 
 def show_tape(tape: Tape) -> wire.Recording:

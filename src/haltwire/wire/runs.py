@@ -107,6 +107,9 @@ class Run(Struct, rename="camel"):
     """Left out of listings."""
     end_reason: str | UnsetType = UNSET
     """Why it completed or failed, if whoever finished it said so."""
+    pool: bool = False
+    follows: str | UnsetType = UNSET
+    """The run that it took over from. Left out of listings."""
 
 
 class RunToken(Struct, rename="camel"):
