@@ -258,7 +258,7 @@ async def test_a_wait_for_a_person_outlasts_a_restart(ledger, spawn, deploy, don
     async with AsyncClient(daemon.url, "the-operators-own-token") as operator, operator.run():
         deploying = asyncio.create_task(deploy("prod"))
         (asked,) = await operator.approvals(wait=30)
-        await until(lambda: "waiting for approval" in caplog.text)
+        await until(lambda: f"`haltwire approvals show {asked.id}`" in caplog.text)
         await asyncio.to_thread(daemon.stop)
         await asyncio.to_thread(daemon.start)
         await operator.approve(asked)

@@ -92,7 +92,12 @@ async def _decided(session: Session, approval: Approval, timeout: float | None) 
     """No outage excuses this wait: the call is known to need a person."""
     give_up = time.monotonic() + (float("inf") if timeout is None else timeout)
     if approval.status == "pending":
-        log.warning("The tool %r is waiting for approval %s.", approval.tool, approval.id)
+        log.warning(
+            "The tool %r is waiting for approval. A person can see the call with `haltwire "
+            "approvals show %s`, and decide with `approve` or `deny` in place of `show`.",
+            approval.tool,
+            approval.id,
+        )
     while approval.status == "pending":
         if (left_s := give_up - time.monotonic()) <= 0:
             late = ApprovalTimeout(
