@@ -1,5 +1,6 @@
 import asyncio
 import json
+import re
 
 import pytest
 
@@ -46,6 +47,27 @@ async def test_a_sound_set_up_passes_until_its_daemon_is_not_ready(doctor, haltw
 
     assert troubles(sound) == set() and "made-up-secret" not in str(sound)
     assert troubles(closing) == {"daemon"} and "/readyz answered 503" in closing["daemon"]
+
+
+async def test_a_default_bundle_that_is_not_in_the_file_is_a_warning(
+    doctor, haltwire, ledger, tmp_path
+):
+    (path := tmp_path / "ours.yaml").write_text("schemaVersion: 1\npolicies: [{name: default}]")
+    await haltwire.operator.post("/v1/policies", name="strict")
+    assert doctor(**ledger)["bundles"] == "ok In the ledger and not in the file: strict."
+
+    await haltwire.operator.post("/v1/policies", name="default")
+
+    assert re.match("warn .*`haltwire policy delete default`", doctor(**ledger)["bundles"])
+    assert "bundles" not in troubles(doctor(**ledger, HALTWIRE_POLICY_FILE=str(path)))
+
+
+def test_an_mcp_servers_missing_variable_fails_as_it_would_stop_the_daemon(doctor, tmp_path):
+    server = "{name: files, command: files, env: {TOKEN: '${FILES_TOKEN}'}}"
+    (path := tmp_path / "ours.yaml").write_text(f"schemaVersion: 1\nmcpServers: [{server}]")
+
+    assert re.match("fail .*FILES_TOKEN", doctor(HALTWIRE_POLICY_FILE=str(path))["policy"])
+    assert "policy" not in troubles(doctor(HALTWIRE_POLICY_FILE=str(path), FILES_TOKEN="made-up"))
 
 
 @pytest.mark.parametrize(

@@ -58,6 +58,15 @@ async def test_keys_and_teams_are_those_of_the_daemon(remote, haltwire, elsewher
     assert not elsewhere.exists()
 
 
+async def test_bundles_are_those_of_the_daemon(remote, haltwire, elsewhere):
+    await haltwire.operator.post("/v1/policies", name="strict", budget={"loops": 7})
+
+    assert "7 loops" in await remote("policy list")
+    assert "Deleted the bundle strict" in await remote("policy delete strict")
+    assert (await haltwire.post("/v1/runs", policyRef="strict")).code == "unknown_policy"
+    assert not elsewhere.exists()
+
+
 async def test_memory_and_probes_are_those_of_the_daemon(cli, start, tmp_path, closed_port):
     (tmp_path / "notes").mkdir()
     (tmp_path / "notes/plan.md").write_text("# Ship it\n")

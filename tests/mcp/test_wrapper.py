@@ -84,7 +84,7 @@ def test_a_signal_ends_even_a_server_that_ignores_it(haltwire):
     ("arguments", "environment", "cause"),
     [
         (["--", "./absent"], {}, "'./absent' is not a command"),
-        (["--policy", "absent", "--", *SERVER], {}, "'absent' is not known"),
+        (["--policy", "absent", "--", *SERVER], {}, "'absent' is not known. --policy takes"),
         (["--", *SERVER], {"HALTWIRE_URL": "http://localhost:1"}, "HALTWIRE_URL names a daemon"),
     ],
 )

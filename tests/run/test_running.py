@@ -123,7 +123,7 @@ def test_a_command_that_cannot_run_gets_one_line_and_the_shells_status(shell):
         (("--seconds", "-1"), "The seconds is not valid"),
         (("--resume", "r", "--dollars", "1"), "keeps its name, policy and limits"),
         (("--resume", "nothing"), "There is no run 'nothing'"),
-        (("--policy", "nothing"), "The policy 'nothing' is not known"),
+        (("--policy", "nothing"), "'nothing' is not known. --policy takes the name"),
     ],
 )
 def test_a_bad_option_starts_nothing(shell, options, cause):
@@ -196,6 +196,7 @@ def test_an_mcp_gateway_that_cannot_reach_the_runs_ledger_refuses(shell, spawn):
     done = shell("run", "--", *emptied, "mcp", "--", "/bin/cat", HALTWIRE_URL=spawn().url)
 
     assert done.returncode == 1 and "cannot join the `haltwire run` above it" in done.stderr
+    assert not list(shell.home.rglob("haltwire.db"))
 
 
 def test_a_daemon_is_used_with_an_agents_key_which_the_child_never_sees(shell, spawn, provider):

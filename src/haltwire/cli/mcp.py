@@ -7,7 +7,9 @@ import typer
 
 from haltwire.cli.confinement import is_confined
 from haltwire.cli.ledger import open_ledger
+from haltwire.cli.options import naming_bundle
 from haltwire.kernel.errors import SetupError
+from haltwire.runtime.database import LEDGER_FILE
 from haltwire.runtime.environment import Environment
 from haltwire.runtime.settings import Settings, load_settings
 from haltwire.store import queries
@@ -35,20 +37,7 @@ def mcp(
     environment = Environment(variables)  # The working directory may be a stranger's checkout.
     settings = load_settings(environment)
     if enclosing := variables.get(ENCLOSING_RUN, ""):
-        _check_in_ledger(settings, enclosing)
-        run = "" if policy else enclosing  # A bundle is added by opening a run below.
-    elif environment.get("URL", str, ""):
-        raise SetupError(
-            "HALTWIRE_URL names a daemon, and `haltwire mcp` can only use a ledger directly. Have "
-            "the server listed under `mcpServers` in that daemon's file, and use its /mcp/NAME."
-        )
-    wrapped = Wrapped(command, run, policy, read_only or (), trust_hints, enclosing)
-    raise typer.Exit(asyncio.run(wrap(settings, wrapped)))
-
-
-def _check_in_ledger(settings: Settings, run_id: str) -> None:
-    with open_ledger(settings) as ledger:
-        if queries.run(ledger.db, run_id) is None:
+        if not _is_in_ledger(settings, enclosing):
             raise SetupError(
                 "`haltwire mcp` cannot join the `haltwire run` above it, whose run is not in the "
                 f"ledger at {settings.ledger_name}. An agent is given no way into PostgreSQL or "
@@ -56,3 +45,19 @@ def _check_in_ledger(settings: Settings, run_id: str) -> None:
                 "operator's policy file, and point the client at $HALTWIRE_URL/mcp/NAME with the "
                 "header `Authorization: Bearer $HALTWIRE_KEY`."
             )
+        run = "" if policy else enclosing  # A bundle is added by opening a run below.
+    elif environment.get("URL", str, ""):
+        raise SetupError(
+            "HALTWIRE_URL names a daemon, and `haltwire mcp` can only use a ledger directly. Have "
+            "the server listed under `mcpServers` in that daemon's file, and use its /mcp/NAME."
+        )
+    wrapped = Wrapped(command, run, policy, read_only or (), trust_hints, enclosing)
+    with naming_bundle(policy):
+        raise typer.Exit(asyncio.run(wrap(settings, wrapped)))
+
+
+def _is_in_ledger(settings: Settings, run_id: str) -> bool:
+    if not (settings.database_url or (settings.data_dir / LEDGER_FILE).exists()):
+        return False  # Opening it would leave an empty one behind.
+    with open_ledger(settings) as ledger:
+        return queries.run(ledger.db, run_id) is not None

@@ -1,5 +1,6 @@
-"""`haltwire policy`: the YAML file, checked without a daemon."""
+"""`haltwire policy`: the YAML file, and the bundles that the ledger keeps from it."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -15,7 +16,7 @@ from haltwire.wire.policies import Policy, PolicyFile
 if TYPE_CHECKING:
     from haltwire.runtime.policies.replay import Change, Findings
 
-app = typer.Typer(help="Check a policy file, and try it on past runs.", no_args_is_help=True)
+app = typer.Typer(help="Check and try a policy file, and see what is stored.", no_args_is_help=True)
 
 
 @app.command()
@@ -33,8 +34,32 @@ def validate(
         return
     print(f"{plain(str(path))} is valid.")
     if found.policies:
-        columns = ("BUNDLE", "MODE", "BUDGET", ">TOOLS", ">APPROVALS", ">RULES", "REDACTS")
-        print_table(columns, map(_row, found.policies), ("REDACTS", "BUDGET"))
+        _print_bundles(found.policies)
+
+
+@app.command("list")
+def list_bundles(as_json: AsJson = False) -> None:
+    """List the bundles in the ledger, those that have left the file included."""
+    from haltwire.cli.desk import open_desk
+
+    with open_desk() as desk:
+        stored = desk.policies()
+    if as_json:
+        print_json(stored)
+    elif stored:
+        _print_bundles(stored)
+    else:
+        print("No bundle is stored. `haltwire serve` and `haltwire run` store the file's.")
+
+
+@app.command()
+def delete(name: Annotated[str, typer.Argument(metavar="BUNDLE")]) -> None:
+    """Remove a bundle from the ledger. Keys and runs that still name it are refused."""
+    from haltwire.cli.desk import open_desk
+
+    with open_desk() as desk:
+        desk.delete_policy(plain(name))
+    print(f"Deleted the bundle {plain(name)}. A policy file that still has it will store it again.")
 
 
 @app.command("dryrun", hidden=True)
@@ -97,6 +122,11 @@ def _print_findings(findings: "Findings") -> None:
     if findings.not_replayed:
         names = plain(", ".join(findings.not_replayed))
         print(f"Not replayed, since prompts and results are not stored: {names}.")
+
+
+def _print_bundles(bundles: Sequence[Policy]) -> None:
+    columns = ("BUNDLE", "MODE", "BUDGET", ">TOOLS", ">APPROVALS", ">RULES", "REDACTS")
+    print_table(columns, map(_row, bundles), ("REDACTS", "BUDGET"))
 
 
 def _rule(change: "Change") -> str:

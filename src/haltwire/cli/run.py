@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from haltwire.cli.options import checked
+from haltwire.cli.options import checked, naming_bundle
 from haltwire.kernel.errors import Refused
 from haltwire.wire.fields import Budget
 from haltwire.wire.runs import NewRun
@@ -55,4 +55,5 @@ def run(
         raise Refused("bad_request", problem)
     new = checked(NewRun, name=name or os.path.basename(command[0]), policyRef=policy)
     new.budget, new.record = budget, record
-    raise typer.Exit(wrap(Job(command, new, resume, frozenset(keep or ()), as_json)))
+    with naming_bundle(policy):
+        raise typer.Exit(wrap(Job(command, new, resume, frozenset(keep or ()), as_json)))

@@ -14,8 +14,9 @@ from haltwire.extras import lacking
 from haltwire.kernel.accounts import NO_LIMITS
 from haltwire.kernel.callers import OPERATOR, Role
 from haltwire.kernel.errors import SetupError
-from haltwire.kernel.registry import Key, Team
+from haltwire.kernel.registry import DEFAULT_BUNDLE, Key, Team
 from haltwire.runtime.database import LEDGER_FILE, connector
+from haltwire.runtime.mcp.servers import check_variables
 from haltwire.runtime.policies.loading import configured_file, put_team
 from haltwire.runtime.prices.book import check_price_file_exists
 from haltwire.runtime.prices.file import read_prices
@@ -46,6 +47,8 @@ class _Known(Struct):
     keys: list[Key] = []
     teams: dict[str, Team] = {}
     policies: set[str] = set()
+    unfiled: set[str] = set()
+    """The stored bundles that the file does not have."""
     stopped_us: int = 0
     is_whole: bool = False
 
@@ -56,11 +59,14 @@ def examine(settings: Settings) -> Iterator[Finding]:
     yield _finding(_ledger, settings, known := _Known())
     with suppress(SetupError, OSError):  # `_policy` has reported it.
         file = configured_file(settings)
-        known.policies |= {policy.name for policy in file.policies}
+        filed = {policy.name for policy in file.policies}
+        known.unfiled = known.policies - filed
+        known.policies |= filed
         known.teams |= {team.name: put_team(OPERATOR, team).team for team in file.teams}
     yield _finding(_budget, settings)
     if known.is_whole:
-        yield from (_finding(check, settings, known) for check in (_keys, _ceiling, _stop))
+        for reading in (_bundles, _keys, _ceiling, _stop):
+            yield _finding(reading, settings, known)
 
 
 def _finding(check: Callable[..., Result], *arguments: object) -> Finding:
@@ -109,7 +115,7 @@ def _prices(settings: Settings) -> Result:
 
 
 def _policy(settings: Settings) -> Result:
-    configured_file(settings)
+    check_variables(settings)
     path = settings.policy_file
     return "ok", f"{path} is valid." if path.exists() else f"None: there is no {path}."
 
@@ -167,6 +173,17 @@ def _budget(settings: Settings) -> Result:
     if settings.default_budget == NO_LIMITS:
         return "warn", "The default budget of a run has no limit. Set HALTWIRE_DEFAULT_DOLLARS."
     return "ok", "A run that names no budget gets the default."
+
+
+def _bundles(settings: Settings, known: _Known) -> Result:
+    if not known.unfiled:
+        return "ok", "The ledger has none but the file's."
+    names = ", ".join(sorted(known.unfiled))
+    found = f"In the ledger and not in the file: {names}."
+    if DEFAULT_BUNDLE not in known.unfiled:
+        return "ok", found
+    remedy = f"If it should not, run `haltwire policy delete {DEFAULT_BUNDLE}`."
+    return "warn", f"{found} The bundle {DEFAULT_BUNDLE} binds every run. {remedy}"
 
 
 def _keys(settings: Settings, known: _Known) -> Result:

@@ -1,4 +1,4 @@
-"""What the API and the command line both read about runs. Each function is one store query."""
+"""What the API and the command line both read. Each function is one store query."""
 
 from msgspec import UNSET
 
@@ -14,13 +14,15 @@ from haltwire.runtime.views import (
     read_moment,
     show_approval,
     show_checkpoint,
+    show_policy,
     show_run,
     show_tape,
 )
 from haltwire.store import listings, queries, takes
 from haltwire.store.connection import Connection
-from haltwire.store.tables import CHECKPOINTS
+from haltwire.store.tables import CHECKPOINTS, POLICIES
 from haltwire.wire import runs as wire
+from haltwire.wire.policies import Policy
 
 SIFTED_AT_ONCE = 500
 
@@ -78,6 +80,10 @@ def latest_checkpoint(db: Connection, caller: Caller, run_id: str) -> wire.Check
         usage = run.loops, run.input_tokens, run.output_tokens, run.spent_nanos
         saved = Checkpoint("", run.id, "", *usage, "{}", run.updated_us)
     return show_checkpoint(saved) if saved else None
+
+
+def list_policies(db: Connection) -> list[Policy]:
+    return [show_policy(each) for each in POLICIES.select(db, "ORDER BY created_us DESC, id")]
 
 
 def _shown(db: Connection, runs: list[Run], now_us: int) -> list[wire.Run]:

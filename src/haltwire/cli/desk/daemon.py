@@ -10,7 +10,7 @@ from haltwire.kernel.errors import Refused
 from haltwire.wire.approvals import Approval, Decision
 from haltwire.wire.audit import Summary, SummarySearch
 from haltwire.wire.keys import Key, KeyChange, NewKey, TeamStanding
-from haltwire.wire.policies import Team
+from haltwire.wire.policies import Policy, Team
 from haltwire.wire.receipts import Receipt
 from haltwire.wire.runs import (
     Extension,
@@ -99,3 +99,9 @@ class DaemonDesk:
 
     def set_team(self, team: Team) -> TeamStanding:
         return self._request(TeamStanding, "/v1/teams", team)
+
+    def policies(self) -> list[Policy]:
+        return self._request(list[Policy], "/v1/policies")
+
+    def delete_policy(self, name: str) -> None:
+        self._request(Policy, f"/v1/policies/{quote(name, safe='')}", method="DELETE")

@@ -4,7 +4,7 @@ from haltwire.cli.ledger import Ledger
 from haltwire.kernel.accounts import Ending
 from haltwire.kernel.approvals import Decide
 from haltwire.kernel.callers import OPERATOR
-from haltwire.kernel.configuring import RevokeKey
+from haltwire.kernel.configuring import DeletePolicy, RevokeKey
 from haltwire.kernel.events import LEDGER_KINDS
 from haltwire.kernel.lifecycle import Cancel, Finish
 from haltwire.kernel.limits import Extend
@@ -19,7 +19,7 @@ from haltwire.store.tables import POLICIES, TEAMS
 from haltwire.wire.approvals import Approval, Decision
 from haltwire.wire.audit import Summary, SummarySearch
 from haltwire.wire.keys import Key, KeyChange, NewKey, TeamStanding
-from haltwire.wire.policies import Team
+from haltwire.wire.policies import Policy, Team
 from haltwire.wire.receipts import Receipt
 from haltwire.wire.runs import Extension, Forgotten, LedgerEntry, Run, RunEnding, RunSearch
 
@@ -106,6 +106,12 @@ class LedgerDesk:
 
         self._ledger.write(put_team(OPERATOR, team))
         return keys.show_team(self._db, team.name, wall_clock())
+
+    def policies(self) -> list[Policy]:
+        return reports.list_policies(self._db)
+
+    def delete_policy(self, name: str) -> None:
+        self._ledger.write(DeletePolicy(OPERATOR, name))
 
     def _show(self, key: StoredKey) -> Key:
         return keys.show_keys(self._db, [key], self.settings, wall_clock())[0]

@@ -3,6 +3,7 @@
 import asyncio
 
 from haltwire.kernel.configuring import DeletePolicy, no_such_policy
+from haltwire.runtime import reports
 from haltwire.runtime.access import OPERATORS
 from haltwire.runtime.policies.loading import put_policy
 from haltwire.runtime.views import show_policy
@@ -22,8 +23,7 @@ async def store_policy(visit: Visit, body: Policy) -> Policy:
 @routes("GET /v1/policies", OPERATORS)
 async def list_policies(visit: Visit) -> list[Policy]:
     """Every bundle, newest first."""
-    stored = await visit.read(POLICIES.select, "ORDER BY created_us DESC, id")
-    return [show_policy(policy) for policy in stored]
+    return await visit.read(reports.list_policies)
 
 
 @routes("GET /v1/policies/{name}", OPERATORS)
