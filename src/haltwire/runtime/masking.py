@@ -6,6 +6,9 @@ A part is remembered by its SHA-256 digest, with its masked form if it had anyth
 from collections import Counter
 from hashlib import sha256
 
+from msgspec import json
+from msgspec.structs import astuple
+
 from haltwire.dialects.call import Call
 from haltwire.dialects.redacting import Redacted, redact_parts, redact_request
 from haltwire.dialects.redacting_parts import Cut
@@ -14,7 +17,8 @@ from haltwire.recent import Recent
 from haltwire.runtime.offloading import INLINE_BYTES, off_loop
 
 REMEMBERED_BYTES = 32 * 2**20
-ENTRY_BYTES = 600
+ENTRY_BYTES = 1024
+"""What an entry takes at most, besides its masked form."""
 MAX_CUT_BYTES = 8 * 2**20
 CUTTING_SPEEDUP = 32
 """How many times faster the worst text is cut than it is masked."""
@@ -32,21 +36,31 @@ class Masker:
         if dialect.batched or not INLINE_BYTES < size <= MAX_CUT_BYTES:
             return await off_loop(size, redact_request, dialect, body, redactor)
         cut, digests = await off_loop(size // CUTTING_SPEEDUP, _cut, dialect, body)
-        names = [(key, detectors, *digest) for digest in digests]
+        scope = _scope(key, detectors)
+        names = [(scope, *digest) for digest in digests]
         results = {name: known for name in names if (known := self._known.get(name))}
         new = {name: p for name, p in zip(names, cut.parts, strict=True) if name not in results}
         if parts := list(new.values()):
             size = sum(len(part.json) for part in parts)
             redacted = await off_loop(size, redact_parts, parts, redactor)
             for name, part, (text, counts) in zip(new, parts, redacted, strict=True):
-                changed = None if text is part.json else text
+                # Copied, since the encoder leaves room for half as much again behind its output.
+                changed = None if text is part.json else memoryview(text).tobytes()
                 results[name] = changed, counts
                 self._known.put(name, results[name], ENTRY_BYTES + len(changed or b""))
         total: Counter[str] = Counter()
         for name in names:
             if counts := results[name][1]:
                 total.update(counts)
-        return cut.joined([results[name][0] for name in names]), total
+        masked = [results[name][0] for name in names]
+        # Joining takes the first part apart again, and only copies the others.
+        size = len(cut.parts[0].json) if any(masked) else 0
+        return await off_loop(size // CUTTING_SPEEDUP, cut.joined, masked), total
+
+
+def _scope(key: str, detectors: frozenset[Detector]) -> bytes:
+    """A digest, so that no entry keeps its request's set of detectors alive."""
+    return sha256(json.encode((key, sorted(map(astuple, detectors))))).digest()
 
 
 def _cut(dialect: type[Call], body: bytes) -> tuple[Cut, list[tuple[str, bytes]]]:
