@@ -39,6 +39,20 @@ async def assert_masked_as_whole(masker, dialect, body, detectors=EMAIL):
     assert (in_parts is body) == (whole is body)
 
 
+async def bytes_kept_after(requests):
+    masker = Masker()
+    tracemalloc.start()
+    for body, key in requests:
+        detectors = frozenset(map(Detector, BUILT_IN))  # Each verdict makes its own.
+        await masker.masked(Chat, body, detectors, key)
+    gc.collect()
+    full, _ = tracemalloc.get_traced_memory()
+    del masker
+    freed = full - tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    return freed
+
+
 @pytest.mark.parametrize("dialect", [Chat, Messages, Responses])
 @pytest.mark.parametrize("separators", [(",", ":"), (", ", ": ")], ids=["tight", "spaced"])
 async def test_a_growing_conversation_is_masked_in_parts_as_it_would_be_whole(dialect, separators):
@@ -88,6 +102,13 @@ async def test_a_detector_whose_pattern_has_changed_reads_every_part_again():
         await assert_masked_as_whole(masker, Chat, body, frozenset({Detector("staff", pattern)}))
 
 
+async def test_what_one_format_leaves_alone_is_still_masked_in_another():
+    masker, body = Masker(), chat(f'"{LONG}","tool_call_id":"{MASKED}"')
+
+    for dialect in (Chat, Messages):
+        await assert_masked_as_whole(masker, dialect, body)
+
+
 async def test_calls_that_push_out_each_others_parts_are_all_masked(monkeypatch):
     monkeypatch.setattr("haltwire.runtime.masking.REMEMBERED_BYTES", 50_000)
     masker = Masker()
@@ -104,16 +125,14 @@ async def test_calls_that_push_out_each_others_parts_are_all_masked(monkeypatch)
 )
 async def test_what_is_remembered_takes_no_more_memory_than_its_bound(text, calls, monkeypatch):
     monkeypatch.setattr("haltwire.runtime.masking.REMEMBERED_BYTES", bound := 200_000)
-    masker = Masker()
+    requests = ((saying(LONG, f"{number} {text}"), "key") for number in range(calls))
 
-    tracemalloc.start()
-    for number in range(calls):
-        detectors = frozenset(map(Detector, BUILT_IN))  # Each verdict makes its own.
-        await masker.masked(Chat, saying(LONG, f"{number} {text}"), detectors, "key")
-    gc.collect()
-    full, _ = tracemalloc.get_traced_memory()
-    del masker
-    freed = full - tracemalloc.get_traced_memory()[0]
-    tracemalloc.stop()
+    assert bound / 3 < await bytes_kept_after(requests) <= bound
 
-    assert bound / 3 < freed <= bound
+
+async def test_a_part_is_remembered_once_for_each_key_that_sends_it():
+    body = saying(LONG + MASKED)
+
+    kept = await bytes_kept_after((body, key) for key in ("ann", "bob", "ann"))
+
+    assert kept // len(body) == 2
