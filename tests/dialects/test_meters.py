@@ -3,14 +3,13 @@ import random
 
 import pytest
 
-from haltwire.dialects import DIALECTS
 from haltwire.kernel.pricing import Usage
+from tests.support.gating import dialect_of
 from tests.support.wires import CHAT, MESSAGES, RESPONSES, every_wire, reply_with, usage
 
 
 def meter_for(wire, **fields):
-    dialect = next(dialect for dialect in DIALECTS if dialect.path == wire.path)
-    return dialect(json.dumps(wire.body(**fields)).encode()).meter()
+    return dialect_of(wire)(json.dumps(wire.body(**fields)).encode()).meter()
 
 
 @every_wire

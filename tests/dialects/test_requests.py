@@ -55,7 +55,7 @@ def source(kind, **fields):
         (call(Messages, user(json.loads('{"content":[' * 20 + "]}" * 20))), 1000),
     ],
 )
-def test_the_input_bound_in_thousands_of_tokens(request_, thousands):
+def test_the_input_bound_counts_each_kind_of_content_at_its_most(request_, thousands):
     assert request_.prompt.bound(LIMITS) // 1000 == thousands
 
 
@@ -78,7 +78,7 @@ def test_an_escaped_key_hides_nothing():
         (call(Responses, user({"prompt_cache_breakpoint": {"ttl": "12h"}})), Caching.LONG),
     ],
 )
-def test_the_dearest_cache_write_that_a_request_can_cause(request_, caching):
+def test_a_request_is_held_for_the_dearest_cache_write_that_it_can_cause(request_, caching):
     assert request_.prompt.caching is caching
 
 

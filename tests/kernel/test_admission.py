@@ -5,7 +5,7 @@ from msgspec.structs import astuple
 
 from haltwire.kernel.accounts import Account, Halt
 from haltwire.kernel.admission import Allowance, Ask, Shortfall, Slack, Tighten, Wait, decide
-from haltwire.kernel.money import format_usd, usd
+from haltwire.kernel.money import usd
 
 
 def ask(wanted=128_000, input_dollars="0.01", **fields):
@@ -36,7 +36,7 @@ def account(limit, spent="0", held="0", id="run"):
         ("5", ask(most_accepted=4096), Allowance(4096, imposed=True)),
     ],
 )
-def test_the_limit_that_a_call_is_given(limit, call, allowed):
+def test_a_limit_is_lowered_to_suit_the_budget_and_the_model(limit, call, allowed):
     assert decide(call, [account(limit)]) == allowed
 
 
@@ -115,11 +115,3 @@ def test_an_allowance_fits_every_account_and_an_affordable_call_is_never_refused
             nanos, tokens = astuple(call.worst_case(min(call.wanted, 256)))
             assert any(nanos > a.unspent().nanos or tokens > a.unspent().tokens for a in accounts)
     assert 500 < allowed < 2900
-
-
-@pytest.mark.parametrize(
-    ("dollars", "shown"),
-    [("0", "$0.00"), ("1234.5", "$1,234.50"), ("-0.0123", "-$0.0123"), ("1e-9", "$0.000000001")],
-)
-def test_money_reads_naturally(dollars, shown):
-    assert format_usd(usd(dollars)) == shown

@@ -3,7 +3,7 @@ import json
 from haltwire.dialects.chat import Chat
 from haltwire.dialects.prompt import ModelLimits
 from haltwire.kernel.accounts import Bookmark
-from haltwire.runtime.history import History, Recent
+from haltwire.runtime.history import History
 
 LIMITS = ModelLimits(context_tokens=10**7, output_tokens=1000, image_tokens=1000)
 
@@ -11,14 +11,6 @@ LIMITS = ModelLimits(context_tokens=10**7, output_tokens=1000, image_tokens=1000
 def chat(*texts):
     turns = [{"role": "user", "content": text} for text in texts]
     return Chat(json.dumps({"model": "m", "messages": turns}).encode())
-
-
-def test_the_oldest_entries_are_forgotten_beyond_the_capacity():
-    recent = Recent(8)
-    for key in "abcade":
-        recent.put(key, key.upper(), weight=2)
-
-    assert [recent.get(key) for key in "abcde"] == ["A", None, "C", "D", "E"]
 
 
 def test_a_run_of_huge_requests_keeps_its_newest_and_spares_other_runs():

@@ -80,7 +80,9 @@ def test_a_missing_folder_is_empty(tmp_path, refusal):
         ("n.yaml", GUIDE, "n"),
     ],
 )
-def test_titles(memory, put, name, text, title):
+def test_a_title_comes_from_front_matter_then_a_heading_then_the_name(
+    memory, put, name, text, title
+):
     put(name, text)
 
     assert memory.read("", name).title == memory.search("", "")[0].title == title

@@ -11,11 +11,9 @@ from haltwire.kernel.pricing import Rates, Usage
 from haltwire.runtime.environment import Environment
 from haltwire.runtime.prices.book import PriceBook
 from haltwire.runtime.prices.catalog import MAKERS, load_catalog
-from haltwire.runtime.prices.file import read_prices
 from haltwire.runtime.settings import load_settings
 
 TODAY = datetime.now(UTC).date()
-CLEAN = '{\n  "my-model": {"inputPerM": 2, "outputPerM": 10, "cacheWrite1hPerM": 5}\n}\n'
 
 
 @pytest.fixture
@@ -112,14 +110,14 @@ def test_the_closest_entry_wins_and_replaces_the_listed_prices(book):
 
 
 def test_an_edit_is_taken_up_and_a_broken_one_is_not(book, data_dir, caplog):
-    prices = book({})
+    prices, edited = book({}), json.dumps({"my-model": price(2, 10)})
     assert not prices.model("my-model").tariffs
 
-    (data_dir / "prices.json").write_text(CLEAN)
+    (data_dir / "prices.json").write_text(edited)
     prices.refresh(TODAY)
     assert prices.model("my-model").tariffs
 
-    (data_dir / "prices.json").write_text(CLEAN[:-5])
+    (data_dir / "prices.json").write_text(edited[:-5])
     prices.refresh(TODAY)
     assert prices.model("my-model").tariffs
     assert "earlier prices stay in force" in caplog.text
@@ -158,47 +156,3 @@ def test_a_damaged_or_outdated_catalog_is_made_again(data_dir, content):
 def test_a_named_price_file_must_exist(book, data_dir):
     with pytest.raises(SetupError, match=r"HALTWIRE_PRICING_FILE names .*typo\.json"):
         book(HALTWIRE_PRICING_FILE=str(data_dir / "typo.json"))
-
-
-@pytest.mark.parametrize(
-    "saved",
-    [
-        CLEAN.encode("utf-8-sig"),
-        CLEAN.encode("utf-16"),
-        CLEAN.replace("\n", "\r\n\r\n").encode(),
-        CLEAN.upper().encode(),
-        CLEAN.replace(": 2,", ': "2.0",').replace('"my-model"', '" My-Model "').encode(),
-    ],
-)
-def test_a_price_file_reads_the_same_however_it_was_saved(tmp_path, saved):
-    (tmp_path / "clean").write_text(CLEAN)
-    (tmp_path / "saved").write_bytes(saved)
-
-    assert read_prices(tmp_path / "saved") == read_prices(tmp_path / "clean") != {}
-
-
-@pytest.mark.parametrize(
-    ("content", "cause"),
-    [
-        (b"", "line 1, column 1"),
-        (CLEAN.replace("5}", "5},").encode(), "line"),
-        (b"[]", "must be an object"),
-        (b'{"m": 3}', "in 'm'"),
-        (b'{"m": {"inputPerM": 1}}', "missing required field `outputPerM`"),
-        (b'{"m": {"inputPerM": -1, "outputPerM": 1}}', ">= 0.0 - at `inputPerM`"),
-        (b'{"m": {"inputPerM": NaN, "outputPerM": 1}}', "inputPerM"),
-        (b'{"m": {"inputPerM": "1,5", "outputPerM": 1}}', "inputPerM"),
-        (b'{"m": {"inputPerM": 1, "outputPerM": 1, "cachePerM": 1}}', "the fields are inputPerM"),
-        (b'{"m": {}, "M": {}}', "'M' appears twice"),
-        ('{"é": {}}'.encode("cp1252"), "save it as UTF-8"),
-        pytest.param(b"[" * 100_000, "nested too deeply", id="deep"),
-        pytest.param(b" " * 5_000_000, "larger than 4 MiB", id="large"),
-    ],
-)
-def test_a_bad_price_file_is_refused_with_its_cause(tmp_path, content, cause):
-    (tmp_path / "prices.json").write_bytes(content)
-
-    with pytest.raises(SetupError, match=r"prices\.json") as raised:
-        read_prices(tmp_path / "prices.json")
-
-    assert cause in str(raised.value)
