@@ -17,7 +17,7 @@ TARGETS: dict[str, tuple[Callable[[Random], Any], Callable[[Any], None]]] = {
     "mcp": (replies.mcp_stream, replies.check_mcp),
     "bounds": (bodies.request, bodies.check_bound),
     "translated-requests": (bodies.request, bodies.check_translation),
-    "redaction": (bodies.request, bodies.check_redaction),
+    "redaction": (bodies.conversation, bodies.check_redaction),
     "commands": (commands.command, commands.check_command),
     "markdown": (texts.markdown, texts.check_markdown),
     "sql": (texts.sql, texts.check_sql),

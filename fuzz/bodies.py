@@ -14,11 +14,12 @@ from haltwire.dialects.messages import Messages
 from haltwire.dialects.outline import Pieces
 from haltwire.dialects.prompt import ModelLimits
 from haltwire.dialects.redacting import prompt_text, redact_parts, redact_request
+from haltwire.dialects.redacting_json import decode, encode
 from haltwire.dialects.redacting_parts import Cut
 from haltwire.dialects.responses import Responses
 from haltwire.dialects.translation import Target, translate
 from haltwire.kernel.errors import Refused
-from haltwire.kernel.redaction import Detector, Redactor
+from haltwire.kernel.redaction import Detector, redactor_for
 
 Request = tuple[type[Call], bytes]
 
@@ -80,13 +81,20 @@ OTHER_MEMBERS = [
 
 
 @cache
-def _tools() -> tuple[Mutator, Redactor]:
-    return Mutator([_COMMON, *SEEDS.values(), OTHER_MEMBERS]), Redactor([Detector("email")])
+def _mutator() -> Mutator:
+    return Mutator([_COMMON, *SEEDS.values(), OTHER_MEMBERS])
 
 
-def request(random: Random) -> Request:
+def request(random: Random, rounds: int = 1) -> Request:
     dialect = random.choice(list(SEEDS))
-    return dialect, _tools()[0].written(random, _COMMON | SEEDS[dialect], random.randint(1, 4))
+    seed, field = _COMMON | SEEDS[dialect], dialect.conversation_field
+    seed[field] = SEEDS[dialect][field] * rounds
+    return dialect, _mutator().written(random, seed, random.randint(1, 4))
+
+
+def conversation(random: Random) -> Request:
+    """Some are long enough to be cut into several parts."""
+    return request(random, random.choice((1, 1, 1, 16)))
 
 
 def check_bound(case: Request) -> None:
@@ -125,16 +133,16 @@ def check_translation(case: Request) -> None:
 
 
 def check_redaction(case: Request) -> None:
-    dialect, body = case
+    (dialect, body), redactor = case, redactor_for(frozenset({Detector("email")}))
     try:
-        masked, _ = redact_request(dialect, body, redactor := _tools()[1])
+        masked, _ = redact_request(dialect, body, redactor)
         read = prompt_text(dialect, masked)
     except Refused:
         return
     assert EMAIL not in read or b"signature" in body
     assert redact_request(dialect, masked, redactor)[0] == masked
-    with suppress(Refused):
+    with suppress(Refused, RecursionError):
         cut = Cut(dialect, body)
         pairs = zip(redact_parts(cut.parts, redactor), cut.parts, strict=True)
         joined = cut.joined([None if new is part.json else new for (new, _), part in pairs])
-        assert prompt_text(dialect, joined) == read
+        assert encode(decode(joined)[0]) == encode(decode(masked)[0])

@@ -94,9 +94,8 @@ def reply(random: Random, among: tuple[type[Call], ...] = tuple(WRITERS)) -> Sen
             stream += converse.frame({":message-type": "event", ":event-type": name}, data)
         else:
             head = b"event: %b\n" % name.encode() if name else random.choice((b"", b"", b"id: 1\n"))
-            stream += (head + b"data: %b\n\n" % data.replace(b"\n", b"\ndata: ")).replace(
-                b"\n", end
-            )
+            event = head + b"data: %b\n\n" % data.replace(b"\n", b"\ndata: ")
+            stream += event.replace(b"\n", end)
     stream += (b"data: [DONE]" + end + end) * (dialect is Chat)
     stream = damaged(random, stream) if random.random() < 0.1 else stream
     return Sent(dialect, cut(random, stream), True)
