@@ -68,13 +68,9 @@ class Client:
 
     async def connect(self) -> None:
         if self._transport is None or self._transport.is_closing():
+            connect = asyncio.get_running_loop().create_connection
             try:
-                (
-                    self._transport,
-                    self._exchange,
-                ) = await asyncio.get_running_loop().create_connection(
-                    _Exchange, "127.0.0.1", self._port
-                )
+                self._transport, self._exchange = await connect(_Exchange, "127.0.0.1", self._port)
             except OSError as error:
                 raise Failure(f"could not connect: {error}") from None
 

@@ -7,14 +7,15 @@ import aiohttp
 
 from bench.harness.failure import Failure, require
 from bench.harness.lab import Lab
-from bench.harness.rounds import Cost, Plan, one_at_a_time, take_turns
-from bench.parts.control import on_filled_ledgers
+from bench.harness.ledgers import on_filled_ledgers, time_on_each
+from bench.harness.rounds import Call, Cost, Plan, take_turns
 from bench.targets.haltwire import AS_OPERATOR, OPERATOR_TOKEN
 from bench.targets.target import Gateway
 from bench.traffic.load import together
 from bench.traffic.workloads import SMALL
 from haltwire.server.console.live import LONGEST_REST_S
 
+_TABLE = "A page of the console, in ms, by the charges in the ledger"
 _PAGES = {
     "The overview": ("/admin", "Overview"),
     "90 days by key": ("/admin?days=90&by=key", "key-"),
@@ -50,14 +51,12 @@ class _Browser:
 async def measure(lab: Lab) -> None:
     daemons = await on_filled_ledgers(lab)
     browsers = {daemon.server: await _sign_in(lab, daemon) for daemon in daemons.values()}
-    table = lab.table("A page of the console, in ms, by the charges in the ledger")
+
+    def opener(path: str, saying: str, daemon: Gateway) -> Call:
+        return partial(browsers[daemon.server].open, path, saying)
+
     for row, page in _PAGES.items():
-        turns = {
-            name: one_at_a_time(partial(browsers[each.server].open, *page), each.server.cpu_seconds)
-            for name, each in daemons.items()
-        }
-        for column, cost in (await lab.compare(turns)).items():
-            table(row, column, cost.elapsed_ms)
+        await time_on_each(lab, daemons, _TABLE, row, partial(opener, *page))
     name = [name for name in daemons if name.startswith(lab.options.databases[0])][-1]
     await _proxy_beside(lab, name, daemons[name], browsers[daemons[name].server])
 

@@ -1,22 +1,18 @@
 """The control API, metrics and commands on ledgers of three sizes."""
 
-import asyncio
-from collections.abc import Callable, Mapping
-from contextlib import closing
-from dataclasses import replace
+from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 from functools import partial
 
 from bench.harness.lab import Lab
+from bench.harness.ledgers import METRICS_TOKEN, on_filled_ledgers, time_on_each
 from bench.harness.rounds import Call, Plan, Turn, one_at_a_time, take_turns
 from bench.harness.server import cpu_seconds_of_commands, run_command
-from bench.options import SQLITE
 from bench.targets.haltwire import AS_OPERATOR, COMMAND, open_run
 from bench.targets.target import Gateway
-from bench.traffic.fill import DAYS, connector, fill
+from bench.traffic.fill import DAYS
 
-_METRICS_TOKEN = "made-up-metrics-token"
-_AS_SCRAPER = {"Authorization": f"Bearer {_METRICS_TOKEN}"}
+_AS_SCRAPER = {"Authorization": f"Bearer {METRICS_TOKEN}"}
 _TABLE = "The control plane, in ms, by the charges in the ledger"
 
 
@@ -42,12 +38,7 @@ _READS: dict[str, tuple[str, Mapping[str, str], bytes]] = {
 
 async def measure(lab: Lab) -> None:
     daemons, table = await on_filled_ledgers(lab), lab.table(_TABLE)
-
-    async def compare(row: str, call_on: Callable[[Gateway], Call]) -> None:
-        turns = {n: one_at_a_time(call_on(d), d.server.cpu_seconds) for n, d in daemons.items()}
-        for column, cost in (await lab.compare(turns)).items():
-            table(row, column, cost.elapsed_ms)
-
+    compare = partial(time_on_each, lab, daemons, _TABLE)
     for row, read in _READS.items():
         await compare(row, partial(_reader, lab, *read))
     await compare("Opening a run", lambda daemon: partial(open_run, lab.client(daemon)))
@@ -55,31 +46,6 @@ async def measure(lab: Lab) -> None:
         turns = {name: _command(lab, each, words, saying) for name, each in daemons.items()}
         for column, cost in (await take_turns(turns, Plan(1, 0, None))).items():
             table(f"`haltwire {words}`", column, cost.elapsed_ms)
-
-
-async def on_filled_ledgers(lab: Lab) -> dict[str, Gateway]:
-    """A daemon for each database and size, once it has signed all that is there."""
-    daemons, most = {}, lab.scaled(lab.options.charges)
-    for database in lab.options.databases:
-        for charges in sorted({1_000, max(most // 10, 1_000), most}):
-            if (database, charges) not in lab.filled:
-                lab.filled[database, charges] = lab.ledger(database)
-                fill(connector(lab.filled[database, charges]), charges)
-            ledger = lab.filled[database, charges]
-            env = {**lab.options.haltwire.env, **ledger, "HALTWIRE_METRICS_TOKEN": _METRICS_TOKEN}
-            daemon = await lab.start(replace(lab.options.haltwire, env=env))
-            daemons[f"{database}, {charges:,}"] = daemon
-            await _settle_in(database, ledger)
-    return daemons
-
-
-async def _settle_in(database: str, ledger: Mapping[str, str]) -> None:
-    unsigned = "SELECT 1 FROM runs WHERE unsealed_us > 0 AND name LIKE ? LIMIT 1"
-    with closing(connector(ledger)()) as db:
-        while db.execute(unsigned, ["job-%"]):
-            await asyncio.sleep(0.2)
-        if database != SQLITE:
-            db.execute("ANALYZE")  # As its autovacuum would have, over a month.
 
 
 def _reader(

@@ -57,13 +57,12 @@ async def measure(lab: Lab) -> None:
 
 async def _requests(lab: Lab, database: str, daemon: Gateway) -> None:
     recording = replace(daemon, target=replace(lab.options.haltwire, records=True))
+    table = lab.table(f"CPU for a request under policy on {database}, in µs")
     for size, workload in SIZES.items():
         turns = {row: await daemon.turn(workload, name) for row, name in _ON_REQUESTS.items()}
         turns["Recording"] = await recording.turn(workload)
         for row, cost in (await lab.compare(turns)).items():
-            lab.table(f"CPU for a request under policy on {database}, in µs")(
-                row, size, cost.cpu_us
-            )
+            table(row, size, cost.cpu_us)
 
 
 async def _checks(lab: Lab, database: str, daemon: Gateway) -> None:

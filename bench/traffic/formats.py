@@ -21,6 +21,7 @@ class Format:
     path = "/v1/chat/completions"
     model = "gpt-4o"
     limit_field = "max_tokens"
+    usage_fields = "prompt_tokens", "completion_tokens"
 
     def headers(self, key: str) -> dict[str, str]:
         return {"Authorization": f"Bearer {key}"}
@@ -67,12 +68,13 @@ class Format:
         return {"type": "function", "function": _function(tool, "parameters")}
 
     def _answer(self, text: str, usage: Any) -> Answer:
-        return Answer(text, usage["prompt_tokens"], usage["completion_tokens"])
+        return Answer(text, *(usage[field] for field in self.usage_fields))
 
 
 class Responses(Format):
     path = "/v1/responses"
     limit_field = "max_output_tokens"
+    usage_fields = "input_tokens", "output_tokens"
 
     def request(self, conversation: Conversation, stream: bool) -> Json:
         request = {"instructions": conversation.system, "input": [*self._history(conversation)]}
@@ -95,13 +97,11 @@ class Responses(Format):
     def _tool(self, tool: Tool) -> Json:
         return {"type": "function", **_function(tool, "parameters")}
 
-    def _answer(self, text: str, usage: Any) -> Answer:
-        return Answer(text, usage["input_tokens"], usage["output_tokens"])
-
 
 class Messages(Format):
     path = "/v1/messages"
     model = "claude-sonnet-4-6"
+    usage_fields = "input_tokens", "output_tokens"
 
     def headers(self, key: str) -> dict[str, str]:
         return {"x-api-key": key, "anthropic-version": "2023-06-01"}
@@ -132,9 +132,6 @@ class Messages(Format):
 
     def _tool(self, tool: Tool) -> Json:
         return _function(tool, "input_schema")
-
-    def _answer(self, text: str, usage: Any) -> Answer:
-        return Answer(text, usage["input_tokens"], usage["output_tokens"])
 
 
 class Embeddings(Format):
