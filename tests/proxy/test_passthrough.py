@@ -8,6 +8,7 @@ import json
 import pytest
 from yarl import URL
 
+from haltwire.runtime.providers import reading
 from haltwire.testing import RawReply
 from tests.support.databases import on_sqlite
 from tests.support.wires import CHAT, DONE, MESSAGES, RESPONSES, every_wire
@@ -80,6 +81,32 @@ async def test_a_stream_to_an_http_1_0_client_ends_even_if_it_asks_to_keep_alive
 
     writer.close()
     assert received.endswith(DONE)
+
+
+@on_sqlite
+async def test_a_list_sent_in_pages_to_an_http_1_0_client_ends_too(haltwire):
+    run = await haltwire.new_run()
+    reader, writer = await asyncio.open_connection("127.0.0.1", URL(haltwire.url).port)
+    writer.write(f"GET /v1/runs/{run}/events HTTP/1.0\r\nConnection: keep-alive\r\n\r\n".encode())
+
+    received = await asyncio.wait_for(reader.read(), 30)
+
+    writer.close()
+    assert json.loads(received.partition(b"\r\n\r\n")[2])[0]["kind"] == "opened"
+
+
+@on_sqlite
+async def test_a_reply_past_the_size_limit_is_refused_on_paid_and_free_routes(
+    haltwire, provider, monkeypatch
+):
+    monkeypatch.setattr(reading, "MAX_REPLY_BYTES", 2**20)
+    provider.script = RawReply(b" " * 2**23)
+    provider.prices = {**provider.prices, "x" * 2**23: provider.prices["test-chat"]}
+
+    answers = [await haltwire.call(CHAT), await haltwire.request("GET", "/v1/models")]
+
+    for answer in answers:
+        assert (answer.status, answer.message) == (502, "The provider sent over 1 MiB at once.")
 
 
 @on_sqlite

@@ -79,6 +79,9 @@ class Flight:
         if self.stop is Outcome.TIMED_OUT:  # The wait ran out while the hold was being committed.
             self.stop = None
 
+    def hear(self) -> None:
+        self.heard = True
+
     def body(self) -> bytes:
         """The request as it must leave, to stay within its hold."""
         hold = self.hold

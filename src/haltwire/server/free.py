@@ -11,6 +11,7 @@ from haltwire.kernel.errors import Refused
 from haltwire.runtime.access import AGENTS, Visitor
 from haltwire.runtime.governor import Governor
 from haltwire.runtime.outbound import FAULTS
+from haltwire.runtime.providers.reading import read_whole
 from haltwire.runtime.providers.routes import Route, relayed_headers, route_to
 from haltwire.server.errors import json_response
 from haltwire.server.guard import speaks_anthropic
@@ -53,7 +54,7 @@ async def _relay(
             await governor.providers.send(route, path, body, method) as reply,
         ):
             check_reply(route, reply)
-            content = await reply.content.read()
+            content = await read_whole(reply)
     except FAULTS as error:
         raise provider_error(route, error) from None
     return web.Response(status=reply.status, headers=relayed_headers(reply), body=content)

@@ -15,18 +15,13 @@ from haltwire.runtime.governor import Governor
 from haltwire.runtime.guarding.guard import Guard
 from haltwire.runtime.guarding.held import Transcript
 from haltwire.runtime.outbound import FAULTS, Answer
+from haltwire.runtime.providers.reading import MAX_REPLY_BYTES, read_whole, too_large
 from haltwire.runtime.recording.replies import Reel
 from haltwire.server.gated import Gated
 from haltwire.server.guard import client_name
 from haltwire.server.headers import add_charge, opening_headers
 from haltwire.server.streams import LAST_WORDS_S, end_with_error, is_connected, open_stream
-from haltwire.server.upstream import (
-    MAX_REPLY_BYTES,
-    check_reply,
-    provider_error,
-    read_whole,
-    too_large,
-)
+from haltwire.server.upstream import check_reply, provider_error
 from haltwire.server.whole import Whole
 
 
@@ -154,7 +149,7 @@ class Relay:
             if flight.is_streaming:
                 # In a task of its own, an event wakes one coroutine and not a dozen above it.
                 return await asyncio.create_task(self._relay_stream(reply, headers))
-            content = await read_whole(flight, reply)
+            content = await read_whole(reply, flight.hear)
         if reply.status < 300:
             flight.meter.read(content)
             self._outcome = Outcome.OK

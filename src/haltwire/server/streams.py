@@ -1,6 +1,7 @@
 """The start of an event stream to a client, and its end when something has gone wrong."""
 
 import asyncio
+from collections.abc import Mapping
 
 from aiohttp import HttpVersion10, web
 from multidict import CIMultiDict
@@ -19,6 +20,17 @@ def is_connected(request: web.Request) -> bool:
     return transport is not None and not transport.is_closing()
 
 
+def new_stream(
+    request: web.Request, headers: Mapping[str, str], status: int = 200
+) -> web.StreamResponse:
+    """For any reply whose length is not known when it starts."""
+    stream = web.StreamResponse(status=status, headers=headers)
+    stream.headers["X-Accel-Buffering"] = "no"  # Or nginx in front would hold events back.
+    if request.version == HttpVersion10:  # It has no chunks, so only a hang-up ends the stream.
+        stream.force_close()
+    return stream
+
+
 async def open_stream(
     request: web.Request, status: int, headers: CIMultiDict[str]
 ) -> web.StreamResponse:
@@ -31,10 +43,7 @@ async def open_stream(
 async def _opened(
     request: web.Request, status: int, headers: CIMultiDict[str]
 ) -> web.StreamResponse:
-    stream = web.StreamResponse(status=status, headers=headers)
-    stream.headers["X-Accel-Buffering"] = "no"  # Or nginx in front would hold events back.
-    if request.version == HttpVersion10:  # It has no chunks, so only a hang-up ends the stream.
-        stream.force_close()
+    stream = new_stream(request, headers, status)
     await stream.prepare(request)
     return stream
 

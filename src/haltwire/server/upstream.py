@@ -1,28 +1,10 @@
-"""Take in a provider's reply, and put into words what is wrong with one that cannot be used."""
+"""Put into words what is wrong with a provider's reply that cannot be used."""
 
 from aiohttp import ClientConnectorError
 
 from haltwire.kernel.errors import Refused
-from haltwire.runtime.at_once import read_at_once
-from haltwire.runtime.flight import Flight
 from haltwire.runtime.outbound import Answer
 from haltwire.runtime.providers.routes import Route, address_setting
-from haltwire.server.bodies import MIB
-
-MAX_REPLY_BYTES = 512 * MIB
-"""Of a plain reply, or of one event in a stream."""
-
-
-async def read_whole(flight: Flight, reply: Answer) -> bytes:
-    content, chunks, size = reply.content, [], 0
-    if content.is_eof() and not content.exception():  # No more than a buffer's worth has come.
-        return read_at_once(content)
-    while not content.at_eof():
-        chunks.append(chunk := await content.readany())
-        flight.heard = True
-        if (size := size + len(chunk)) > MAX_REPLY_BYTES:
-            raise too_large()
-    return b"".join(chunks)
 
 
 def check_reply(route: Route, reply: Answer) -> None:
@@ -43,10 +25,4 @@ def provider_error(route: Route, error: Exception) -> Refused:
         "provider_error",
         f"The connection to {route.provider.name} at {route.provider.base_url} failed "
         f"({cause or type(error).__name__}). Check that it is up, and try again.",
-    )
-
-
-def too_large() -> Refused:
-    return Refused(
-        "provider_error", f"The provider sent over {MAX_REPLY_BYTES // MIB} MiB at once."
     )

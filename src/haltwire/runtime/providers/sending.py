@@ -8,9 +8,11 @@ from msgspec import Meta, Struct, json
 
 from haltwire.dialects.call import Call
 from haltwire.dialects.decoding import UNREADABLE
+from haltwire.kernel.errors import Refused
 from haltwire.runtime.outbound import FAULTS, Answer, Outbound
 from haltwire.runtime.providers.aws import Signer
 from haltwire.runtime.providers.directory import Directory
+from haltwire.runtime.providers.reading import read_whole
 from haltwire.runtime.providers.routes import Route
 from haltwire.runtime.settings import Settings
 from haltwire.wire.policies import PolicyFile
@@ -56,10 +58,10 @@ class Providers:
             ):
                 if reply.status != 200:
                     return None, reply.status in _PASSING_FAULTS
-                counted = json.decode(await reply.content.read(), type=_Count).input_tokens
+                counted = json.decode(await read_whole(reply), type=_Count).input_tokens
         except FAULTS:
             return None, True
-        except UNREADABLE:
+        except (*UNREADABLE, Refused):
             return None, False
         return counted + counted // 100 + 32, False  # Providers call the count an estimate.
 

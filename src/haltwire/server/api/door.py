@@ -18,7 +18,7 @@ from haltwire.server.api.routing import Route, Spooled, Visit
 from haltwire.server.bodies import MIB, Bodies
 from haltwire.server.errors import json_response
 from haltwire.server.guard import IS_CONTROL
-from haltwire.server.streams import is_connected
+from haltwire.server.streams import is_connected, new_stream
 
 MAX_BODY_BYTES = MIB
 MAX_BODIES_BYTES = 64 * MIB
@@ -138,7 +138,7 @@ def _overloaded(serving: int) -> Refused:
 
 async def _send_array(request: web.Request, pages: AsyncIterator[object]) -> web.StreamResponse:
     page = await anext(pages, None)  # Before the status leaves, so that a refusal can set it.
-    response = web.StreamResponse(headers={"Content-Type": "application/json"})
+    response = new_stream(request, {"Content-Type": "application/json"})
     try:
         await response.prepare(request)
         if request.method != "HEAD":

@@ -18,6 +18,7 @@ from haltwire.server.api.routing import Visit
 from haltwire.server.console.browser import HEADERS
 from haltwire.server.console.pages import gather
 from haltwire.server.console.rendering import Renderer
+from haltwire.server.streams import new_stream
 
 log = logging.getLogger(__name__)
 
@@ -63,7 +64,7 @@ class Live:
         """It ends with its session. The browser then connects again, and is told why."""
         if len(self._watchers) >= MAX_STREAMS or visit.governor.closing:
             raise Refused("overloaded", "haltwire cannot keep another page up to date just now.")
-        response = web.StreamResponse(headers={**HEADERS, "X-Accel-Buffering": "no"})
+        response = new_stream(visit.request, HEADERS)
         response.content_type = "text/event-stream"
         if visit.request.method != "GET":
             return response

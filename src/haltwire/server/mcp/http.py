@@ -14,7 +14,7 @@ from haltwire.runtime.mcp.links import MAX_REQUEST_BYTES
 from haltwire.runtime.mcp.visit import Visit
 from haltwire.server.bodies import MIB, Bodies
 from haltwire.server.guard import IS_CONTROL, named_run
-from haltwire.server.streams import is_connected
+from haltwire.server.streams import is_connected, new_stream
 from haltwire.server.whole import Whole
 
 STREAM = "text/event-stream"
@@ -87,9 +87,8 @@ class _Client:
 
     async def _open_stream(self) -> web.StreamResponse:
         if self._stream is None:
-            unbuffered = {"Cache-Control": "no-cache, no-transform", "X-Accel-Buffering": "no"}
-            headers = self._sent_headers | unbuffered | {"Content-Type": STREAM}
-            self._stream = web.StreamResponse(status=self._status, headers=headers)
+            live = {"Cache-Control": "no-cache, no-transform", "Content-Type": STREAM}
+            self._stream = new_stream(self._request, self._sent_headers | live, self._status)
             with suppress(ConnectionError):
                 await self._stream.prepare(self._request)
         return self._stream
