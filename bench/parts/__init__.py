@@ -5,6 +5,7 @@ PARTS = {
     "promises": "overshoot, share of the cap used, added latency and time to stop",
     "dialects": "each wire format and translation, plain and streamed; odd shapes; throughput",
     "policy": "the tool gate, rules, approvals and recording",
+    "verdicts": "judging a tool call under 100 rules, with no door or ledger",
     "redaction": "many kinds of text, some contrived to be slow",
     "mcp": "the HTTP gateway and the stdio wrapper, beside a bare relay",
     "sdk": "tool checks and holds",
