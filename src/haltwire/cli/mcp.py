@@ -9,7 +9,7 @@ from haltwire.cli.confinement import is_confined
 from haltwire.cli.ledger import open_ledger
 from haltwire.cli.options import naming_bundle
 from haltwire.kernel.errors import SetupError
-from haltwire.runtime.database import LEDGER_FILE
+from haltwire.runtime.database import may_exist
 from haltwire.runtime.environment import Environment
 from haltwire.runtime.settings import Settings, load_settings
 from haltwire.store import queries
@@ -57,7 +57,7 @@ def mcp(
 
 
 def _is_in_ledger(settings: Settings, run_id: str) -> bool:
-    if not (settings.database_url or (settings.data_dir / LEDGER_FILE).exists()):
-        return False  # Opening it would leave an empty one behind.
+    if not may_exist(settings):
+        return False
     with open_ledger(settings) as ledger:
         return queries.run(ledger.db, run_id) is not None

@@ -15,7 +15,7 @@ from haltwire.kernel.accounts import NO_LIMITS
 from haltwire.kernel.callers import OPERATOR, Role
 from haltwire.kernel.errors import SetupError
 from haltwire.kernel.registry import DEFAULT_BUNDLE, Key, Team
-from haltwire.runtime.database import LEDGER_FILE, connector
+from haltwire.runtime.database import connector, may_exist
 from haltwire.runtime.mcp.servers import check_variables
 from haltwire.runtime.policies.loading import configured_file, put_team
 from haltwire.runtime.prices.book import check_price_file_exists
@@ -153,7 +153,7 @@ def _providers(settings: Settings) -> Result:
 
 
 def _ledger(settings: Settings, known: _Known) -> Result:
-    if not (settings.database_url or (settings.data_dir / LEDGER_FILE).exists()):
+    if not may_exist(settings):
         known.is_whole = True
         return "ok", "It will be made at the first start."
     with closing(connector(settings)()) as db:

@@ -19,6 +19,11 @@ def wall_clock() -> int:
     return time.time_ns() // 1000
 
 
+def may_exist(settings: Settings) -> bool:
+    """False if connecting to the ledger would leave an empty file behind."""
+    return bool(settings.database_url) or (settings.data_dir / LEDGER_FILE).exists()
+
+
 def open_database(settings: Settings) -> Connect:
     """Create or migrate the ledger, and give the way to connect to it."""
     connect = connector(settings)
