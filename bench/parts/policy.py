@@ -11,21 +11,15 @@ from bench.harness.rounds import Turn, one_at_a_time
 from bench.targets.haltwire import open_run
 from bench.targets.target import Gateway
 from bench.traffic.formats import CHAT
+from bench.traffic.rules import CONTAINS, EACH_TOOL, MATCHES, TOOL, hundred_rules
 from bench.traffic.workloads import SIZES, SMALL
 from haltwire.kernel.scanner import BUILT_IN
 from haltwire.testing import Reply, ScriptedProvider, ToolCall
 
-
-def _rules(tool: str, when: str) -> list[dict[str, str]]:
-    rule = {"name": "rule{n}", "tool": tool, "when": when, "then": "block"}
-    return [{key: text.format(n=n) for key, text in rule.items()} for n in range(100)]
-
-
-_CONTAINS = 'args.command.contains("rm -rf {n}")'
 _BUNDLES: dict[str, dict[str, object]] = {
-    "gate": {"rules": _rules("tool{n}_*", _CONTAINS)},
-    "patterns": {"rules": _rules("tool{n}_*", r'args.command.matches(r"(?i)\brm\s+-rf {n}")')},
-    "one-tool": {"rules": _rules("tool7_run", _CONTAINS)},
+    "gate": {"rules": hundred_rules(EACH_TOOL, CONTAINS)},
+    "patterns": {"rules": hundred_rules(EACH_TOOL, MATCHES)},
+    "one-tool": {"rules": hundred_rules(TOOL, CONTAINS)},
     "approvals": {"approvalPolicy": {"requireFor": [{"tool": "deploy"}]}},
     "results": {"rules": [{"name": "r", "when": 'result.contains("@@@")', "then": "block"}]},
     "redaction": {"redact": [*BUILT_IN]},
@@ -44,7 +38,6 @@ _ON_CHECKS = {
     "The same, with patterns": "patterns",
     "100 rules on the one tool": "one-tool",
 }
-_TOOL = "tool7_run"
 
 
 async def measure(lab: Lab) -> None:
@@ -70,7 +63,7 @@ async def _checks(lab: Lab, database: str, daemon: Gateway) -> None:
 
     async def turn(policy: str, arguments: Mapping[str, object]) -> Turn:
         path = f"/v1/runs/{await open_run(client, policyRef=policy)}/tool-calls"
-        body = json.encode({"tool": _TOOL, "arguments": arguments})
+        body = json.encode({"tool": TOOL, "arguments": arguments})
         check = partial(client.fetch, "POST", path, body, holding=b"countsRepeats")
         return one_at_a_time(check, daemon.server.cpu_seconds)
 
@@ -93,12 +86,12 @@ async def _replies(lab: Lab, provider: ScriptedProvider, daemons: dict[str, Gate
         client = lab.client(daemon)
         path = f"/r/{await open_run(client, policyRef=policy)}{CHAT.path}"
         body = json.encode({"model": "test-chat", **CHAT.request(SMALL.conversation(), stream)})
-        call = partial(client.fetch, "POST", path, body, holding=f'"{_TOOL}"'.encode())
+        call = partial(client.fetch, "POST", path, body, holding=f'"{TOOL}"'.encode())
         return one_at_a_time(call, daemon.server.cpu_seconds)
 
     table = lab.table("CPU that the gate adds to a reply with a tool call, in ms")
     for size, count in (("Small", 12), ("3 KB", 3_000), ("30 KB", 30_000)):
-        provider.script = Reply("On it.", tool_call=ToolCall(_TOOL, _command(count)))
+        provider.script = Reply("On it.", tool_call=ToolCall(TOOL, _command(count)))
         for database, daemon in daemons.items():
             for form, stream in (("Plain", False), ("Streamed", True)):
                 costs = await lab.compare({p: await turn(daemon, p, stream) for p in ("", "gate")})

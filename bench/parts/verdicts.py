@@ -5,20 +5,21 @@ import timeit
 from collections.abc import Mapping
 from functools import partial
 
+from msgspec import convert
+
 from bench.harness.failure import require
 from bench.harness.lab import Lab
+from bench.traffic.rules import CONTAINS, EACH_TOOL, MATCHES, TOOL, hundred_rules
 from haltwire.kernel.policy import judge
 from haltwire.kernel.verdicts import Action, Effect, Situation
 from haltwire.runtime.policies.compiling import compile_bundle
-from haltwire.wire.policies import Policy, Rule
+from haltwire.wire.policies import Policy
 
-_CONTAINS = 'args.command.contains("rm -rf {n}")'
-_MATCHES = r'args.command.matches(r"(?i)\brm\s+-rf {n}")'
 _RULES = {
-    "One for each tool": ("tool{n}_*", _CONTAINS),
-    "The same, with patterns": ("tool{n}_*", _MATCHES),
-    "The same, over the run's history": ("tool{n}_*", '"x" in run.tools'),
-    "All on the one tool": ("tool7_run", _CONTAINS),
+    "One for each tool": (EACH_TOOL, CONTAINS),
+    "The same, with patterns": (EACH_TOOL, MATCHES),
+    "The same, over the run's history": (EACH_TOOL, '"x" in run.tools'),
+    "All on the one tool": (TOOL, CONTAINS),
 }
 _ARGUMENTS: dict[str, Mapping[str, object]] = {
     "Small": {"command": "ls -la /var/log"},
@@ -31,13 +32,10 @@ _SITUATION = Situation(tools={f"tool{n}": 1 for n in range(20)})
 async def measure(lab: Lab) -> None:
     table, count = lab.table("A verdict under 100 rules, in µs"), lab.scaled(200)
     for row, (tool, when) in _RULES.items():
-        rules = [
-            Rule(name=f"rule{n}", tool=tool.format(n=n), when=when.format(n=n), then="block")
-            for n in range(100)
-        ]
-        bundles = [compile_bundle(Policy("bench", rules=rules))]
+        policy = convert({"name": "bench", "rules": hundred_rules(tool, when)}, Policy)
+        bundles = [compile_bundle(policy)]
         for column, arguments in _ARGUMENTS.items():
-            action = Action(tool="tool7_run", arguments=arguments)
+            action = Action(tool=TOOL, arguments=arguments)
             once = partial(judge, action, _SITUATION, bundles, bundles, default_safe=True)
             require(once().effect is Effect.ALLOW, f"{row}: the call was not allowed")
             rounds_s = timeit.Timer(once, timer=time.process_time).repeat(
