@@ -4,6 +4,7 @@ import asyncio
 import gzip
 import io
 import json
+from contextlib import closing
 
 import pytest
 from yarl import URL
@@ -14,6 +15,13 @@ from tests.support.databases import on_sqlite
 from tests.support.wires import CHAT, DONE, MESSAGES, RESPONSES, every_wire
 
 pytestmark = pytest.mark.once_on_postgres
+
+
+async def until_hang_up(haltwire, request):
+    reader, writer = await asyncio.open_connection("127.0.0.1", URL(haltwire.url).port)
+    with closing(writer):
+        writer.write(request)
+        return await asyncio.wait_for(reader.read(), 30)
 
 
 @every_wire
@@ -59,13 +67,11 @@ async def test_a_gzipped_request_is_read(haltwire, provider, wire):
 )
 async def test_a_client_that_wants_no_more_gets_its_reply_and_a_hang_up(haltwire, ending):
     body = json.dumps(CHAT.body()).encode()
-    reader, writer = await asyncio.open_connection("127.0.0.1", URL(haltwire.url).port)
     head = b"POST /v1/chat/completions HTTP/%b\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n"
-    writer.write(head % (ending, len(body)) + body)
 
-    *heads, content = (await reader.read()).split(b"\r\n\r\n")
+    received = await until_hang_up(haltwire, head % (ending, len(body)) + body)
 
-    writer.close()
+    *heads, content = received.split(b"\r\n\r\n")
     assert [head.split()[1] for head in heads] == [b"100"] * (b"Expect" in ending) + [b"200"]
     assert json.loads(content)["choices"]
 
@@ -73,25 +79,20 @@ async def test_a_client_that_wants_no_more_gets_its_reply_and_a_hang_up(haltwire
 @on_sqlite
 async def test_a_stream_to_an_http_1_0_client_ends_even_if_it_asks_to_keep_alive(haltwire):
     body = json.dumps(CHAT.body(stream=True)).encode()
-    reader, writer = await asyncio.open_connection("127.0.0.1", URL(haltwire.url).port)
     head = b"POST /v1/chat/completions HTTP/1.0\r\nConnection: keep-alive\r\nContent-Length: %d"
-    writer.write(head % len(body) + b"\r\n\r\n" + body)
 
-    received = await asyncio.wait_for(reader.read(), 30)
+    received = await until_hang_up(haltwire, head % len(body) + b"\r\n\r\n" + body)
 
-    writer.close()
     assert received.endswith(DONE)
 
 
 @on_sqlite
 async def test_a_list_sent_in_pages_to_an_http_1_0_client_ends_too(haltwire):
     run = await haltwire.new_run()
-    reader, writer = await asyncio.open_connection("127.0.0.1", URL(haltwire.url).port)
-    writer.write(f"GET /v1/runs/{run}/events HTTP/1.0\r\nConnection: keep-alive\r\n\r\n".encode())
+    request = f"GET /v1/runs/{run}/events HTTP/1.0\r\nConnection: keep-alive\r\n\r\n"
 
-    received = await asyncio.wait_for(reader.read(), 30)
+    received = await until_hang_up(haltwire, request.encode())
 
-    writer.close()
     assert json.loads(received.partition(b"\r\n\r\n")[2])[0]["kind"] == "opened"
 
 
