@@ -141,8 +141,9 @@ def check_redaction(case: Request) -> None:
         return
     assert EMAIL not in read or b"signature" in body
     assert redact_request(dialect, masked, redactor)[0] == masked
-    with suppress(Refused, RecursionError):
+    with suppress(Refused):
         cut = Cut(dialect, body)
         pairs = zip(redact_parts(cut.parts, redactor), cut.parts, strict=True)
         joined = cut.joined([None if new is part.json else new for (new, _), part in pairs])
-        assert encode(decode(joined)[0]) == encode(decode(masked)[0])
+        with suppress(RecursionError):  # Only in reading both again, to compare them.
+            assert encode(decode(joined)[0]) == encode(decode(masked)[0])
