@@ -16,15 +16,23 @@ from haltwire.sdk.gate import Hold, Used, gate_of
 @haltwire.run
 def work():
     haltwire.current_run().step()
+    measure("words " * 5000)
+
+@haltwire.tool(side_effect="read")
+def measure(text):
+    return len(text)
 
 def linger():
     threading.main_thread().join()
     print("loops:", run.status().usage.loops)
     with gate_of(run).model_call(Hold(model="gpt-4o-mini", parts=[])) as call:
         call.used = Used(input_tokens=7, output_tokens=1)
+    with run.child():
+        print("length:", measure("words " * 5000))
 
 run = haltwire.Client().open_run(id="job")
 with run.child():
+    measure("words " * 5000)
     (worker := multiprocessing.get_context("fork").Process(target=work)).start()
     worker.join()
 threading.Thread(target=linger).start()
@@ -43,7 +51,7 @@ def test_a_program_that_forks_outlives_its_main_thread_and_closes_nothing_is_cha
 
     ended = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
 
-    assert (ended.stdout, ended.stderr) == ("loops: 1\n", "")
+    assert (ended.stdout, ended.stderr) == ("loops: 1\nlength: 30000\n", "")
     monkeypatch.delenv("HALTWIRE_URL", raising=False)
     monkeypatch.setenv("HALTWIRE_DATA_DIR", str(data_dir))
     with package.Client() as operator:

@@ -1,8 +1,9 @@
 """Keep long work on an agent's text from holding up the event loop."""
 
-import asyncio
 from collections.abc import Callable
 from typing import ParamSpec, TypeVar
+
+from haltwire.threads import in_thread
 
 Result = TypeVar("Result")
 Given = ParamSpec("Given")
@@ -17,4 +18,4 @@ async def off_loop(
     """Do work on `size` bytes of an agent's text, in a thread if that could take long."""
     if size <= INLINE_BYTES:
         return work(*args, **kwargs)
-    return await asyncio.to_thread(work, *args, **kwargs)
+    return await in_thread(work, *args, **kwargs)

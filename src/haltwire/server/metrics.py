@@ -14,6 +14,7 @@ from haltwire.runtime.roster import API_KEY_NAME, LOCAL
 from haltwire.runtime.telemetry.survey import Survey, Surveyor
 from haltwire.runtime.tokens import digest_of
 from haltwire.server.guard import IS_CONTROL
+from haltwire.threads import in_thread
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 SHARED_KEYS = (Caller(LOCAL.id), Caller(API_KEY_NAME))
@@ -48,7 +49,7 @@ class Scrapes:
         async with self._one_at_a_time:  # The other readers stay free for keys and cancels.
             await self._governor.tally.flush()
             survey = await store.read(self._surveyor.survey, store.clock())
-        return await asyncio.to_thread(_written, survey)
+        return await in_thread(_written, survey)
 
     async def _check_caller(self, request: web.Request) -> None:
         token = self._governor.settings.metrics_token

@@ -14,8 +14,8 @@ from haltwire.kernel.commands import Command
 from haltwire.kernel.errors import Refused
 from haltwire.store.commits import Commit, Watcher
 from haltwire.store.connection import Connect, Connection, StoreDown
-from haltwire.store.threads import Threads
 from haltwire.store.transaction import Clock, Writer
+from haltwire.threads import Threads
 
 log = logging.getLogger(__name__)
 
@@ -132,7 +132,7 @@ class Store:
     ) -> Result:
         try:
             async with asyncio.timeout(patience_s):
-                return await asyncio.wrap_future(threads.submit(lambda: self._read(query)))
+                return await threads.run(lambda: self._read(query))
         except TimeoutError:
             raise _stalled(patience_s) from None
 

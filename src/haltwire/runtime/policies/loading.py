@@ -16,6 +16,7 @@ from haltwire.kernel.registry import Team
 from haltwire.runtime.policies.compiling import compile_bundle
 from haltwire.runtime.settings import Settings
 from haltwire.store.store import Store
+from haltwire.threads import in_thread
 from haltwire.wire import policies as wire
 
 log = logging.getLogger(__name__)
@@ -69,14 +70,14 @@ class PolicyWatch:
         if self._seen != earlier or self._seen == self._loaded:
             return
         try:
-            file = await asyncio.to_thread(configured_file, self._settings)
+            file = await in_thread(configured_file, self._settings)
             await self._reload_providers(file)
         except SetupError as error:
             log.error(
                 "The policy file was not reloaded, and the old rules stay in force: %s", error
             )
         else:
-            commands = await asyncio.to_thread(commands_for, file)
+            commands = await in_thread(commands_for, file)
             await asyncio.gather(*map(self._store.submit, commands))
             for listener in self.listeners:
                 listener(file)

@@ -15,6 +15,7 @@ from haltwire.runtime.providers.directory import Directory
 from haltwire.runtime.providers.reading import read_whole
 from haltwire.runtime.providers.routes import Route
 from haltwire.runtime.settings import Settings
+from haltwire.threads import in_thread
 from haltwire.wire.policies import PolicyFile
 
 COUNT_TIMEOUT_S = 10
@@ -35,7 +36,7 @@ class Providers:
 
     async def reload(self, file: PolicyFile) -> None:
         """Raises `SetupError`, and the old providers stay. Calls under way keep theirs."""
-        self.directory = await asyncio.to_thread(Directory, self._settings, file)
+        self.directory = await in_thread(Directory, self._settings, file)
 
     async def check_credentials(self, route: Route) -> None:
         """For AWS. Raise `Refused` now, before the call has used a loop or waited for money."""

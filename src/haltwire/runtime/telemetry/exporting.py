@@ -1,6 +1,5 @@
 """Switch span export on, if it is asked for. A fault in it stops nothing else."""
 
-import asyncio
 import logging
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
@@ -10,6 +9,7 @@ from haltwire.extras import lacking
 from haltwire.runtime.settings import Settings
 from haltwire.store.commits import Commit
 from haltwire.store.store import Store
+from haltwire.threads import in_thread
 
 if TYPE_CHECKING:
     from haltwire.runtime.telemetry.sending import Sender
@@ -26,7 +26,7 @@ async def exporting(settings: Settings, store: Store) -> AsyncIterator[bool]:
         yield sender is not None
     finally:
         if sender:
-            await asyncio.to_thread(sender.close)
+            await in_thread(sender.close)
 
 
 def export(settings: Settings, commits: Iterable[Commit]) -> None:

@@ -23,6 +23,7 @@ from haltwire.runtime.telemetry.otlp import Attributes, Received
 from haltwire.runtime.telemetry.traces import OTLP, nested_mark, span_mark, trace_mark
 from haltwire.store.connection import StoreDown
 from haltwire.store.under_way import latest_starts
+from haltwire.threads import in_thread
 
 MAX_DEPTH = 32
 MAX_INNER_SPANS = 16
@@ -46,7 +47,7 @@ async def charge_spans(
 
     If this raises, some may have been charged, and all can safely be sent again.
     """
-    forest, rejections = await asyncio.to_thread(_Forest, spans), []
+    forest, rejections = await in_thread(_Forest, spans), []
     store = governor.store
     under_way = await store.read(latest_starts, store.clock())
 

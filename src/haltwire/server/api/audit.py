@@ -1,6 +1,5 @@
 """The operator's view of the whole ledger: summaries, and signed exports."""
 
-import asyncio
 from contextlib import ExitStack
 from tempfile import TemporaryFile
 
@@ -8,6 +7,7 @@ from haltwire.runtime.access import OPERATORS
 from haltwire.runtime.audit.exports import export, write_signed
 from haltwire.runtime.audit.summary import summarise
 from haltwire.server.api.routing import Routes, Spooled, Visit
+from haltwire.threads import in_thread
 from haltwire.wire import audit as wire
 
 routes = Routes()
@@ -28,7 +28,7 @@ async def export_run(visit: Visit, id: str) -> Spooled[wire.Export]:
         # Through a file, so that a slow client keeps no snapshot of the ledger open.
         file = on_failure.enter_context(TemporaryFile(dir=settings.data_dir))
         arguments = export, id, settings, store.connect, store.clock
-        await asyncio.to_thread(write_signed, file.write, *arguments)
+        await in_thread(write_signed, file.write, *arguments)
         file.seek(0)
         on_failure.pop_all()
     return Spooled(file)

@@ -1,6 +1,5 @@
 """The user's memory files, and the facts that agents store. All keys share both."""
 
-import asyncio
 from collections.abc import AsyncIterator
 
 from haltwire.kernel.callers import Caller, Role
@@ -11,6 +10,7 @@ from haltwire.runtime.memory import Memory
 from haltwire.runtime.views import whole_second
 from haltwire.server.api.routing import Routes, Visit
 from haltwire.store import listings, queries
+from haltwire.threads import in_thread
 from haltwire.wire import memory as wire
 
 routes = Routes()
@@ -22,13 +22,13 @@ FACTS_AT_ONCE = 16
 @routes("GET /v1/memory", AGENTS)
 async def search_memory(visit: Visit, query: wire.MemorySearch) -> list[wire.MemoryEntry]:
     """The files of a namespace; with `q`, those that hold that text."""
-    return await asyncio.to_thread((await _files(visit)).search, query.namespace, query.q)
+    return await in_thread((await _files(visit)).search, query.namespace, query.q)
 
 
 @routes("GET /v1/memory/entry", AGENTS)
 async def read_memory(visit: Visit, query: wire.MemoryName) -> wire.MemoryFile:
     """One file, with its content."""
-    return await asyncio.to_thread((await _files(visit)).read, query.namespace, query.name)
+    return await in_thread((await _files(visit)).read, query.namespace, query.name)
 
 
 @routes("GET /v1/memory/facts", AGENTS)

@@ -1,7 +1,5 @@
 """Policy bundles. Only the operator reads them: rules are easier to slip past once known."""
 
-import asyncio
-
 from haltwire.kernel.configuring import DeletePolicy, no_such_policy
 from haltwire.runtime import reports
 from haltwire.runtime.access import OPERATORS
@@ -9,6 +7,7 @@ from haltwire.runtime.policies.loading import put_policy
 from haltwire.runtime.views import show_policy
 from haltwire.server.api.routing import Routes, Visit
 from haltwire.store.tables import POLICIES
+from haltwire.threads import in_thread
 from haltwire.wire.policies import Policy
 
 routes = Routes()
@@ -17,7 +16,7 @@ routes = Routes()
 @routes("POST /v1/policies", OPERATORS)
 async def store_policy(visit: Visit, body: Policy) -> Policy:
     """Store a bundle, in place of any of that name. Runs that are under it feel it at once."""
-    return show_policy(await visit.submit(await asyncio.to_thread(put_policy, visit.caller, body)))
+    return show_policy(await visit.submit(await in_thread(put_policy, visit.caller, body)))
 
 
 @routes("GET /v1/policies", OPERATORS)

@@ -1,6 +1,5 @@
 """Serve the console: the session, then the role, then the page or the form that was sent to it."""
 
-import asyncio
 from collections.abc import Mapping
 from urllib.parse import parse_qsl
 
@@ -19,6 +18,7 @@ from haltwire.server.console.live import Live
 from haltwire.server.console.pages import PAGES, gather
 from haltwire.server.console.rendering import Renderer
 from haltwire.server.errors import STATUS
+from haltwire.threads import in_thread
 
 SIGN_IN = f"{ROOT}/sign-in"
 EVENTS = f"{ROOT}/events"
@@ -133,7 +133,7 @@ class Console:
         self, template: str, refusal: Refused | None = None, /, **context: object
     ) -> web.Response:
         context["alert"] = refusal.message if refusal else ""
-        text = await asyncio.to_thread(self._renderer.page, template, context)
+        text = await in_thread(self._renderer.page, template, context)
         return browser.html(text, STATUS[refusal.code] if refusal else 200)
 
 

@@ -19,6 +19,7 @@ from haltwire.server.console.browser import HEADERS
 from haltwire.server.console.pages import gather
 from haltwire.server.console.rendering import Renderer
 from haltwire.server.streams import new_stream
+from haltwire.threads import in_thread
 
 log = logging.getLogger(__name__)
 
@@ -120,7 +121,7 @@ class Live:
             shown = await gather(audience[0].visit, address)
             context = shown.context | {"alert": shown.refusal.message if shown.refusal else ""}
             # It serves many sessions, so it has no form token. The script puts that in.
-            page = await asyncio.to_thread(self._renderer.page, shown.template, context)
+            page = await in_thread(self._renderer.page, shown.template, context)
             message = b"data: %s\n\n" % json.encode(page)
             rest_s = (time.monotonic() - started_s) * REST_FACTOR * len(views)
             for watcher in audience:
