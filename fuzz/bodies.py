@@ -13,9 +13,9 @@ from haltwire.dialects.gates import edit_results, repeats, results_in
 from haltwire.dialects.messages import Messages
 from haltwire.dialects.outline import Pieces
 from haltwire.dialects.prompt import ModelLimits
-from haltwire.dialects.redacting import prompt_text, redact_parts, redact_request
+from haltwire.dialects.redacting import prompt_text, redact_request
 from haltwire.dialects.redacting_json import decode, encode
-from haltwire.dialects.redacting_parts import Cut
+from haltwire.dialects.redacting_parts import Cut, redact_parts
 from haltwire.dialects.responses import Responses
 from haltwire.dialects.translation import Target, translate
 from haltwire.kernel.errors import Refused
@@ -143,7 +143,6 @@ def check_redaction(case: Request) -> None:
     assert redact_request(dialect, masked, redactor)[0] == masked
     with suppress(Refused):
         cut = Cut(dialect, body)
-        pairs = zip(redact_parts(cut.parts, redactor), cut.parts, strict=True)
-        joined = cut.joined([None if new is part.json else new for (new, _), part in pairs])
+        joined = cut.joined(redact_parts(cut.parts, redactor))
         with suppress(RecursionError):  # Only in reading both again, to compare them.
             assert encode(decode(joined)[0]) == encode(decode(masked)[0])

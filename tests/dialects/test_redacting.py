@@ -138,8 +138,12 @@ def test_an_mcp_result_keeps_its_media_and_half_an_emoji():
     assert json.loads(redacted) == json.loads(result.replace(MASKED, "[EMAIL]"))
 
 
-@pytest.mark.parametrize("body", [b"", b'{"a":', b'"\xff"', b"[" * 5000 + b"]" * 5000], ids=len)
-def test_a_body_that_cannot_be_read_is_refused(body):
+@pytest.mark.parametrize(
+    "around", [b'"%b', b'{"%b":', b'"%b\xff"', b"[" * 5000 + b'"%b"' + b"]" * 5000], ids=len
+)
+def test_a_body_that_cannot_be_read_is_refused(around):
+    body = around % MASKED.encode()
+
     with pytest.raises(Refused, match="JSON"):
         redact_request(Chat, body, ALL)
     with pytest.raises(Refused, match="JSON"):

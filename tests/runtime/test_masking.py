@@ -6,11 +6,14 @@ import json
 import random
 import tracemalloc
 
+import msgspec
 import pytest
+from msgspec import Raw
 
 from haltwire.dialects import Chat, Messages, Responses
+from haltwire.dialects.decoding import fields_of
 from haltwire.dialects.redacting import redact_request
-from haltwire.dialects.redacting_parts import Cut
+from haltwire.dialects.redacting_parts import MAX_ITEMS, Cut
 from haltwire.kernel.redaction import Detector, redactor_for
 from haltwire.kernel.scanner import BUILT_IN
 from haltwire.runtime.masking import Masker
@@ -45,6 +48,7 @@ async def bytes_kept_after(requests):
     for body, key in requests:
         detectors = frozenset(map(Detector, BUILT_IN))  # Each verdict makes its own.
         await masker.masked(Chat, body, detectors, key)
+    await asyncio.sleep(0)  # Until then, the last answer from a thread is still held.
     gc.collect()
     full, _ = tracemalloc.get_traced_memory()
     del masker
@@ -66,6 +70,25 @@ async def test_a_growing_conversation_is_masked_in_parts_as_it_would_be_whole(di
         for detectors in (EMAIL, frozenset({Detector("iban")})):
             await assert_masked_as_whole(masker, dialect, body, detectors)
     assert len(Cut(dialect, body).parts) > 5
+
+
+async def test_an_item_is_spelled_the_same_on_every_turn():
+    """Where it is translated, a tool's input becomes a string, which a prompt cache must know."""
+    masker, texts, earlier = Masker(), [], b""
+
+    for text in ("größe", MASKED, "hi", LONG, "hi", MASKED, "hi"):
+        masked, _ = await masker.masked(Chat, saying(*texts, text), EMAIL, "key")
+        items = b",".join(msgspec.json.decode(fields_of(masked)["messages"], type=list[Raw]))
+
+        assert items.startswith(earlier)
+        texts, earlier = [*texts, text], items
+
+
+async def test_a_conversation_of_too_many_items_to_cut_is_masked_whole():
+    body = saying(*["hi"] * MAX_ITEMS, MASKED)
+
+    assert len(Cut(Chat, body).parts) == 1
+    await assert_masked_as_whole(Masker(), Chat, body)
 
 
 @pytest.mark.parametrize(

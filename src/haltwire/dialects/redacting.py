@@ -1,7 +1,8 @@
 """Redaction of whole bodies: a request to a model, and an MCP tool's arguments and result.
 
 A body with nothing to mask comes back as the same bytes. Any other is written anew, with each
-number spelled as it was. All of these raise `Refused` for a body that cannot be read.
+number spelled as it was. It must be JSON, and is decoded only if it may hold a match. If that
+fails, these raise `Refused`.
 """
 
 import re
@@ -9,7 +10,9 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Raw
 
 from haltwire.dialects.call import Call
 from haltwire.dialects.decoding import unreadable
@@ -31,12 +34,6 @@ Redacted = tuple[bytes, Counter[str]]
 Place = tuple[Any, Any, Any, str]
 """Holder, key, value and kind. With no key, the value is some of the holder's members."""
 
-
-class Part(NamedTuple):
-    layout: str
-    json: bytes
-
-
 _is_name = re.compile(r"[\w.:/-]*").fullmatch
 _HAS_TEXT = frozenset({str, list, dict})
 
@@ -56,16 +53,28 @@ def redact_mcp_result(raw: bytes, redactor: Redactor) -> Redacted:
     return _redact(raw, "mcp", redactor)
 
 
-def redact_parts(parts: Sequence[Part], redactor: Redactor) -> list[Redacted]:
-    """Each is judged alone, though all are read together."""
+def redact_each(
+    bodies: Sequence[bytes | Raw], layouts: Sequence[str], redactor: Redactor
+) -> dict[int, tuple[bytes, list[str]]]:
+    """By index: each body that changes, and the detector behind each of its placeholders.
+
+    Each is judged alone, though all are read together.
+    """
+    if not (suspects := redactor.worth_decoding(bodies)):
+        return {}
     try:
-        documents = [_Document(part.json, part.layout) for part in parts]
+        documents = [_Document(bytes(bodies[index]), layouts[index]) for index in suspects]
         places = [place for document in documents for place in document.places]
         ends = list(accumulate(len(document.places) for document in documents))
         values = ["" if kind is SIGNED else value for _, _, value, kind in places]
         for index, (new, names) in redactor.changed(values).items():
             documents[bisect_right(ends, index)].replace(places[index], new, names)
-        return [(document.written(), document.counts) for document in documents]
+        # Parsers differ on which of two equal keys wins, so only the one judged is sent on.
+        return {
+            index: (encode(document.root[0]), document.names)
+            for index, document in zip(suspects, documents, strict=True)
+            if document.names or document.has_duplicates
+        }
     except (ValueError, RecursionError) as error:
         raise unreadable(error) from None
 
@@ -90,7 +99,8 @@ def _text(body: bytes, layout: str) -> str:
 
 
 def _redact(body: bytes, layout: str, redactor: Redactor) -> Redacted:
-    return redact_parts([Part(layout, body)], redactor)[0]
+    redacted, names = redact_each([body], [layout], redactor).get(0, (body, []))
+    return redacted, Counter(names)
 
 
 class _Document:
@@ -98,25 +108,20 @@ class _Document:
 
     def __init__(self, body: bytes, layout: str) -> None:
         value, self.has_duplicates = decode(body)
-        self.counts: Counter[str] = Counter()
-        self._body = body
+        self.names: list[str] = []
         self.root = [value]
         self.places: list[Place] = []
         self._visit(self.root, 0, value, layout)
 
     def replace(self, place: Place, new: Any, names: list[str]) -> None:
         holder, key, old, kind = place
-        self.counts.update(names)
+        self.names += names
         if key is not None:
             holder[key] = encode(new).decode() if kind == JSON_TEXT else new
         else:
             for name in old.keys() - new.keys():
                 del holder[name]
             holder.update(new)
-
-    def written(self) -> bytes:
-        # Parsers differ on which of two equal keys wins, so only the one judged is sent on.
-        return encode(self.root[0]) if self.counts or self.has_duplicates else self._body
 
     def _visit(self, holder: Any, key: Any, value: Any, kind: str) -> None:
         if kind in LAYOUTS:

@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
-from msgspec import Struct
+from msgspec import Raw, Struct
 
 if TYPE_CHECKING:
     from haltwire.kernel.scanner import Masked
@@ -44,6 +44,13 @@ class Redactor:
         if counts is not None:
             counts.update(names)
         return masked
+
+    def worth_decoding(self, documents: Sequence[bytes | Raw]) -> list[int]:
+        """The indices of the JSON texts that may hold something to mask, in order.
+
+        That includes JSON within one of their strings. Much cheaper than decoding them.
+        """
+        return self._scanner.sifter.suspects(documents)
 
     def changed(self, values: Sequence[Any]) -> dict[int, tuple[Any, list[str]]]:
         """By index: each value that masking changes, and the detector behind each placeholder.
@@ -149,6 +156,11 @@ def redactor_for(detectors: frozenset[Detector]) -> Redactor:
 def mask_secrets(value: Any) -> Any:
     """Tool arguments as they may be stored and shown: all of the action, and none of its keys."""
     return _secrets().value(value)
+
+
+def may_hold_secrets(document: bytes | Raw) -> bool:
+    """If not, `mask_secrets` would leave this JSON's value as it is."""
+    return bool(_secrets().worth_decoding([document]))
 
 
 @cache

@@ -7,6 +7,7 @@ gained one is looked at again.
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 from msgspec import Struct
 
@@ -16,9 +17,11 @@ from haltwire.kernel.patterns import Span, compiled, search_for
 from haltwire.kernel.personal import LABELS, PERSONAL
 from haltwire.kernel.scouting import Scout, first_matches
 from haltwire.kernel.shapes import Finding, Piece, Shape, Shapes
+from haltwire.kernel.sifting import Sifter
 
 BUILT_IN = {**PERSONAL, "secret": SECRETS}
 _MAX_ROUNDS = 8
+_TELLING = f"(?i:{NAMES}|{LABELS})"
 
 Masked = tuple[str, list[str]]
 """A text, and the detector behind each placeholder that it gained."""
@@ -54,9 +57,15 @@ class Scanner:
         hints = [shape.hint or shape.pattern for _, shape in by_line]
         hints += (shape.hint for _, shape in by_text if shape.hint)
         self._scout = Scout(hints)
-        self._telling_key = search_for(rf"(?im)(?:{NAMES}|{LABELS})$")
+        self._telling_key = search_for(rf"(?m){_TELLING}$")
+        self._hints = hints
+        self._unhinted = [shape.pattern for _, shape in by_text if not shape.hint]
         self._labels = {name: _label(name) for name in (*BUILT_IN, *dict(chosen))}
         self._any_label = re.compile(b"|".join(map(re.escape, self._labels.values())))
+
+    @cached_property
+    def sifter(self) -> Sifter:
+        return Sifter([*self._hints, f'{_TELLING}"'], self._unhinted)
 
     def labels_among(self, keys: Sequence[str]) -> set[str]:
         """The keys that say what their value is, such as `password` and `phone`."""

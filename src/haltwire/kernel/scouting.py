@@ -4,10 +4,12 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 
+from msgspec import Raw
+
 from haltwire.kernel.patterns import Search, Span, search_for
 from haltwire.kernel.shapes import DISGUISE
 
-_MEMORY_BYTES = 24 << 20
+MEMORY_BYTES = 24 << 20
 """Taken as needed. With too little, RE2 drops its states and builds them again."""
 _NEAR_BYTES = 200
 _LONGEST_RUN_BYTES = 4096
@@ -18,7 +20,7 @@ _SEAMS = (b'","', b'", ')
 
 class Scout:
     def __init__(self, hints: Iterable[str]) -> None:
-        self.search = search_for("|".join([DISGUISE, *hints]), _MEMORY_BYTES)
+        self.search = search_for("|".join([DISGUISE, *hints]), MEMORY_BYTES)
         self._disguise = search_for(DISGUISE)
         self._seam = search_for(b"|".join(_SEAMS).decode())
 
@@ -68,7 +70,7 @@ class Scout:
             start = cut
 
 
-def first_matches(search: Search, texts: Sequence[bytes]) -> Iterator[tuple[int, int]]:
+def first_matches(search: Search, texts: Sequence[bytes | Raw]) -> Iterator[tuple[int, int]]:
     """The index of each text that has a match, and where its first begins."""
     joined, offsets, position = b"\n".join(texts), [0], 0
     while position < len(joined) and (start := search(joined, position, len(joined))[0][0]) >= 0:

@@ -9,7 +9,7 @@ from msgspec import Raw, json, to_builtins
 
 from haltwire.dialects.decoding import UNREADABLE
 from haltwire.kernel.errors import Refused
-from haltwire.kernel.redaction import Detector, mask_secrets, redactor_for
+from haltwire.kernel.redaction import Detector, mask_secrets, may_hold_secrets, redactor_for
 from haltwire.kernel.verdicts import Io
 
 MAX_DEPTH = 100
@@ -39,7 +39,8 @@ class Arguments(NamedTuple):
     @classmethod
     def read(cls, text: Raw | bytes) -> "Arguments":
         exact = read_object(text, "arguments")
-        canonical, masked = json.encode(exact, order="sorted"), mask_secrets(exact)
+        canonical = json.encode(exact, order="sorted")
+        masked = mask_secrets(exact) if may_hold_secrets(canonical) else exact
         return cls(_PLAIN.decode(text), canonical, Raw(json.encode(masked)), masked is not exact)
 
     def without(self, names: Collection[str]) -> "Arguments":
