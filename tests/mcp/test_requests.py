@@ -8,8 +8,9 @@ from itertools import pairwise
 import pytest
 from mcp.shared.inbound import encode_header_value
 
+from haltwire.dialects.mcp.headers import from_header, to_header
 from haltwire.dialects.mcp.messages import Invalid, read_request
-from haltwire.dialects.mcp.streams import EventReader, from_header, to_header
+from haltwire.dialects.mcp.streams import EventReader
 from tests.mcp.peers import Agent, said
 from tests.support.client import until
 

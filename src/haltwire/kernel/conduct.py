@@ -76,7 +76,7 @@ _MARKS = json.Decoder(frozenset[str])
 _METADATA = json.Decoder(dict[str, str])
 
 
-class Conduct(Struct):
+class Conduct(Struct, frozen=True):
     """What a family has done, kept under its top run so that a child run starts no clean slate.
 
     A run below has one too, with only the marks set in or below it, for a run that may follow.
@@ -145,7 +145,7 @@ def let_through(
         conduct = conduct_of(books, run).after(tool, call.marks)
         if tool and call.door == Door.PROXY:
             released = [*conduct.released, Released(digest, tool, by_person)][-MAX_RELEASED:]
-            conduct.released_json = json.encode(released).decode()
+            conduct = replace(conduct, released_json=json.encode(released).decode())
         books.put(conduct)
         _mark(books, books.family(run)[:-1], call.marks)
 

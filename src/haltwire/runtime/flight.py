@@ -4,7 +4,6 @@ import asyncio
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from types import TracebackType
 
 from haltwire.dialects.call import Call, temperature_of
 from haltwire.dialects.translation import Translation
@@ -14,18 +13,12 @@ from haltwire.kernel.errors import Refused
 from haltwire.kernel.events import Charge, Outcome
 from haltwire.kernel.holding import Granted
 from haltwire.kernel.settling import Exchange, Settle, whole_hold
+from haltwire.runtime.interrupts import Interruptible
 from haltwire.runtime.providers import Route
 from haltwire.runtime.quote import Quote
 
 
-class Interrupted(Exception):
-    def __init__(self, outcome: Outcome) -> None:
-        self.outcome = outcome
-
-
-class Flight:
-    """Inside `with flight:`, an interrupt cancels whatever is awaited and raises `Interrupted`."""
-
+class Flight(Interruptible):
     rows: Rows
     hold: Hold
     ancestor_ids: Sequence[str] = ()
@@ -35,7 +28,6 @@ class Flight:
     """For money."""
     is_traced = False
     deadline_us = UNLIMITED
-    stop: Outcome | None = None
     settlement: "asyncio.Future[str] | None" = None
     marks: tuple[str, ...] | None = None
     """As `Settle` takes them."""
@@ -49,7 +41,6 @@ class Flight:
     quiet_since_s = 0.0
     is_waiting = True
     _temperature: float | None = None
-    _task: "asyncio.Task[object] | None" = None
 
     def __init__(
         self,
@@ -124,24 +115,3 @@ class Flight:
     def _is_free(self, outcome: Outcome) -> bool:
         refused_in_stream = self.meter.failed and not (self.meter.began or self.meter.usage)
         return outcome in (Outcome.UNSENT, Outcome.REJECTED) or refused_in_stream
-
-    def interrupt(self, outcome: Outcome) -> None:
-        if self.stop is None:
-            self.stop = outcome
-            if self._task:
-                self._task.cancel()
-
-    def __enter__(self) -> None:
-        if self.stop:
-            raise Interrupted(self.stop)
-        self._task = asyncio.current_task()
-
-    def __exit__(
-        self,
-        kind: type[BaseException] | None,
-        error: BaseException | None,
-        trace: TracebackType | None,
-    ) -> None:
-        task, self._task = self._task, None
-        if self.stop and task and not task.uncancel():
-            raise Interrupted(self.stop) from None

@@ -21,8 +21,9 @@ from haltwire.kernel.settling import whole_hold
 from haltwire.runtime import refusals
 from haltwire.runtime.access import Access, Visitor
 from haltwire.runtime.approvals import Approvals
-from haltwire.runtime.flight import Flight, Interrupted
+from haltwire.runtime.flight import Flight
 from haltwire.runtime.flights import Flights
+from haltwire.runtime.interrupts import Interrupted
 from haltwire.runtime.lines import Lines
 from haltwire.runtime.placing import Placer
 from haltwire.runtime.planning import Planner

@@ -46,7 +46,7 @@ async def serving(
         app = web.Application()
         (proxy := Proxy(governor)).add_routes(app.router)
         Sockets(api := Api(governor)).mount(app)
-        McpRoutes(gateway).add_routes(app.router)
+        (mcp := McpRoutes(gateway)).add_routes(app.router)
         api.add_routes(app.router)
         OpenBoxRoutes(governor).add_routes(app.router)
         Scrapes(governor).mount(app)
@@ -60,7 +60,7 @@ async def serving(
         server: Any = runner.server
         server.request_handler = guarded(
             server.request_handler,
-            {} if app.middlewares else proxy.calls,
+            {} if app.middlewares else {**proxy.calls, **mcp.calls},
             on_loopback=is_loopback(settings.host),
         )
         try:

@@ -23,10 +23,11 @@ from haltwire.kernel.verdicts import Door
 from haltwire.loops import may_go_unawaited
 from haltwire.runtime import refusals
 from haltwire.runtime.access import AGENTS, Visitor
-from haltwire.runtime.flight import Flight, Interrupted
+from haltwire.runtime.flight import Flight
 from haltwire.runtime.guarding import ahead
 from haltwire.runtime.guarding.asker import Asker
 from haltwire.runtime.guarding.screening import Screening
+from haltwire.runtime.interrupts import Interrupted
 from haltwire.runtime.offloading import off_loop
 from haltwire.runtime.reports import find_run
 from haltwire.server.api.door import Api

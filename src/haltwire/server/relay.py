@@ -10,10 +10,11 @@ from multidict import CIMultiDict
 from haltwire.kernel.errors import Refused
 from haltwire.kernel.events import Outcome
 from haltwire.runtime import refusals
-from haltwire.runtime.flight import Flight, Interrupted
+from haltwire.runtime.flight import Flight
 from haltwire.runtime.governor import Governor
 from haltwire.runtime.guarding.guard import Guard
 from haltwire.runtime.guarding.held import Transcript
+from haltwire.runtime.interrupts import Interrupted
 from haltwire.runtime.outbound import FAULTS, Answer
 from haltwire.runtime.providers.reading import MAX_REPLY_BYTES, read_whole, too_large
 from haltwire.runtime.recording.replies import Reel

@@ -115,14 +115,20 @@ class Writer:
 
 
 def _fetcher(db: Connection, likely: set[tuple[type[Any], str]]) -> Fetch:
-    found = {
-        (kind, record.id): record
-        for kind in {kind for kind, _ in likely}
-        for record in RECORDS[kind].load(db, [id for of, id in likely if of is kind])
-    }
-    return lambda kind, id: (
-        found.get((kind, id)) if (kind, id) in likely else RECORDS[kind].get(db, id)
-    )
+    known: dict[tuple[type[Any], str], Any] = dict.fromkeys(likely)
+    for kind in {kind for kind, _ in likely}:
+        for record in RECORDS[kind].load(db, [id for of, id in likely if of is kind]):
+            known[kind, record.id] = record
+
+    def fetch(kind: type[Any], id: str) -> Any:
+        if (kind, id) in known:
+            return known[kind, id]
+        record = RECORDS[kind].get(db, id)
+        if kind.__struct_config__.frozen:  # Any other may be changed and then not put.
+            known[kind, id] = record
+        return record
+
+    return fetch
 
 
 def _apply_all(commands: Sequence[Command[Any]], books: Books) -> Commit:

@@ -1,7 +1,6 @@
-"""What a server sends, as events, and the HTTP headers that repeat parts of a request."""
+"""What a server sends, as events."""
 
 import re
-from base64 import b64decode, b64encode
 from collections.abc import Iterator
 
 from msgspec import Struct
@@ -88,18 +87,3 @@ def _line_ends(chunk: bytes, start: int) -> Iterator[tuple[int, int]]:
             feed = chunk.find(b"\n", start)
         if 0 <= ret < start:
             ret = chunk.find(b"\r", start)
-
-
-def from_header(value: str) -> str:
-    if not (value.startswith("=?base64?") and value.endswith("?=")):
-        return value
-    try:
-        return b64decode(value[9:-2]).decode()
-    except ValueError:
-        return value
-
-
-def to_header(text: str) -> str:
-    if text.isascii() and text.isprintable() and text == text.strip() == from_header(text):
-        return text
-    return f"=?base64?{b64encode(text.encode()).decode()}?="

@@ -1,13 +1,11 @@
 """Let a tool call in: judge a new one, or take up one that was paused, and mask what is sent."""
 
-from dataclasses import replace as with_fields
-
 from msgspec import Raw, Struct, json
 from msgspec.structs import replace
 
 from haltwire.dialects.mcp import contents
+from haltwire.dialects.mcp.headers import PARAMETER, from_header, to_header
 from haltwire.dialects.mcp.messages import Members, raw_of, scalar
-from haltwire.dialects.mcp.streams import from_header, to_header
 from haltwire.dialects.redacting import redact_json
 from haltwire.kernel.checking import Checked
 from haltwire.kernel.errors import Refused
@@ -53,7 +51,7 @@ async def admit(visit: Visit, sending: Sending) -> tuple[Particulars, Arguments,
             sending = _with_masked_headers(sending, arguments.value, json.decode(masked))
     if params != sending.message.params:
         message = replace(sending.message, params=params)
-        sending = with_fields(sending, message=message, body=message.line())
+        sending = replace(sending, message=message, body=message.line())
     return about, arguments, sending
 
 
@@ -113,6 +111,6 @@ def _with_masked_headers(sending: Sending, before: object, after: object) -> Sen
     """Some arguments are repeated in headers, which the server holds against the body."""
     changes, headers = dict(contents.replacements(before, after)), dict(sending.headers)
     for name, value in headers.items():
-        if name.startswith("mcp-param-") and (text := from_header(value)) in changes:
+        if name.startswith(PARAMETER) and (text := from_header(value)) in changes:
             headers[name] = to_header(changes[text])
-    return with_fields(sending, headers=headers)
+    return replace(sending, headers=headers)

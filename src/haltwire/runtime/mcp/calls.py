@@ -140,11 +140,13 @@ class Call:
             self.is_over = True
             self._visit.gateway.meanwhile(self._note(Outcome.DISCONNECTED))
 
-    async def _report(self, outcome: str, digest: str = "") -> int:
-        visit = self._visit
-        if self.parked_as and not await visit.store.submit(Claim(visit.run_id, self.parked_as)):
-            return 0
-        return await self._note(outcome, digest)
+    def _report(self, outcome: str, digest: str = "") -> Awaitable[int]:
+        return (self._note_if_first if self.parked_as else self._note)(outcome, digest)
+
+    async def _note_if_first(self, outcome: str, digest: str) -> int:
+        """Another request may have seen a parked call end."""
+        is_first = await self._visit.store.submit(Claim(self._visit.run_id, self.parked_as))
+        return await self._note(outcome, digest) if is_first else 0
 
     def _note(self, outcome: str, digest: str = "") -> Awaitable[int]:
         visit, about = self._visit, self._about

@@ -7,8 +7,10 @@ import secrets
 import time
 from collections.abc import AsyncIterator, Collection, Hashable
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from haltwire.dialects.mcp.messages import Invalid
 from haltwire.dialects.mcp.streams import Event

@@ -5,11 +5,12 @@ import time
 from msgspec.structs import replace
 
 from haltwire.dialects.mcp import messages
+from haltwire.dialects.mcp.headers import passed_on
 from haltwire.dialects.mcp.messages import CALL, CANCELLED, Invalid, Message
-from haltwire.dialects.mcp.streams import Event, from_header
+from haltwire.dialects.mcp.streams import Event
 from haltwire.kernel.errors import Refused
 from haltwire.kernel.events import Outcome
-from haltwire.runtime.flight import Interrupted
+from haltwire.runtime.interrupts import Interrupted
 from haltwire.runtime.mcp import held, wording
 from haltwire.runtime.mcp.admission import arguments_of, continues
 from haltwire.runtime.mcp.calls import Call
@@ -18,15 +19,6 @@ from haltwire.runtime.mcp.screening import screened
 from haltwire.runtime.mcp.visit import Visit
 from haltwire.runtime.offloading import off_loop
 from haltwire.runtime.recording.tools import ToolTake
-
-PASSED_ON = (
-    "accept",
-    "mcp-protocol-version",
-    "mcp-method",
-    "mcp-name",
-    "traceparent",
-    "tracestate",
-)
 
 
 class Exchange:
@@ -80,22 +72,29 @@ class Exchange:
                 live.name = name
             elif visit.session:
                 raise Invalid("A request with this `id` is still open. Give each one its own.")
-        with watch.over(live):
-            if message.method == CALL:
-                visit.server.link.check(sending)
-                if earlier := await self._held_answer() or await self._recorded_answer():
-                    await self._client.begin(200, "application/json", "")
-                    await self._client.send(Event.of(earlier))
-                    return
-                self._call, sending = await Call.admit(visit, sending)
-                if self._take:
-                    await self._take.begin(self._call.side_effect)
-                live.is_gone = self._hangs_up_on_call
-            elif message.method in ("tasks/result", "tasks/get"):
-                name = visit.name_for("task", message.param("taskId"))
-                self._call = await Call.recall(visit, name)
-            self._sending = sending
-            await self._relay(sending)
+        watch.lives[live.name] = live
+        try:
+            await self._answer(sending)
+        finally:
+            del watch.lives[live.name]
+
+    async def _answer(self, sending: Sending) -> None:
+        visit, message = self._visit, sending.message
+        if message.method == CALL:
+            visit.server.link.check(sending)
+            if earlier := await self._held_answer() or await self._recorded_answer():
+                await self._client.begin(200, "application/json", "")
+                await self._client.send(Event.of(earlier))
+                return
+            self._call, sending = await Call.admit(visit, sending)
+            if self._take:
+                await self._take.begin(self._call.side_effect)
+            visit.live.is_gone = self._hangs_up_on_call
+        elif message.method in ("tasks/result", "tasks/get"):
+            name = visit.name_for("task", message.param("taskId"))
+            self._call = await Call.recall(visit, name)
+        self._sending = sending
+        await self._relay(sending)
 
     async def _held_answer(self) -> Message | None:
         visit, params = self._visit, self._visit.message.params or {}
@@ -113,12 +112,7 @@ class Exchange:
 
     async def _address(self, body: bytes) -> Sending:
         visit, given, seals = self._visit, self._client.headers, self._gateway.seals
-        headers = {
-            name: value
-            for written, value in given.items()
-            if (name := written.lower()) in PASSED_ON or name.startswith("mcp-param-")
-        }
-        _check_routing(headers, visit.message)
+        headers = passed_on(given, visit.message)
         if sealed := given.get("Mcp-Session-Id"):
             visit.session = seals.unseal(sealed, *self._context("session"))
             if not visit.session:
@@ -136,26 +130,29 @@ class Exchange:
         visit, live, message = self._visit, self._visit.live, sending.message
         is_standing = sending.verb == "GET" or message.method == "subscriptions/listen"
         live.heard_s = None if is_standing else time.monotonic()
-        answer = None
-        async with live.interruptible(), visit.server.link.open(sending) as reply:
-            self._was_sent = True
-            await self._begin(reply)
-            async for event in reply.events:
-                if is_standing:  # Keys and rules can change while it stands.
-                    await visit.identify()
-                else:
-                    live.heard_s = time.monotonic()
-                is_last = not reply.is_stream and event.message is None
-                if is_last or (event.message and event.message.is_response):
-                    if sending.verb != "GET" or self._call:
-                        answer = event
-                        break
-                await self._pass_on(event, None)
+        with live:
+            async with visit.server.link.open(sending) as reply:
+                self._was_sent = True
+                await self._begin(reply)
+                answer = await self._await_answer(reply, is_standing)
         self._sending = None
         if answer and await self._pass_on(answer, self._call):
             return
         if message.is_request and reply.status == 200 and not (is_standing or self._can_resume):
             raise Unreachable("ended its reply with no answer that can be read")
+
+    async def _await_answer(self, reply: Reply, is_standing: bool) -> Event | None:
+        """Passes on whatever comes before it."""
+        async for event in reply.events:
+            if is_standing:  # Keys and rules can change while it stands.
+                await self._visit.identify()
+            else:
+                self._visit.live.heard_s = time.monotonic()
+            is_last = event.message.is_response if event.message else not reply.is_stream
+            if is_last and (self._client.verb != "GET" or self._call):
+                return event
+            await self._pass_on(event, None)
+        return None
 
     async def _begin(self, reply: Reply) -> None:
         sealed = ""
@@ -226,14 +223,3 @@ class Exchange:
 
     def _context(self, purpose: str) -> tuple[str, ...]:
         return purpose, self._visit.server.name, self._visit.visitor.caller.name
-
-
-def _check_routing(headers: dict[str, str], message: Message) -> None:
-    """A server that goes by these headers must not run another call than the one judged."""
-    named = {"mcp-method": message.method}
-    if message.method == CALL:
-        named["mcp-name"] = str(message.param("name"))
-    for name, value in named.items():
-        if name in headers and from_header(headers[name]) != value:
-            problem = f"The header {name.title()} differs from the body. Make them agree."
-            raise Invalid(problem, messages.HEADER_MISMATCH)

@@ -16,7 +16,7 @@ from haltwire.kernel.gating import HeldReply, Keep, Release
 from haltwire.kernel.verdicts import Effect, Verdict
 from haltwire.runtime.actions import Arguments
 from haltwire.runtime.envelopes import Envelope
-from haltwire.runtime.flight import Interrupted
+from haltwire.runtime.interrupts import Interrupted
 from haltwire.runtime.mcp.visit import Denied, Visit
 from haltwire.runtime.offloading import off_loop
 from haltwire.runtime.referee import Case

@@ -3,8 +3,9 @@
 import asyncio
 import time
 from contextlib import suppress
-from dataclasses import replace
 from uuid import uuid4
+
+from msgspec.structs import replace
 
 from haltwire.dialects.mcp.contents import hinted_read_only
 from haltwire.dialects.mcp.messages import Members, request, scalar

@@ -2,8 +2,9 @@
 
 from collections.abc import AsyncIterator, Mapping
 from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass
 from typing import Protocol
+
+from msgspec import Struct
 
 from haltwire.dialects.mcp.messages import Invalid, Message
 from haltwire.dialects.mcp.streams import Event
@@ -21,8 +22,7 @@ def no_such_session() -> Invalid:
     return Invalid("There is no such session. Send `initialize` to open a new one.", status=404)
 
 
-@dataclass(frozen=True)
-class Sending:
+class Sending(Struct, frozen=True):
     verb: str
     """POST for a message, GET for the standing stream, and DELETE to end a session."""
     message: Message
@@ -35,8 +35,7 @@ class Sending:
     """The caller and its run."""
 
 
-@dataclass(frozen=True)
-class Reply:
+class Reply(Struct, frozen=True):
     status: int
     events: AsyncIterator[Event]
     session: str = ""

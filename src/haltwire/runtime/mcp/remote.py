@@ -3,8 +3,8 @@
 import asyncio
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
-from dataclasses import replace
 
+from msgspec.structs import replace
 from multidict import CIMultiDict
 from yarl import URL
 

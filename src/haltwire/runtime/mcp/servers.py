@@ -62,6 +62,10 @@ class Servers:
         except SetupError as error:  # A worker can be replaced while the file is broken.
             log.error("No named MCP server is served until the policy file is fixed: %s", error)
 
+    @property
+    def names(self) -> set[str]:
+        return {*self._ready, *self._entries}
+
     def named(self, name: str) -> Server:
         if server := self._ready.get(name):
             return server

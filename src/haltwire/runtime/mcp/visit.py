@@ -18,7 +18,7 @@ from haltwire.kernel.events import Outcome
 from haltwire.kernel.parking import Claim, Park, Parked, StopWaiting
 from haltwire.kernel.verdicts import Door
 from haltwire.runtime.access import AGENTS, Visitor
-from haltwire.runtime.flight import Interrupted
+from haltwire.runtime.interrupts import Interrupted
 from haltwire.runtime.mcp.gateway import Gateway
 from haltwire.runtime.mcp.links import Client
 from haltwire.runtime.mcp.servers import Server
@@ -110,7 +110,7 @@ class Visit:
         give_up = time.monotonic() + self.gateway.governor.settings.mcp.wait_s
         beating = asyncio.create_task(self._beat(approval_id))
         try:
-            async with live.interruptible():
+            with live:
                 await self.case().approvals.await_decision(
                     approval_id, self.client.is_gone, give_up
                 )

@@ -2,12 +2,12 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable, Hashable, Iterator
-from contextlib import asynccontextmanager, contextmanager, suppress
+from collections.abc import Callable, Hashable
+from contextlib import suppress
 
 from haltwire.kernel.events import Outcome
 from haltwire.kernel.standing import deadline_of
-from haltwire.runtime.flight import Interrupted
+from haltwire.runtime.interrupts import Interruptible
 from haltwire.store import queries
 from haltwire.store.connection import StoreDown
 from haltwire.store.store import Store
@@ -16,7 +16,7 @@ SWEEP_S = 0.025
 IDLE_SWEEP_S = 1
 
 
-class Live:
+class Live(Interruptible):
     def __init__(self, name: Hashable, is_gone: Callable[[], bool]) -> None:
         self.name = name
         """What a client's cancel would call it."""
@@ -27,30 +27,7 @@ class Live:
         self.heard_s: float | None = None
         """When the server last spoke; None while it owes no answer."""
         self.approval_id = ""
-        self.outcome: Outcome | None = None
         self.is_withdrawn = False
-        self._scope: asyncio.Timeout | None = None
-
-    def interrupt(self, outcome: Outcome) -> None:
-        if self.outcome is None:
-            self.outcome = outcome
-            if self._scope:
-                self._scope.reschedule(0)
-
-    @asynccontextmanager
-    async def interruptible(self) -> AsyncIterator[None]:
-        """Only in here, so that none falls between a commit and the code that must know of it."""
-        if self.outcome:
-            raise Interrupted(self.outcome)
-        try:
-            async with asyncio.timeout(None) as self._scope:
-                yield
-        except TimeoutError:
-            if self.outcome:
-                raise Interrupted(self.outcome) from None
-            raise
-        finally:
-            self._scope = None
 
 
 class Watch:
@@ -60,14 +37,6 @@ class Watch:
         self._signals = -1
         self._has_calls = asyncio.Event()
         self.lives: dict[Hashable, Live] = {}
-
-    @contextmanager
-    def over(self, live: Live) -> Iterator[None]:
-        self.lives[live.name] = live
-        try:
-            yield
-        finally:
-            del self.lives[live.name]
 
     def tie(self, live: Live, run_id: str) -> None:
         live.run_id = run_id

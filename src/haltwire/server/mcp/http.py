@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 
 from aiohttp import web
 from multidict import CIMultiDict
@@ -25,18 +26,25 @@ class McpRoutes:
     def __init__(self, gateway: Gateway) -> None:
         self._gateway = gateway
         self._bodies = Bodies(MAX_REQUEST_BYTES, MAX_BODIES_BYTES)
+        self.calls = {
+            f"/mcp/{name}".rstrip("/"): partial(self._serve, name) for name in gateway.servers.names
+        }
+        """A server that is added later is reached through the router alone."""
 
     def add_routes(self, router: web.UrlDispatcher) -> None:
         for prefix in ("", "/r/{run}"):
             for path in ("/mcp", "/mcp/", "/mcp/{name}", "/mcp/{name}/"):
                 for verb in ("POST", "GET", "DELETE"):
-                    router.add_route(verb, prefix + path, self._serve)
+                    router.add_route(verb, prefix + path, self._routed)
 
-    async def _serve(self, request: web.Request) -> web.StreamResponse:
+    async def _routed(self, request: web.Request) -> web.StreamResponse:
+        return await self._serve(request.match_info.get("name", ""), request)
+
+    async def _serve(self, name: str, request: web.Request) -> web.StreamResponse:
         request[IS_CONTROL] = True
         gateway, client = self._gateway, _Client(request)
         visitor = await gateway.governor.access.identify(request.headers, AGENTS, from_memory=True)
-        server = gateway.servers.named(request.match_info.get("name", ""))
+        server = gateway.servers.named(name)
         body = await self._bodies.read(request) if request.method == "POST" else b""
         try:
             await Exchange(Visit(gateway, server, client, visitor)).run(body)

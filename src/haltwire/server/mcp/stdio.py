@@ -7,11 +7,12 @@ import signal
 import sys
 import threading
 from collections.abc import Mapping, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
+from queue import SimpleQueue
 from uuid import uuid4
 
 from haltwire.dialects.mcp.messages import INVALID_REQUEST, error_reply
@@ -33,6 +34,7 @@ from haltwire.runtime.mcp.visit import Visit
 from haltwire.runtime.settings import Settings
 from haltwire.runtime.tokens import OUR_PREFIXES, operator_token
 from haltwire.runtime.upkeep import running_governor
+from haltwire.threads import Threads
 
 
 @dataclass(frozen=True)
@@ -112,14 +114,14 @@ class _Door:
         self._server = server
         self._visitor = visitor
         self._loop = asyncio.get_running_loop()
-        self._writer = ThreadPoolExecutor(1)
+        self._writer = Threads(1, "haltwire-output")
         self._exchanges: set[asyncio.Task[None]] = set()
 
     async def serve(self, child: Child) -> None:
         for number in (signal.SIGINT, signal.SIGTERM):
             self._loop.add_signal_handler(number, self._pass_signal, child, number)
         at_end: asyncio.Future[None] = self._loop.create_future()
-        self._start("GET", b"")
+        self._take(_Client(self, "GET"), b"")
         # A thread, because input may be a file or a terminal, which no event loop can wait on.
         threading.Thread(target=self._read, args=[at_end], daemon=True).start()
         await asyncio.wait([at_end, child.reading], return_when=asyncio.FIRST_COMPLETED)
@@ -132,7 +134,7 @@ class _Door:
 
     async def write(self, line: bytes) -> None:
         try:
-            await self._loop.run_in_executor(self._writer, _write, line)
+            await self._writer.run(partial(_write, line))
         except OSError:
             self.is_closed = True
 
@@ -143,52 +145,48 @@ class _Door:
 
     def _read(self, at_end: "asyncio.Future[None]") -> None:
         # Not `sys.stdin`, whose lock this thread would still hold when Python exits.
-        with suppress(RuntimeError, CancelledError), open(0, "rb", closefd=False) as stdin:
+        with suppress(RuntimeError), open(0, "rb", closefd=False) as stdin:
             with suppress(OSError):
                 while line := (rest := stdin.readline(MAX_REQUEST_BYTES + 1)):
                     while len(rest) > MAX_REQUEST_BYTES and not rest.endswith(b"\n"):
                         rest = stdin.readline(MAX_REQUEST_BYTES + 1)
-                    asyncio.run_coroutine_threadsafe(self._take(line), self._loop).result()
+                    if line.strip() or len(line) > MAX_REQUEST_BYTES:
+                        self._loop.call_soon_threadsafe(self._take, client := _Client(self), line)
+                        client.underway.get()  # So that the server gets messages in order.
             self._loop.call_soon_threadsafe(at_end.set_result, None)
 
-    async def _take(self, line: bytes) -> None:
-        """Return once the next message may follow, so that the server gets them in order."""
-        if len(line) > MAX_REQUEST_BYTES:
-            problem = f"The message is larger than {MAX_REQUEST_BYTES >> 20} MiB. Send less."
-            await self.write(error_reply(None, INVALID_REQUEST, problem).line())
-        elif line.strip():
-            await self._start("POST", line).wait()
-
-    def _start(self, verb: str, body: bytes) -> asyncio.Event:
-        client = _Client(self, verb)
-        visit = Visit(self._gateway, self._server, client, self._visitor)
-        self._exchanges.add(task := asyncio.create_task(self._exchange(visit, body)))
+    def _take(self, client: "_Client", body: bytes) -> None:
+        self._exchanges.add(task := self._loop.create_task(self._exchange(client, body)))
         task.add_done_callback(self._exchanges.discard)
-        return client.underway
 
-    async def _exchange(self, visit: Visit, body: bytes) -> None:
+    async def _exchange(self, client: "_Client", body: bytes) -> None:
+        visit = Visit(self._gateway, self._server, client, self._visitor)
         try:
-            await Exchange(visit).run(body)
+            if len(body) > MAX_REQUEST_BYTES:
+                problem = f"The message is larger than {MAX_REQUEST_BYTES >> 20} MiB. Send less."
+                await self.write(error_reply(None, INVALID_REQUEST, problem).line())
+            else:
+                await Exchange(visit).run(body)
         except Refused as refused:
             print(f"haltwire: {refused.message}", file=sys.stderr)
         finally:
             self._visitor = visit.visitor
-            visit.client.is_underway()
+            client.is_underway()
 
 
 class _Client:
-    def __init__(self, door: _Door, verb: str) -> None:
+    def __init__(self, door: _Door, verb: str = "POST") -> None:
         self.verb = verb
         self.headers = door.headers
         self.named_run = door.run_id
-        self.underway = asyncio.Event()
+        self.underway: SimpleQueue[None] = SimpleQueue()
         self._door = door
 
     def is_gone(self) -> bool:
         return self._door.is_closed
 
     def is_underway(self) -> None:
-        self.underway.set()
+        self.underway.put(None)
 
     async def begin(self, status: int, content_type: str, session: str) -> None:
         pass
