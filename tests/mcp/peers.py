@@ -12,7 +12,13 @@ from tests.support.client import until
 
 HERE = Path(__file__).parent
 PARROT = {"command": sys.executable, "args": [str(HERE / "parrot.py")]}
+SERVER = [PARROT["command"], *PARROT["args"]]
 STATELESS = {"io.modelcontextprotocol/protocolVersion": "2026-07-28"}
+
+
+def call(id, name):
+    message = {"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": {"name": name}}
+    return json.dumps(message) + "\n"
 
 
 def text(words):

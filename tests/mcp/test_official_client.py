@@ -60,7 +60,7 @@ async def toolbox_url(journal):
 
 
 @pytest.mark.parametrize(("mode", "version"), [("legacy", "2025-11-25"), ("auto", "2026-07-28")])
-@pytest.mark.parametrize("way", ["http", "stdio", "wrapper"])
+@pytest.mark.parametrize("way", ["http", "stdio", "wrapper", "wrapper afar"])
 async def test_the_python_server_works_whole(
     toolbox_url, gateway, configure, journal, user_environment, way, mode, version
 ):
@@ -68,7 +68,9 @@ async def test_the_python_server_works_whole(
     where = {"command": sys.executable, "args": program} if way == "stdio" else {"url": toolbox_url}
     agent = await gateway(POLICY, trustHints=True, **where)
     server = agent.haltwire.url + agent.path
-    if way == "wrapper":
+    if way == "wrapper afar":
+        user_environment |= {"HALTWIRE_URL": agent.haltwire.url}
+    if way.startswith("wrapper"):
         wrapper = ["-m", "haltwire", "mcp", "--run", "job", "--trust-hints", "--", sys.executable]
         server = StdioServerParameters(
             command=sys.executable, args=wrapper + program, env=user_environment

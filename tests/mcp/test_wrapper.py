@@ -7,19 +7,18 @@ import sys
 
 import pytest
 
-from tests.mcp.peers import PARROT, said
+from tests.mcp.peers import SERVER, call, said
 
-SERVER = [PARROT["command"], *PARROT["args"]]
-
-
-def call(id, name):
-    message = {"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": {"name": name}}
-    return json.dumps(message) + "\n"
+TOKEN = "a-made-up-token-of-the-operator"
 
 
-@pytest.fixture
-def haltwire(user_environment, tmp_path):
+@pytest.fixture(params=["on the ledger", "through a daemon"])
+def haltwire(request, user_environment, tmp_path, spawn, data_dir):
     def haltwire(*arguments, **environment):
+        if arguments[0] == "mcp" and request.param == "through a daemon":
+            ours = {"HALTWIRE_DATA_DIR": str(data_dir), "HALTWIRE_OPERATOR_TOKEN": TOKEN}
+            remote = {"HALTWIRE_URL": spawn(**ours | environment).url, "HALTWIRE_KEY": TOKEN}
+            environment = remote | environment | {"HALTWIRE_DATA_DIR": str(tmp_path / "unused")}
         return subprocess.Popen(
             [sys.executable, "-m", "haltwire", *arguments],
             env=user_environment | environment,
@@ -85,7 +84,7 @@ def test_a_signal_ends_even_a_server_that_ignores_it(haltwire):
     [
         (["--", "./absent"], {}, "'./absent' is not a command"),
         (["--policy", "absent", "--", *SERVER], {}, "'absent' is not known. --policy takes"),
-        (["--", *SERVER], {"HALTWIRE_URL": "http://localhost:1"}, "HALTWIRE_URL names a daemon"),
+        (["--", *SERVER], {"HALTWIRE_URL": "http://localhost:1"}, "No haltwire answers at"),
     ],
 )
 def test_what_keeps_it_from_starting_is_one_line(haltwire, arguments, environment, cause):

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from haltwire.testing import RawReply, Reply
-from tests.mcp.peers import PARROT
+from tests.mcp.peers import SERVER, call
 from tests.support.shell import AGENT, HALTED, finish, receipt_of, wait_for
 
 
@@ -180,22 +180,32 @@ def test_an_mcp_gateway_under_the_run_joins_it(shell):
 def test_an_mcp_gateway_under_the_run_gains_nothing_from_a_looser_bundle(shell, tmp_path):
     policy = "{name: loose, unattended: [write]}"
     (file := tmp_path / "haltwire.yaml").write_text(f"schemaVersion: 1\npolicies: [{policy}]")
-    gateway = "haltwire", "mcp", "--policy", "loose", "--", PARROT["command"], *PARROT["args"]
-    call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "write"}}
+    gateway = "haltwire", "mcp", "--policy", "loose", "--", *SERVER
 
     wrapper = shell.start("run", "--", *gateway, HALTWIRE_POLICY_FILE=str(file))
-    print(json.dumps(call), file=wrapper.stdin, flush=True)
+    print(call(1, "write"), file=wrapper.stdin, flush=True)
 
     wait_for(lambda: "write" in shell("approvals", "list").stdout)
     assert "structuredContent" not in finish(wrapper).stdout
 
 
-def test_an_mcp_gateway_that_cannot_reach_the_runs_ledger_refuses(shell, spawn):
-    emptied = "env", "-i", f"HOME={shell.home}", sys.executable, "-m", "haltwire"
+@pytest.mark.parametrize("hiding", [("-i",), ("-u", "HALTWIRE_KEY")])
+@pytest.mark.parametrize("options", [(), ("--policy", "extra")])
+def test_an_mcp_gateway_joins_a_run_that_is_in_a_daemons_ledger(
+    shell, spawn, tmp_path, hiding, options
+):
+    (file := tmp_path / "file").write_text("schemaVersion: 1\npolicies: [{name: extra}]")
+    daemon = spawn(HALTWIRE_API_TOKEN="the-agents-own-key", HALTWIRE_POLICY_FILE=str(file))
+    remote = {"HALTWIRE_URL": daemon.url, "HALTWIRE_KEY": "the-agents-own-key"}
+    program = "env", *hiding, f"HOME={shell.home}", sys.executable, "-m", "haltwire"
+    gateway = *program, "mcp", "--read-only", "read", *options, "--", *SERVER
 
-    done = shell("run", "--", *emptied, "mcp", "--", "/bin/cat", HALTWIRE_URL=spawn().url)
+    done = finish(shell.start("run", "--json", "--", *gateway, **remote), call(1, "read"))
 
-    assert done.returncode == 1 and "cannot join the `haltwire run` above it" in done.stderr
+    runs = daemon.request("/v1/runs")
+    assert "structuredContent" in done.stdout and len(runs) == 1 + bool(options)
+    assert receipt_of(done)["run"]["id"] == (runs[0]["parentId"] if options else runs[0]["id"])
+    assert len(daemon.request(f"/v1/runs/{runs[0]['id']}/tool-calls")) == 1
     assert not list(shell.home.rglob("haltwire.db"))
 
 

@@ -1,6 +1,7 @@
 """The API over HTTP, for a command that has a key and no access to the ledger."""
 
 import urllib.request
+from contextlib import suppress
 from http.client import HTTPException
 from typing import TypeVar
 from urllib.parse import urlencode
@@ -28,7 +29,7 @@ class Remote:
     def __init__(self, url: str, key: str, advice: str) -> None:
         """`advice` is what to do if the key is refused."""
         self.url = url
-        self._key = key
+        self.key = key
         self._advice = advice
         # With no handler for redirects, the key goes to this address alone.
         self._opener = urllib.request.OpenerDirector()
@@ -40,22 +41,26 @@ class Remote:
     def request(
         self, shape: type[Shape], path: str, body: object = None, method: str | None = None
     ) -> Shape:
-        headers = {"X-Haltwire-Key": self._key, "Content-Type": "application/json"}
+        headers = {"X-Haltwire-Key": self.key, "Content-Type": "application/json"}
         data = None if body is None else json.encode(body)
         request = urllib.request.Request(self.url + path, data, headers, method=method)
         try:
             with self._opener.open(request, timeout=TIMEOUT_S) as reply:
                 status, answer = reply.status, reply.read()
         except (OSError, HTTPException, ValueError) as error:
-            raise self._unreachable(str(getattr(error, "reason", error))) from None
-        try:
-            if status in (200, 201):
+            raise self.unreachable(str(getattr(error, "reason", error))) from None
+        if status in (200, 201):
+            with suppress(*UNREADABLE):
                 return json.decode(answer, type=shape)
+        raise self.refusal(status, answer)
+
+    def refusal(self, status: int, answer: bytes) -> Refused | SetupError:
+        try:
             refusal = json.decode(answer, type=Refusal)
         except UNREADABLE:
-            raise self._unreachable(f"its answer, with status {status}, is another's") from None
+            return self.unreachable(f"its answer, with status {status}, is another's")
         advice = f" {self._advice}" if status in (401, 403) else ""
-        raise Refused(refusal.code, refusal.message + advice)
+        return Refused(refusal.code, refusal.message + advice)
 
     def search(self, shape: type[Shape], path: str, query: object) -> Shape:
         """A field of `query` that is empty is left out."""
@@ -66,7 +71,7 @@ class Remote:
         link = self.request(ConsoleLink, "/v1/console/links", {})
         return f"{self.url}/{link.path.lstrip('/')}"  # Whatever it answers, the host stays.
 
-    def _unreachable(self, cause: str) -> SetupError:
+    def unreachable(self, cause: str) -> SetupError:
         return SetupError(
             f"No haltwire answers at {self.url} ({cause}). Check HALTWIRE_URL, or unset it to "
             "work on this machine's ledger."

@@ -18,6 +18,7 @@ from haltwire.server.console import ConsoleRoutes
 from haltwire.server.guard import guarded
 from haltwire.server.listeners import BACKLOG
 from haltwire.server.mcp.http import McpRoutes
+from haltwire.server.mcp.socket import WrapperSockets
 from haltwire.server.metrics import Scrapes
 from haltwire.server.openbox.routes import OpenBoxRoutes
 from haltwire.server.otlp import Otlp
@@ -47,6 +48,7 @@ async def serving(
         (proxy := Proxy(governor)).add_routes(app.router)
         Sockets(api := Api(governor)).mount(app)
         (mcp := McpRoutes(gateway)).add_routes(app.router)
+        WrapperSockets(gateway).mount(app)
         api.add_routes(app.router)
         OpenBoxRoutes(governor).add_routes(app.router)
         Scrapes(governor).mount(app)

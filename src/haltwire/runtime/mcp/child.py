@@ -5,14 +5,11 @@ request was cancelled cannot pass for the answer to another.
 """
 
 import asyncio
-import os
-import signal
 import time
-from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from itertools import count
-from pathlib import Path
 
 from msgspec import Raw
 from msgspec.structs import replace
@@ -21,10 +18,10 @@ from haltwire.dialects.mcp import messages
 from haltwire.dialects.mcp.messages import CANCELLED, PROGRESS, Members, Message, raw_of, scalar
 from haltwire.dialects.mcp.streams import Event
 from haltwire.runtime.mcp.links import MAX_REPLY_BYTES, Reply, Sending, Unreachable
+from haltwire.runtime.mcp.pipes import EXIT_S, Pipes
 
 BACKLOG = 1000
 """How many notifications are kept for a client that is not reading them."""
-EXIT_S = 2
 SUBSCRIPTION_KEY = "io.modelcontextprotocol/subscriptionId"
 
 Mailbox = asyncio.Queue[Message | None]
@@ -37,8 +34,8 @@ class _Asked:
 
 
 class Child:
-    def __init__(self, process: asyncio.subprocess.Process, *, is_shared: bool) -> None:
-        self.process = process
+    def __init__(self, pipes: Pipes, *, is_shared: bool) -> None:
+        self._pipes = pipes
         self.has_served = False
         self.used_s = time.monotonic()
         self.users = 0
@@ -48,29 +45,6 @@ class Child:
         self._ids = count(1)
         self._fault = "has exited"
         self.reading = asyncio.create_task(self._read())
-
-    @classmethod
-    async def start(
-        cls,
-        command: Sequence[str],
-        env: Mapping[str, str],
-        *,
-        cwd: Path | None = None,
-        stderr: int | None = None,
-        is_shared: bool = False,
-    ) -> "Child":
-        """Raises `OSError`."""
-        process = await asyncio.create_subprocess_exec(
-            *command,
-            stdin=asyncio.subprocess.PIPE,
-            stdout=asyncio.subprocess.PIPE,
-            stderr=stderr,
-            env=env,
-            cwd=cwd,
-            limit=MAX_REPLY_BYTES,
-            start_new_session=True,  # A launcher such as npx has children of its own to end.
-        )
-        return cls(process, is_shared=is_shared)
 
     @asynccontextmanager
     async def open(self, sending: Sending) -> AsyncIterator[Reply]:
@@ -90,7 +64,7 @@ class Child:
         finally:
             self.users, self.used_s = self.users - 1, time.monotonic()
             if self._asked.pop(id, None):
-                self._write(messages.request(CANCELLED, {"requestId": id}))
+                self._pipes.write(messages.request(CANCELLED, {"requestId": id}).line())
 
     def check(self, sending: Sending) -> None:
         pass
@@ -103,35 +77,17 @@ class Child:
         return bool(self._asked)
 
     async def stop(self, patience_s: float = EXIT_S) -> None:
-        """Close its input, then insist."""
-        assert self.process.stdin
-        self.process.stdin.close()
-        for wait_s, insistence in ((patience_s, signal.SIGTERM), (EXIT_S, signal.SIGKILL)):
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self.process.wait(), wait_s)
-            self.signal(insistence)
-        await self.process.wait()
+        await self._pipes.stop(patience_s)
         await asyncio.wait([self.reading], timeout=EXIT_S)
         self.reading.cancel()
 
-    def signal(self, number: int) -> None:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self.process.pid, number)
-
     async def _send(self, message: Message) -> None:
-        assert self.process.stdin
-        if self.reading.done() or not self._write(message):
+        if self.reading.done() or not self._pipes.write(message.line()):
             raise Unreachable(self._fault)
         try:
-            await self.process.stdin.drain()
+            await self._pipes.drain()
         except ConnectionError:
             raise Unreachable(self._fault) from None
-
-    def _write(self, message: Message) -> bool:
-        assert self.process.stdin
-        if is_open := not self.process.stdin.is_closing():
-            self.process.stdin.write(message.line() + b"\n")
-        return is_open
 
     async def _events(self, mailbox: Mailbox | None) -> AsyncIterator[Event]:
         while mailbox:
@@ -145,9 +101,8 @@ class Child:
                 return
 
     async def _read(self) -> None:
-        assert self.process.stdout
         try:
-            while line := await self.process.stdout.readline():
+            while line := await self._pipes.read():
                 if message := messages.read_reply(line):
                     self._deliver(message)
         except ValueError:

@@ -16,6 +16,7 @@ from haltwire.dialects.mcp.messages import Invalid
 from haltwire.dialects.mcp.streams import Event
 from haltwire.runtime.mcp.child import Child
 from haltwire.runtime.mcp.links import Reply, Sending, Unreachable, no_such_session
+from haltwire.runtime.mcp.pipes import Process
 from haltwire.wire.policies import McpServer
 
 log = logging.getLogger(__name__)
@@ -45,17 +46,16 @@ class Children:
             entry = program.entry
             env = {name: os.environ[name] for name in INHERITED if name in os.environ} | entry.env
             try:
-                child = await Child.start(
+                process = await Process.start(
                     [entry.command, *entry.args],
                     env,
                     cwd=Path.home(),  # The daemon's own folder may hold its `.env`.
                     stderr=asyncio.subprocess.PIPE,
-                    is_shared=is_shared,
                 )
             except OSError as error:
                 raise Unreachable(f"cannot be started ({error.strerror})") from None
-            self._running[program, name] = child
-            self._keep(asyncio.create_task(program.log_errors(child)))
+            self._running[program, name] = child = Child(process, is_shared=is_shared)
+            self._keep(asyncio.create_task(program.log_errors(process)))
             return child
 
     def stop(self, program: "Program", name: Hashable) -> None:
@@ -131,12 +131,12 @@ class Program:
     async def abandon(self, sending: Sending) -> None:
         pass
 
-    async def log_errors(self, child: Child) -> None:
-        assert child.process.stderr
+    async def log_errors(self, process: Process) -> None:
+        assert process.errors
         hidden = {line for value in self.hidden for line in value.splitlines() if line}
-        while not child.process.stderr.at_eof():
+        while not process.errors.at_eof():
             with suppress(ValueError):  # An endless line is dropped.
-                text = (await child.process.stderr.readline()).decode(errors="replace").rstrip()
+                text = (await process.errors.readline()).decode(errors="replace").rstrip()
                 for value in sorted(hidden, key=len, reverse=True):
                     text = text.replace(value, "[SECRET]")
                 if text:

@@ -38,12 +38,21 @@ class Denied(Refused):
 
 
 class Visit:
-    def __init__(self, gateway: Gateway, server: Server, client: Client, visitor: Visitor) -> None:
+    def __init__(
+        self,
+        gateway: Gateway,
+        server: Server,
+        client: Client,
+        visitor: Visitor,
+        connection: str = "",
+    ) -> None:
+        """`connection` names one whose requests are numbered apart, though it has no session."""
         self.gateway = gateway
         self.store = gateway.store
         self.server = server
         self.client = client
         self.visitor = visitor
+        self._connection = connection
         self.message = Message()
         self.session = ""
         self.run_id = ""
@@ -95,7 +104,9 @@ class Visit:
             await self.store.submit(Claim(waiting.run_id, waiting.id))
 
     def request_name(self, request_id: object) -> str:
-        return self.name_for("request", (self.session or self.run_id, request_id))
+        return self.name_for(
+            "request", (self.session or self._connection or self.run_id, request_id)
+        )
 
     def case(self) -> Case:
         return self.gateway.governor.referee.case(self.visitor, self.run_id, Door.MCP)
