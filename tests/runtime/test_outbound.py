@@ -208,13 +208,16 @@ async def test_a_slow_client_gets_all_of_a_stream_whose_tls_has_closed(behind_tl
 
 
 @on_sqlite
-@plain_and_streamed
-async def test_a_header_that_cannot_be_written_does_not_cost_the_reply(start, serve, stream):
+@pytest.mark.parametrize("asked", ["plain", "streamed", "/v1/models"])
+async def test_a_header_that_cannot_be_written_does_not_cost_the_reply(start, serve, asked):
     head = b"HTTP/1.1 200 OK\r\nX-Bad: a\x01\r\nX-Good: b\r\nContent-Length: %d\r\n\r\n" % len(DONE)
     port = await serve(Far(head + DONE))
     haltwire = await start(HALTWIRE_OPENAI_BASE_URL=f"http://127.0.0.1:{port}")
 
-    answer = await haltwire.call(CHAT, stream=stream)
+    if asked == "/v1/models":
+        answer = await haltwire.get(asked)
+    else:
+        answer = await haltwire.call(CHAT, stream=asked == "streamed")
 
     assert (answer.status, answer.body, answer.headers["X-Good"]) == (200, DONE, "b")
 

@@ -15,6 +15,7 @@ from haltwire.runtime.providers.reading import read_whole
 from haltwire.runtime.providers.routes import Route, relayed_headers, route_to
 from haltwire.server.errors import json_response
 from haltwire.server.guard import speaks_anthropic
+from haltwire.server.headers import writable
 from haltwire.server.upstream import check_reply, provider_error
 
 
@@ -57,4 +58,4 @@ async def _relay(
             content = await read_whole(reply)
     except FAULTS as error:
         raise provider_error(route, error) from None
-    return web.Response(status=reply.status, headers=relayed_headers(reply), body=content)
+    return web.Response(status=reply.status, headers=writable(relayed_headers(reply)), body=content)
