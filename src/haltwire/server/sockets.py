@@ -38,7 +38,7 @@ class Sockets:
         request[IS_CONTROL] = True
         line = Line(request)
         if not line.socket.can_prepare(request):
-            raise Refused("bad_request", "This route speaks WebSocket. Ask for an upgrade.")
+            raise no_upgrade()
         await line.socket.prepare(request)
         with suppress(ConnectionError, TimeoutError):
             try:
@@ -73,6 +73,11 @@ class Sockets:
     async def _hang_up(self, _: web.Application) -> None:
         for line in list(self._idle):
             line.hang_up()
+
+
+def no_upgrade() -> Refused:
+    remedy = "Ask for an upgrade, and have any reverse proxy pass that header on."
+    return Refused("bad_request", f"This route speaks WebSocket. {remedy}")
 
 
 def _headers_with(key: str, request: web.Request) -> CIMultiDict[str]:

@@ -16,6 +16,7 @@ from haltwire.runtime.mcp.pipes import EXIT_S
 from haltwire.runtime.refusals import shutting_down
 from haltwire.server.guard import IS_CONTROL
 from haltwire.server.mcp.wrapping import Wrapping
+from haltwire.server.sockets import no_upgrade
 from haltwire.wire.gate import Refusal
 from haltwire.wire.wrapping import PATH, Frame, Wrapped
 
@@ -38,7 +39,7 @@ class WrapperSockets:
         governor.check_capacity(len(self._open))
         socket = web.WebSocketResponse(compress=False, max_msg_size=MAX_REPLY_BYTES + 3)
         if not socket.can_prepare(request):
-            raise Refused("bad_request", "This route speaks WebSocket. Use `haltwire mcp`.")
+            raise no_upgrade()
         await socket.prepare(request)
         self._open.add(wrapper := _Wrapper(socket))
         try:
