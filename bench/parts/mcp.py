@@ -45,14 +45,17 @@ async def measure(lab: Lab) -> None:
     targets[f"{SQLITE}, redacting"] = lab.haltwire()
     gateways = {"direct": lab.direct, "Bare relay": await lab.start(Bare())}
     stdio = {"direct": await _over_stdio(lab, {}, *_SERVER)}
+    afar = dict(stdio)
     for name, target in targets.items():
         policy = _REDACTING if name.endswith("redacting") else {}
         gateways[name] = await lab.start(target.with_files({"mcpServers": servers, **policy}))
         env = target.with_files(policy).environment(lab.home(), mock)
         stdio[name] = await _over_stdio(lab, env, *_WRAPPER, *_SERVER)
+        afar[name] = await _through(lab, gateways[name])
     for form, path in _FORMS.items():
         await _compare(lab, form, {n: _over_http(lab, each, path) for n, each in gateways.items()})
     await _compare(lab, "stdio", stdio)
+    await _compare(lab, "stdio through a daemon", afar)
 
 
 async def _compare(lab: Lab, form: str, ways: dict[str, Way]) -> None:
@@ -81,6 +84,12 @@ def _turn(way: Way, lines: int, pause_s: float) -> Turn:
 
 def _over_http(lab: Lab, gateway: Gateway, path: str) -> Way:
     return partial(lab.client(gateway).fetch, "POST", path), gateway.server.cpu_seconds
+
+
+async def _through(lab: Lab, daemon: Gateway) -> Way:
+    """Its CPU is that of both."""
+    ask, cpu = await _over_stdio(lab, {"HALTWIRE_URL": daemon.server.url}, *_WRAPPER, *_SERVER)
+    return ask, lambda: cpu() + daemon.server.cpu_seconds()
 
 
 async def _over_stdio(lab: Lab, env: dict[str, str], *command: str) -> Way:
