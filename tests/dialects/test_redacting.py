@@ -139,7 +139,9 @@ def test_an_mcp_result_keeps_its_media_and_half_an_emoji():
 
 
 @pytest.mark.parametrize(
-    "around", [b'"%b', b'{"%b":', b'"%b\xff"', b"[" * 5000 + b'"%b"' + b"]" * 5000], ids=len
+    "around",
+    [b'"%b', b'{"%b":', b'"%b\xff"', b'"\xff%.0b"', b"[" * 5000 + b'"%b"' + b"]" * 5000],
+    ids=len,
 )
 def test_a_body_that_cannot_be_read_is_refused(around):
     body = around % MASKED.encode()

@@ -90,16 +90,21 @@ def test_plain_words_and_code_are_passed_over():
 @pytest.mark.parametrize(
     ("pattern", "decoded"),
     [
-        (r"^E\d$", [0]),
-        (r"(?s)1.*2", []),
+        (r"(?i)\be-?[0-9]\b", [0]),
+        (r"^E\d$", [0, 1]),
+        (r"E.", [0, 1]),
         (r"E[[:digit:]]", [0, 1]),
         (r"\QE1\E", [0, 1]),
     ],
 )
-def test_a_users_pattern_sifts_too_if_its_syntax_allows(pattern, decoded):
+def test_a_users_pattern_sifts_too_if_it_is_plain(pattern, decoded):
     redactor = Redactor([Detector("email"), Detector("staff", pattern)])
 
     assert redactor.worth_decoding([b'"E1"', b'"F2"']) == decoded
+
+
+def test_what_is_not_utf8_is_left_to_the_decoder():
+    assert ALL.worth_decoding(['"rené@example.com"'.encode("latin-1")]) == [0]
 
 
 def test_whatever_a_users_pattern_masks_is_worth_decoding():
@@ -156,8 +161,10 @@ def test_whatever_a_users_pattern_masks_is_worth_decoding():
         "".join(chance.choices(f"anA1 .é{ESCAPED}", k=chance.randint(1, 4))) for _ in range(150)
     ]
 
-    for _ in range(400):
-        pattern = "".join(chance.choices(syntax, k=chance.randint(1, 4)))
+    for _ in range(600):
+        pattern = "".join(
+            chance.choices([*syntax, *[r"\b", "a", r"\w"] * 9], k=chance.randint(1, 4))
+        )
         try:
             redactor = Redactor([Detector("own", pattern)])
         except ValueError:

@@ -83,11 +83,14 @@ def test_a_signal_ends_even_a_server_that_ignores_it(haltwire):
     ("arguments", "environment", "cause"),
     [
         (["--", "./absent"], {}, "'./absent' is not a command"),
+        (["--", "./script"], {}, "check its first line"),
         (["--policy", "absent", "--", *SERVER], {}, "'absent' is not known. --policy takes"),
         (["--", *SERVER], {"HALTWIRE_URL": "http://localhost:1"}, "No haltwire answers at"),
     ],
 )
-def test_what_keeps_it_from_starting_is_one_line(haltwire, arguments, environment, cause):
+def test_what_keeps_it_from_starting_is_one_line(haltwire, tmp_path, arguments, environment, cause):
+    (script := tmp_path / "script").write_text("#!/absent\n")
+    script.chmod(0o755)
     wrapper = haltwire("mcp", *arguments, **environment)
 
     output, errors = wrapper.communicate("")

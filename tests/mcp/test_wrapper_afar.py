@@ -1,6 +1,7 @@
 """`haltwire mcp` with a key and no ledger: who may use the daemon, and what ends it."""
 
 import asyncio
+import gc
 import json
 import sys
 from asyncio.subprocess import PIPE
@@ -9,6 +10,7 @@ import psutil
 import pytest
 from aiohttp import WSMsgType, web
 
+from haltwire.runtime.mcp.child import Child
 from haltwire.wire.wrapping import PATH
 from tests.mcp.peers import SERVER, call, said
 from tests.support.client import until
@@ -103,6 +105,10 @@ async def test_a_cancel_withdraws_only_its_own_clients_call(haltwire, wrap):
     assert "structuredContent" in (await one.hear())["result"]
 
 
+async def has_ended(haltwire):
+    return [run["status"] for run in (await haltwire.get("/v1/runs")).json] == ["completed"]
+
+
 async def pending(haltwire):
     return [each["id"] for each in (await haltwire.operator.get("/v1/approvals")).json]
 
@@ -142,7 +148,7 @@ async def test_so_it_is_if_the_daemon_dies(spawn, wrap):
 
     daemon.kill()
 
-    assert "it hung up" in await wrapper.complaint() and not psutil.pid_exists(pid)
+    assert "was lost" in await wrapper.complaint() and not psutil.pid_exists(pid)
 
 
 @on_sqlite
@@ -153,10 +159,7 @@ async def test_a_wrapper_that_is_killed_leaves_no_run_open_and_no_call_waiting(h
 
     wrapper.process.kill()
 
-    async def has_ended():
-        return (await haltwire.get("/v1/runs")).json[0]["status"] == "completed"
-
-    await until(has_ended)
+    await until(lambda: has_ended(haltwire))
     assert not haltwire.governor.approvals.has_waiters.is_set()
 
 
@@ -174,6 +177,61 @@ async def test_whoever_is_refused_starts_no_server(haltwire, wrap, tmp_path):
         wrapper = await wrap(haltwire.url, key, "--run", run, server=touching)
         assert cause in await wrapper.complaint()
     assert not (tmp_path / "started").exists()
+
+
+@on_sqlite
+async def test_idle_wrappers_take_no_calls_place_and_are_limited_apart(start, wrap):
+    haltwire = await start(HALTWIRE_MAX_CALLS="2")
+    wrappers = [await wrap(haltwire.url, "") for _ in range(2)]
+    await until(lambda: has_runs(haltwire, 2))
+
+    for wrapper in wrappers:
+        assert "structuredContent" in (await wrapper.ask(1, "read"))["result"]
+    assert "Close some clients" in await (await wrap(haltwire.url, "")).complaint()
+
+
+async def has_runs(haltwire, count):
+    return len((await haltwire.get("/v1/runs")).json) == count
+
+
+@on_sqlite
+async def test_a_client_that_reads_late_loses_no_answer(start, wrap):
+    haltwire = await start(HALTWIRE_DRAIN_SECONDS="5")
+    wrapper, message = await wrap(haltwire.url, ""), json.loads(call(1, "read"))
+    message["params"]["arguments"] = {"text": "words " * 40_000}
+    wrapper.process.stdout._transport.pause_reading()
+
+    for id in range(6):
+        wrapper.say(json.dumps(message | {"id": id}) + "\n")
+    wrapper.process.stdin.close()
+    await until(lambda: has_ended(haltwire))
+
+    wrapper.process.stdout._transport.resume_reading()
+    assert ["structuredContent" in (await wrapper.hear())["result"] for _ in range(6)] == [True] * 6
+
+
+@on_sqlite
+async def test_a_line_that_is_too_long_is_named_as_the_cause(haltwire, wrap):
+    endless = f"import sys; input(); sys.stdout.write('x' * {2**26 + 9}); input()"
+    wrapper = await wrap(haltwire.url, "", server=(sys.executable, "-c", endless))
+
+    assert "a message of over 64 MiB" in said(await wrapper.ask(1, "read"))
+
+
+@on_sqlite
+async def test_nothing_of_a_wrapper_is_kept_once_it_has_gone(haltwire, wrap):
+    def children():
+        gc.collect()
+        return sum(isinstance(each, Child) for each in gc.get_objects())
+
+    before, wrapper = children(), await wrap(haltwire.url, "", "--trust-hints")
+    wrapper.say(call(1, "write"))
+    await until(lambda: pending(haltwire))
+    assert children() == before + 1
+
+    await wrapper.process.communicate(b"")
+
+    await until(lambda: children() == before, seconds=10)
 
 
 async def test_a_redirect_is_not_followed(upstream, wrap):

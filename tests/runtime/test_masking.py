@@ -45,10 +45,11 @@ async def assert_masked_as_whole(masker, dialect, body, detectors=EMAIL):
 async def bytes_kept_after(requests):
     masker = Masker()
     tracemalloc.start()
-    for body, key in requests:
-        detectors = frozenset(map(Detector, BUILT_IN))  # Each verdict makes its own.
-        await masker.masked(Chat, body, detectors, key)
-    await asyncio.sleep(0)  # Until then, the last answer from a thread is still held.
+    with pytest.MonkeyPatch.context() as patch:  # A thread holds its last result for a moment.
+        patch.setattr("haltwire.runtime.offloading.INLINE_BYTES", 2**30)
+        for body, key in requests:
+            detectors = frozenset(map(Detector, BUILT_IN))  # Each verdict makes its own.
+            await masker.masked(Chat, body, detectors, key)
     gc.collect()
     full, _ = tracemalloc.get_traced_memory()
     del masker

@@ -19,7 +19,7 @@ from haltwire.runtime.outbound import FAULTS, Outbound
 from haltwire.testing import Daemon
 from tests.support.client import Client, until
 from tests.support.databases import on_sqlite
-from tests.support.wires import CHAT, DONE, event, plain_and_streamed
+from tests.support.wires import CHAT, DONE, event
 
 OK = b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok"
 LOGIN = b"Proxy-Authorization: Basic " + b64encode(b"user:made-up")

@@ -13,22 +13,17 @@ Search = Callable[[bytes, int, int], list[Span]]
 _MEMORY_BYTES = 8 << 20
 
 
-def compiled(pattern: str, memory_bytes: int = _MEMORY_BYTES, *, one_line: bool = False) -> Any:
-    """Raises ValueError with RE2's own reason. With `one_line`, no match holds a line break."""
-    options = _options(memory_bytes)
-    options.never_nl = one_line
+def compiled(pattern: str, memory_bytes: int = _MEMORY_BYTES) -> Any:
+    """Raises ValueError with RE2's own reason."""
     try:
-        return re2.compile(pattern.encode(), options)
+        return re2.compile(pattern.encode(), _options(memory_bytes))
     except re2.error as error:
         raise ValueError(error.args[0].decode(errors="replace")) from None
 
 
-def search_for(
-    pattern: str, memory_bytes: int = _MEMORY_BYTES, *, one_line: bool = False
-) -> Search:
+def search_for(pattern: str, memory_bytes: int = _MEMORY_BYTES) -> Search:
     """Calls the binding itself: the `re`-like layer over it triples the cost of a short search."""
-    regex = compiled(pattern, memory_bytes, one_line=one_line)
-    return partial(regex._regexp.Match, re2._Anchor.UNANCHORED)
+    return partial(compiled(pattern, memory_bytes)._regexp.Match, re2._Anchor.UNANCHORED)
 
 
 def sieve_for(patterns: Iterable[str]) -> Callable[[bytes], list[int] | None]:

@@ -27,49 +27,67 @@ _ATOM = re.compile(
 """Whatever in RE2's syntax is an anchor, or could match a character that JSON escapes."""
 _NO_ATOMS = re.compile(r"\\Q|\[:\^?[a-z]+:\]")
 """The two kinds of syntax in which `_ATOM` would lose its way."""
+_OPENING = re.compile(r"(?:\(\?i\))?\\b(?![*+?{])|")
 _ANCHORS = ("^", "$", r"\A", r"\z", r"\b", r"\B")
 
 
 class Sifter:
     def __init__(self, hints: Sequence[str], patterns: Sequence[str]) -> None:
-        """`patterns` are the user's. With one that cannot be respelled, everything is suspect.
+        """`patterns` are the user's. Unless they are all plain, everything is suspect.
 
         A hint has no anchor, but for `\\b` where a match begins or after a word. Without those,
         RE2 would need hundreds of times as many states.
         """
-        self._searches = [_search([_OTHER_ESCAPES, _MEDIA, *map(_as_written, hints)])]
-        self._gives_up = any(map(_NO_ATOMS.search, patterns))
-        if patterns and not self._gives_up:
-            try:
-                self._searches.append(_search([_as_written(_loosened(p)) for p in patterns]))
-            except ValueError:  # They have grown too large.
-                self._gives_up = True
+        self._searches: list[Search] = []
+        if all(map(_is_plain, patterns)):
+            self._searches.append(_search(hints, _OTHER_ESCAPES, _MEDIA))
+            self._searches += [_search(patterns)] if patterns else []
 
     def suspects(self, documents: Sequence[bytes | Raw]) -> list[int]:
-        if self._gives_up:
+        if not (self._searches and _are_utf8(documents)):
             return list(range(len(documents)))
         found = (first_matches(search, documents) for search in self._searches)
         return sorted({index for matches in found for index, _ in matches})
 
 
-def _search(patterns: Sequence[str]) -> Search:
-    """No JSON string holds a line break, and so no search reads on into the next document."""
-    return search_for("|".join(f"(?:{each})" for each in patterns), MEMORY_BYTES, one_line=True)
+def _are_utf8(documents: Sequence[bytes | Raw]) -> bool:
+    """A letter in another encoding would break up a match, and a decoder refuses it."""
+    try:
+        for document in documents:
+            str(document, "utf-8")
+    except UnicodeDecodeError:
+        return False
+    return True
 
 
-def _loosened(pattern: str) -> str:
-    """With no anchor but an opening `\\b`."""
-    opening = r"\b" if re.match(r"\\b[^*+?{]", pattern) else ""
-    return opening + _ATOM.sub(lambda atom: "(?:)" if atom[0] in _ANCHORS else atom[0], pattern)
+def _is_plain(pattern: str) -> bool:
+    """Whether JSON writes all that it matches as it is, and it has no anchor but `\\b` at its ends.
+
+    Any other would have to be loosened, which can make it a thousand times slower.
+    """
+    if _NO_ATOMS.search(pattern):
+        return False
+    atoms = _ATOM.finditer(rest := _OPENING.sub("", pattern, count=1))
+    return not any(
+        atom[0] in _ANCHORS or _escapes_for(atom[0])
+        for atom in atoms
+        if (atom[0], atom.end()) != (r"\b", len(rest))
+    )
 
 
-def _as_written(pattern: str) -> str:
-    return _ATOM.sub(lambda atom: _or_escaped(atom[0]), pattern)
+def _search(patterns: Sequence[str], *as_they_are: str) -> Search:
+    respelled = (f"(?:{_ATOM.sub(_or_escaped, pattern)})" for pattern in patterns)
+    return search_for("|".join([*as_they_are, *respelled]), MEMORY_BYTES)
 
 
-def _or_escaped(atom: str) -> str:
-    if atom == r"\b":
+def _or_escaped(atom: re.Match[str]) -> str:
+    if atom[0] == r"\b":
         return r"(?:\b|\\[bfnrt])"  # The `n` of `\n` is no part of the next word.
-    matches = compiled(f"(?s){atom}").fullmatch
-    letters = "".join(letter for character, letter in _ESCAPES.items() if matches(character))
-    return rf"(?:{atom}|\\+[{letters}])" if letters else atom
+    letters = _escapes_for(atom[0])
+    return rf"(?:{atom[0]}|\\+[{letters}])" if letters else atom[0]
+
+
+def _escapes_for(atom: str) -> str:
+    """What follows the backslash, for each character that it matches and JSON escapes."""
+    matches = compiled(atom).fullmatch
+    return "".join(letter for character, letter in _ESCAPES.items() if matches(character))

@@ -31,6 +31,8 @@ class Frame(bytes, Enum):
     """A line from or to the client. An empty one says that the client's input has ended."""
     SERVER = b"s"
     """The same for the server."""
+    TOO_LONG = b"l"
+    """The server's last line was, and nothing more of it follows."""
     OPEN = b"o"
     """The command's first, with a `Wrapped`."""
     NEXT = b"n"

@@ -9,7 +9,8 @@ from msgspec import json
 
 from haltwire.cli.mcp.stdio import Stdio, running
 from haltwire.cli.remote import TIMEOUT_S, Remote
-from haltwire.kernel.errors import Refused
+from haltwire.kernel.errors import Refused, SetupError
+from haltwire.runtime.mcp.links import MAX_REPLY_BYTES
 from haltwire.runtime.mcp.pipes import EXIT_S, Process
 from haltwire.wire.addresses import is_local
 from haltwire.wire.gate import Refusal
@@ -28,7 +29,10 @@ async def through_daemon(
         request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
     ) -> aiohttp.ClientResponse:
         """Even a redirect is a refusal, so that the key goes to this address alone."""
-        if (reply := await send(request)).status != 101:
+        if (reply := await send(request)).status == 404:
+            problem = f"What answers at {remote.url} is no haltwire of this version."
+            raise SetupError(f"{problem} Upgrade that daemon, or check HALTWIRE_URL.")
+        if reply.status != 101:
             raise remote.refusal(reply.status, await reply.read())
         return reply
 
@@ -47,7 +51,7 @@ async def through_daemon(
         except (aiohttp.ClientError, OSError) as error:
             raise remote.unreachable(str(error) or "it took too long") from None
         async with socket:
-            courier = _Courier(remote, socket)
+            courier = _Courier(remote.url, socket)
             await courier.send(Frame.OPEN, json.encode(wrapped))
             await courier.receive()
             async with running(command, tokens) as process:
@@ -56,12 +60,12 @@ async def through_daemon(
 
 
 class _Courier:
-    def __init__(self, remote: Remote, socket: aiohttp.ClientWebSocketResponse) -> None:
-        self._remote = remote
+    def __init__(self, url: str, socket: aiohttp.ClientWebSocketResponse) -> None:
+        self._url = url
         self._socket = socket
         self._stdio = Stdio()
         self._errands: set[asyncio.Task[None]] = set()
-        self._written: asyncio.Future[None] | None = None
+        self._unread_bytes = 0
 
     async def send(self, kind: Frame, content: bytes = b"") -> None:
         with suppress(ConnectionError):  # `receive` tells of it.
@@ -69,7 +73,10 @@ class _Courier:
 
     async def receive(self) -> tuple[bytes, bytes]:
         if (message := await self._socket.receive()).type is not aiohttp.WSMsgType.BINARY:
-            raise self._remote.unreachable("it hung up")
+            problem = (
+                f"The connection to haltwire at {self._url} was lost, so the server is stopped."
+            )
+            raise SetupError(f"{problem} Have the client start it again.")
         kind, content = message.data[:1], message.data[1:]
         if kind == Frame.END and content:
             refusal = json.decode(content, type=Refusal)
@@ -85,7 +92,7 @@ class _Courier:
             while (frame := await self.receive())[0] != Frame.END:
                 match frame:
                     case Frame.CLIENT, line:
-                        self._written = self._stdio.write(line)
+                        self._pass_on(line)
                     case Frame.SERVER, line:
                         process.write(line)
                     case Frame.NEXT, _:
@@ -93,9 +100,9 @@ class _Courier:
                     case Frame.STOP, patience_s:
                         self._start(process.stop(float(patience_s)))
                     case Frame.WARN, text:
-                        self._stdio.complain(Refused("", text.decode(errors="replace")))
-            await process.stop(EXIT_S)
+                        self._stdio.warn(text.decode(errors="replace"))
         finally:
+            await process.stop(EXIT_S)
             await self._stdio.flush()
 
     async def _ask_next(self, process: Process) -> None:
@@ -103,13 +110,23 @@ class _Courier:
             await process.drain()
         self._stdio.ask_next()
 
+    def _pass_on(self, line: bytes) -> None:
+        def count_off(_: object) -> None:
+            self._unread_bytes -= len(line)
+
+        self._unread_bytes += len(line)
+        self._stdio.write(line).add_done_callback(count_off)
+
     async def _pass_output(self, process: Process) -> None:
-        with suppress(ValueError):  # A line is too long.
+        try:
             while not self._stdio.is_closed and (line := await process.read()):
                 await self.send(Frame.SERVER, line)
-                if self._written:
-                    await self._written
-        await self.send(Frame.SERVER)
+                if self._unread_bytes > MAX_REPLY_BYTES:
+                    await self._stdio.flush()
+        except ValueError:
+            await self.send(Frame.TOO_LONG)
+        else:
+            await self.send(Frame.SERVER)
 
     def _start(self, errand: Coroutine[None, None, None]) -> None:
         self._errands.add(task := asyncio.create_task(errand))

@@ -11,14 +11,15 @@ from functools import partial
 from queue import SimpleQueue
 
 from haltwire.cli.terminal import plain
-from haltwire.kernel.errors import Refused
+from haltwire.kernel.errors import Refused, SetupError
 from haltwire.runtime.environment import PREFIXES
 from haltwire.runtime.mcp.links import MAX_REQUEST_BYTES
 from haltwire.runtime.mcp.pipes import Process
 from haltwire.runtime.tokens import OUR_PREFIXES
 from haltwire.threads import Threads
 
-LAST_READ_S = 30
+LAST_S = 5
+"""How long this process lasts after a signal, if a client, a daemon or a ledger is stuck."""
 
 
 class Stdio:
@@ -45,11 +46,13 @@ class Stdio:
         return self._writer.run(partial(self._write, line))
 
     async def flush(self) -> None:
-        """Give a slow client time to read what is left."""
-        await asyncio.wait([self._writer.run(lambda: None)], timeout=LAST_READ_S)
+        await self._writer.run(lambda: None)
 
-    def complain(self, refused: Refused) -> None:
-        print(f"haltwire: {plain(refused.message)}", file=sys.stderr)
+    def warn(self, text: str) -> None:
+        print(f"haltwire: {plain(text)}", file=sys.stderr)
+
+    def dismiss(self, why: Refused) -> None:
+        self.warn(why.message)
 
     def _read(self, take: Callable[[bytes], None], at_end: "asyncio.Future[None]") -> None:
         with suppress(RuntimeError), open(0, "rb", closefd=False) as stdin:
@@ -74,12 +77,17 @@ class Stdio:
 async def running(command: Sequence[str], tokens: Sequence[str]) -> AsyncIterator[Process]:
     """It gets this process's signals, and its environment less whatever is haltwire's."""
     loop = asyncio.get_running_loop()
-    process = await Process.start(command, _without_ours(os.environ, set(tokens) - {""}))
+    try:
+        process = await Process.start(command, _without_ours(os.environ, set(tokens) - {""}))
+    except OSError as error:
+        problem = f"{command[0]!r} cannot be started ({error.strerror})."
+        raise SetupError(f"{problem} If it is a script, check its first line.") from None
 
     def pass_on(number: int) -> None:
         """Our client's next step is to kill us, and the server must not be left behind."""
         process.signal(number)
         loop.call_later(1, process.signal, signal.SIGKILL)
+        loop.call_later(LAST_S, os._exit, 128 + number)
 
     for number in (signal.SIGINT, signal.SIGTERM):
         loop.add_signal_handler(number, pass_on, number)

@@ -20,11 +20,19 @@ from haltwire.dialects.mcp.streams import Event
 from haltwire.runtime.mcp.links import MAX_REPLY_BYTES, Reply, Sending, Unreachable
 from haltwire.runtime.mcp.pipes import EXIT_S, Pipes
 
-BACKLOG = 1000
-"""How many notifications are kept for a client that is not reading them."""
+BACKLOG, BACKLOG_BYTES = 1000, MAX_REPLY_BYTES
+"""How many notifications are kept for a client that is not reading them, or how many bytes."""
 SUBSCRIPTION_KEY = "io.modelcontextprotocol/subscriptionId"
 
-Mailbox = asyncio.Queue[Message | None]
+
+class Mailbox(asyncio.Queue[tuple[Message, int] | None]):
+    """Messages with their sizes, and then None if the server ends."""
+
+    size_bytes = 0
+
+    def deliver(self, message: Message, size_bytes: int) -> None:
+        self.size_bytes += size_bytes
+        self.put_nowait((message, size_bytes))
 
 
 @dataclass
@@ -91,11 +99,13 @@ class Child:
 
     async def _events(self, mailbox: Mailbox | None) -> AsyncIterator[Event]:
         while mailbox:
-            if (message := await mailbox.get()) is None:
+            if (mail := await mailbox.get()) is None:
                 mailbox.put_nowait(None)
                 if mailbox is self._standing:
                     return
                 raise Unreachable(self._fault)
+            message, size_bytes = mail
+            mailbox.size_bytes -= size_bytes
             yield Event.of(message)
             if message.is_response:
                 return
@@ -104,23 +114,31 @@ class Child:
         try:
             while line := await self._pipes.read():
                 if message := messages.read_reply(line):
-                    self._deliver(message)
+                    self._deliver(message, len(line))
         except ValueError:
             self._fault = f"sent a message of over {MAX_REPLY_BYTES >> 20} MiB"
         finally:
-            for mailbox in (self._standing, *(asked.mailbox for asked in self._asked.values())):
+            for mailbox in self._mailboxes():
                 mailbox.put_nowait(None)
 
-    def _deliver(self, message: Message) -> None:
+    def _deliver(self, message: Message, size_bytes: int) -> None:
         if message.is_response:
             if asked := self._asked.pop(message.id, None):
                 self.has_served |= message.result is not None
                 result = message.result
                 if result and SUBSCRIPTION_KEY in messages.members(result.get("_meta")):
                     result = _with_meta(result, SUBSCRIPTION_KEY, raw_of(asked.message.id))
-                asked.mailbox.put_nowait(replace(message, id=asked.message.id, result=result))
-        elif (mailbox := self._mailbox_for(message)) and mailbox.qsize() < BACKLOG:
-            mailbox.put_nowait(message)
+                answer = replace(message, id=asked.message.id, result=result)
+                asked.mailbox.deliver(answer, size_bytes)
+        elif (mailbox := self._mailbox_for(message)) and self._has_room(mailbox):
+            mailbox.deliver(message, size_bytes)
+
+    def _mailboxes(self) -> list[Mailbox]:
+        return [self._standing, *(asked.mailbox for asked in self._asked.values())]
+
+    def _has_room(self, mailbox: Mailbox) -> bool:
+        kept_bytes = sum(each.size_bytes for each in self._mailboxes())
+        return mailbox.qsize() < BACKLOG and kept_bytes < BACKLOG_BYTES
 
     def _mailbox_for(self, message: Message) -> Mailbox | None:
         """It puts the client's own names back into the message."""

@@ -63,20 +63,23 @@ class Exchange:
             await visit.identify()
         visit.run_id = await governor.run_meant(visit.visitor.caller, self._client.named_run)
         sending = await self._address(body)
+        stands_by = sending.verb == "GET" and bool(visit.connection)
         if message.method == CANCELLED:
             await visit.withdraw(message.param("requestId"))
-        elif message.is_request or sending.verb == "GET":
-            governor.check_capacity(len(watch.lives))
+        elif message.is_request or (sending.verb == "GET" and not stands_by):
+            governor.check_capacity(len(watch.lives) - watch.standing_by)
         if message.is_request:
             if (name := visit.request_name(message.id)) not in watch.lives:
                 live.name = name
             elif visit.session:
                 raise Invalid("A request with this `id` is still open. Give each one its own.")
         watch.lives[live.name] = live
+        watch.standing_by += stands_by
         try:
             await self._answer(sending)
         finally:
             del watch.lives[live.name]
+            watch.standing_by -= stands_by
 
     async def _answer(self, sending: Sending) -> None:
         visit, message = self._visit, sending.message

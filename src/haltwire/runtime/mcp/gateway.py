@@ -26,6 +26,8 @@ class Gateway:
         self.seals = Seals(governor.settings)
         self.hints = Hints()
         self.watch = Watch(governor.store, governor.settings.silence_s)
+        self.wrapped_bytes = 0
+        """In the open requests of `haltwire mcp`."""
         self._errands: set[asyncio.Future[object]] = set()
         governor.policy_watch.listeners.append(self.servers.reload)
 

@@ -17,6 +17,7 @@ BELIEVED_S = 60
 ASKING_S = 10
 MAX_PAGES = 100
 REMEMBERED_NAMES = 100_000
+ENTRY_WEIGHT = 10
 
 
 class Hints:
@@ -31,15 +32,18 @@ class Hints:
             names = frozenset()
             with suppress(Unreachable, TimeoutError):
                 names = await asyncio.wait_for(_list(server, call), ASKING_S)
-                self._known.put(key, (time.monotonic() + BELIEVED_S, names), len(names) + 10)
+                self._known.put(
+                    key, (time.monotonic() + BELIEVED_S, names), len(names) + ENTRY_WEIGHT
+                )
         return names
 
     def forget(self, server: Server, sending: Sending) -> None:
-        self._known.put(_key(server, sending), (0, frozenset()))
+        if self._known.get(key := _key(server, sending)):
+            self._known.put(key, (0, frozenset()), ENTRY_WEIGHT)
 
 
 def _key(server: Server, sending: Sending) -> tuple[object, ...]:
-    return server, sending.session or sending.owner
+    return server.token, sending.session or sending.owner
 
 
 async def _list(server: Server, call: Sending) -> frozenset[str]:

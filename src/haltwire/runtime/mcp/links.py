@@ -10,6 +10,8 @@ from haltwire.dialects.mcp.messages import Invalid, Message
 from haltwire.dialects.mcp.streams import Event
 
 MAX_REQUEST_BYTES = 10 * 2**20
+MAX_BODIES_BYTES = 256 * 2**20
+"""For the requests that are open at one door."""
 MAX_REPLY_BYTES = 64 * 2**20
 """For each message."""
 

@@ -28,6 +28,8 @@ class Server:
     read_only: Collection[str] = ()
     allowlist: Globs = field(default_factory=Globs)
     trusts_hints: bool = False
+    token: object = field(default_factory=object)
+    """Stands for it in a cache, which must not keep its link alive."""
 
     def offers(self, tool: str) -> bool:
         return not self.allowlist or tool in self.allowlist

@@ -52,7 +52,7 @@ class Visit:
         self.server = server
         self.client = client
         self.visitor = visitor
-        self._connection = connection
+        self.connection = connection
         self.message = Message()
         self.session = ""
         self.run_id = ""
@@ -105,7 +105,7 @@ class Visit:
 
     def request_name(self, request_id: object) -> str:
         return self.name_for(
-            "request", (self.session or self._connection or self.run_id, request_id)
+            "request", (self.session or self.connection or self.run_id, request_id)
         )
 
     def case(self) -> Case:

@@ -37,6 +37,8 @@ class Watch:
         self._signals = -1
         self._has_calls = asyncio.Event()
         self.lives: dict[Hashable, Live] = {}
+        self.standing_by = 0
+        """How many of those only listen for a `haltwire mcp`, and take no call's place."""
 
     def tie(self, live: Live, run_id: str) -> None:
         live.run_id = run_id

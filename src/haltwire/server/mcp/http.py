@@ -11,15 +11,14 @@ from haltwire.dialects.mcp.streams import Event
 from haltwire.runtime.access import AGENTS
 from haltwire.runtime.mcp.exchange import Exchange
 from haltwire.runtime.mcp.gateway import Gateway
-from haltwire.runtime.mcp.links import MAX_REQUEST_BYTES
+from haltwire.runtime.mcp.links import MAX_BODIES_BYTES, MAX_REQUEST_BYTES
 from haltwire.runtime.mcp.visit import Visit
-from haltwire.server.bodies import MIB, Bodies
+from haltwire.server.bodies import Bodies
 from haltwire.server.guard import IS_CONTROL, named_run
 from haltwire.server.streams import is_connected, new_stream
 from haltwire.server.whole import Whole
 
 STREAM = "text/event-stream"
-MAX_BODIES_BYTES = 256 * MIB
 
 
 class McpRoutes:

@@ -24,9 +24,11 @@ OPENING_S = 10
 
 
 class WrapperSockets:
+    """An idle one takes no call's place, so they have a count of their own, with the same limit."""
+
     def __init__(self, gateway: Gateway) -> None:
         self._gateway = gateway
-        self._open: set[_Wrapper] = set()
+        self._open: set[_Session] = set()
 
     def mount(self, app: web.Application) -> None:
         app.router.add_get(PATH, self._serve)
@@ -36,85 +38,56 @@ class WrapperSockets:
         request[IS_CONTROL] = True
         governor = self._gateway.governor
         await governor.access.identify(request.headers, AGENTS)
-        governor.check_capacity(len(self._open))
+        if governor.closing:
+            raise shutting_down()
+        if (count := len(self._open)) >= governor.settings.max_calls:
+            problem = f"haltwire has {count} of `haltwire mcp` connected, which is all it takes."
+            raise Refused("overloaded", f"{problem} Close some clients.")
         socket = web.WebSocketResponse(compress=False, max_msg_size=MAX_REPLY_BYTES + 3)
         if not socket.can_prepare(request):
             raise no_upgrade()
         await socket.prepare(request)
-        self._open.add(wrapper := _Wrapper(socket))
+        self._open.add(session := _Session(socket))
         try:
-            wrapped = await wrapper.opening()
-            async with Wrapping.opened(self._gateway, wrapped, request.headers) as wrapping:
-                await wrapping.serve(wrapper, _Server(wrapper))
-            wrapper.end()
+            await session.serve(self._gateway, request)
         except Refused as refused:
-            wrapper.end(refused)
+            session.end(refused)
         finally:
-            self._open.remove(wrapper)
-            await wrapper.close()
+            self._open.remove(session)
+            await session.close()
         return socket
 
     async def _hang_up(self, _: web.Application) -> None:
-        for wrapper in self._open:
-            wrapper.end(shutting_down())
+        for session in self._open:
+            session.end(shutting_down())
 
 
-class _Wrapper:
-    """The client's side, and the socket that both sides share."""
+class _Session:
+    """Frames in and out, for the two sides that share the socket."""
 
     def __init__(self, socket: web.WebSocketResponse) -> None:
         self.is_closed = False
-        self.servers_lines: asyncio.Queue[bytes] = asyncio.Queue()
-        self.server_ended = asyncio.Event()
         self._socket = socket
         self._outbox: asyncio.Queue[bytes] = asyncio.Queue()
+        self.drain = self._outbox.join
         self._tasks = [asyncio.create_task(self._send_all())]
-        self._client_ended: asyncio.Future[None] = asyncio.get_running_loop().create_future()
-        self._expects_line = False
+        self._client, self._server = _Client(self), _Server(self)
 
-    async def opening(self) -> Wrapped:
-        with suppress(TimeoutError):
-            message = await self._socket.receive(OPENING_S)
-            if message.type is WSMsgType.BINARY and message.data[:1] == Frame.OPEN:
-                try:
-                    return json.decode(message.data[1:], type=Wrapped)
-                except UNREADABLE as error:
-                    raise unreadable(error) from None
-        raise _out_of_turn()
-
-    def listen(self, take: Callable[[bytes], None]) -> "asyncio.Future[None]":
-        self._tasks.append(asyncio.create_task(self._receive_all(take)))
-        self.ask_next()
-        return self._client_ended
-
-    def ask_next(self) -> None:
-        self._expects_line = True
-        self.send(Frame.NEXT)
-
-    async def write(self, line: bytes) -> None:
-        self.send(Frame.CLIENT, line)
-        await self.drain()
-
-    def complain(self, refused: Refused) -> None:
-        if refused.code == "unauthorized":  # No later message would get an answer either.
-            self.end(refused)
-        else:
-            self.send(Frame.WARN, refused.message.encode())
+    async def serve(self, gateway: Gateway, request: web.Request) -> None:
+        async with Wrapping.opened(gateway, await self._opening(), request.headers) as wrapping:
+            self._tasks.append(asyncio.create_task(self._receive_all()))
+            await wrapping.serve(self._client, self._server)
+        self.end()
 
     def send(self, kind: Frame, content: bytes = b"") -> None:
         if not self.is_closed:
             self._outbox.put_nowait(kind + content)
 
-    async def drain(self) -> None:
-        await self._outbox.join()
-
-    def end(self, refused: Refused | None = None) -> None:
-        self.send(
-            Frame.END, json.encode(Refusal(refused.code, refused.message)) if refused else b""
-        )
+    def end(self, why: Refused | None = None) -> None:
+        self.send(Frame.END, json.encode(Refusal(why.code, why.message)) if why else b"")
         self.is_closed = True
-        self._end_client()
-        self._end_server()
+        self._client.hear(b"")
+        self._server.hear(b"")
 
     async def close(self) -> None:
         self.is_closed = True
@@ -127,6 +100,16 @@ class _Wrapper:
             self._outbox.get_nowait()
             self._outbox.task_done()
 
+    async def _opening(self) -> Wrapped:
+        with suppress(TimeoutError):
+            message = await self._socket.receive(OPENING_S)
+            if message.type is WSMsgType.BINARY and message.data[:1] == Frame.OPEN:
+                try:
+                    return json.decode(message.data[1:], type=Wrapped)
+                except UNREADABLE as error:
+                    raise unreadable(error) from None
+        raise _out_of_turn()
+
     async def _send_all(self) -> None:
         while True:
             frame = await self._outbox.get()
@@ -136,49 +119,89 @@ class _Wrapper:
             finally:
                 self._outbox.task_done()
 
-    async def _receive_all(self, take: Callable[[bytes], None]) -> None:
+    async def _receive_all(self) -> None:
         """It never waits for the client's turn, which can need an answer from the server."""
         while (message := await self._socket.receive()).type is WSMsgType.BINARY:
-            kind, line = message.data[:1], message.data[1:]
-            if self.is_closed:
-                continue
-            if kind == Frame.SERVER and not line:
-                self._end_server()
-            elif kind == Frame.SERVER and not self.server_ended.is_set():
-                self.servers_lines.put_nowait(line)
-            elif kind != Frame.CLIENT or not self._expects_line:
-                break
-            elif line:
-                self._expects_line = False
-                take(line)
-            else:
-                self._expects_line = False
-                self._end_client()
+            match message.data[:1]:
+                case Frame.SERVER:
+                    self._server.hear(message.data[1:])
+                case Frame.TOO_LONG:
+                    self._server.hear(None)
+                case Frame.CLIENT if self._client.has_turn:
+                    self._client.hear(message.data[1:])
+                case _:
+                    break
+            await self.drain()  # Whoever does not read is not heard.
         self.end(_out_of_turn())
 
-    def _end_client(self) -> None:
-        if not self._client_ended.done():
-            self._client_ended.set_result(None)
 
-    def _end_server(self) -> None:
-        self.server_ended.set()
-        self.servers_lines.put_nowait(b"")
+class _Client:
+    def __init__(self, session: _Session) -> None:
+        self.has_turn = False
+        self._session = session
+        self._take: Callable[[bytes], None]
+        self._ended: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+
+    @property
+    def is_closed(self) -> bool:
+        return self._session.is_closed
+
+    def hear(self, line: bytes) -> None:
+        self.has_turn = False
+        if self._ended.done():
+            return
+        if line:
+            self._take(line)
+        else:
+            self._ended.set_result(None)
+
+    def listen(self, take: Callable[[bytes], None]) -> "asyncio.Future[None]":
+        self._take = take
+        self.ask_next()
+        return self._ended
+
+    def ask_next(self) -> None:
+        self.has_turn = True
+        self._session.send(Frame.NEXT)
+
+    async def write(self, line: bytes) -> None:
+        self._session.send(Frame.CLIENT, line)
+        await self._session.drain()
+
+    def warn(self, text: str) -> None:
+        self._session.send(Frame.WARN, text.encode())
+
+    def dismiss(self, why: Refused) -> None:
+        self._session.end(why)
 
 
 class _Server:
-    def __init__(self, wrapper: _Wrapper) -> None:
-        self._wrapper = wrapper
-        self.read = wrapper.servers_lines.get
-        self.drain = wrapper.drain
+    def __init__(self, session: _Session) -> None:
+        self.drain = session.drain
+        self._session = session
+        self._lines: asyncio.Queue[bytes | None] = asyncio.Queue()
+        self._ended = asyncio.Event()
+
+    def hear(self, line: bytes | None) -> None:
+        """None stands for one that was too long."""
+        if not self._ended.is_set():
+            self._lines.put_nowait(line)
+        if not line:
+            self._ended.set()
+
+    async def read(self) -> bytes:
+        if (line := await self._lines.get()) is None:
+            raise ValueError
+        return line
 
     def write(self, line: bytes) -> bool:
-        self._wrapper.send(Frame.SERVER, line)
-        return not self._wrapper.server_ended.is_set()
+        self._session.send(Frame.SERVER, line)
+        return not self._ended.is_set()
 
     async def stop(self, patience_s: float) -> None:
-        self._wrapper.send(Frame.STOP, json.encode(patience_s))
+        self._session.send(Frame.STOP, json.encode(patience_s))
         with suppress(TimeoutError):
-            await asyncio.wait_for(self._wrapper.server_ended.wait(), patience_s + EXIT_S)
+            await asyncio.wait_for(self._ended.wait(), patience_s + EXIT_S)
 
 
 def _out_of_turn() -> Refused:

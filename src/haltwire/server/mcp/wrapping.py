@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from typing import Protocol
 from uuid import uuid4
 
@@ -17,17 +17,20 @@ from haltwire.runtime.access import AGENTS, Visitor
 from haltwire.runtime.mcp.child import Child
 from haltwire.runtime.mcp.exchange import Exchange
 from haltwire.runtime.mcp.gateway import Gateway
-from haltwire.runtime.mcp.links import MAX_REQUEST_BYTES
+from haltwire.runtime.mcp.links import MAX_BODIES_BYTES, MAX_REQUEST_BYTES
 from haltwire.runtime.mcp.pipes import EXIT_S, Pipes
 from haltwire.runtime.mcp.servers import Server
 from haltwire.runtime.mcp.visit import Visit
 from haltwire.wire.wrapping import Wrapped
 
+RETRY_S = 1
+
 
 class Front(Protocol):
     """The client's side."""
 
-    is_closed: bool
+    @property
+    def is_closed(self) -> bool: ...
 
     def listen(self, take: Callable[[bytes], None]) -> "asyncio.Future[None]":
         """Gives each line once `ask_next` has been called for the one before, until they end."""
@@ -37,8 +40,11 @@ class Front(Protocol):
     def write(self, line: bytes) -> Awaitable[None]:
         """It does not raise if the client is gone."""
 
-    def complain(self, refused: Refused) -> None:
+    def warn(self, text: str) -> None:
         """Of a message that can have no answer."""
+
+    def dismiss(self, why: Refused) -> None:
+        """Its key is no longer valid, so no later message will get an answer either."""
 
 
 class Wrapping:
@@ -86,33 +92,59 @@ class Wrapping:
         wrapped, child = self._wrapped, Child(pipes, is_shared=False)
         server = Server(wrapped.name, child, wrapped.read_only, trusts_hints=wrapped.trusts_hints)
 
-        def take(body: bytes, verb: str = "POST") -> None:
+        def new_visit(verb: str) -> Visit:
             client = _Client(self, front, verb)
-            visit = Visit(self._gateway, server, client, self._visitor, self._connection)
-            self._visits[task := asyncio.create_task(self._exchange(front, visit, body))] = visit
+            return Visit(self._gateway, server, client, self._visitor, self._connection)
+
+        def take(body: bytes) -> None:
+            visit = new_visit("POST")
+            self._visits[task := asyncio.create_task(self._post(front, visit, body))] = visit
             task.add_done_callback(self._visits.pop)
 
-        take(b"", "GET")
+        async def stand_by() -> None:
+            """For what the server says unasked. A fault of the ledger ends that only for a time."""
+            while not (child.reading.done() or self._gateway.governor.closing):
+                with suppress(Refused):
+                    await self._exchange(front, new_visit("GET"), b"")
+                await asyncio.wait([child.reading], timeout=RETRY_S)
+
+        standing = asyncio.create_task(stand_by())
         await asyncio.wait([front.listen(take), child.reading], return_when=asyncio.FIRST_COMPLETED)
         for visit in self._visits.values():
             if visit.live.approval_id:
                 visit.live.interrupt(Outcome.SHUTDOWN)
         await child.stop(self._gateway.governor.settings.drain_s if child.is_busy else EXIT_S)
-        if self._visits:
-            await asyncio.wait(self._visits, timeout=EXIT_S)
+        await asyncio.wait([standing, *self._visits], timeout=EXIT_S)
+
+    async def _post(self, front: Front, visit: Visit, body: bytes) -> None:
+        self._gateway.wrapped_bytes += len(body)
+        try:
+            if problem := self._too_much(body):
+                await front.write(error_reply(None, INVALID_REQUEST, problem).line())
+            else:
+                await self._exchange(front, visit, body)
+        except Refused as refused:
+            front.warn(refused.message)
+        finally:
+            self._gateway.wrapped_bytes -= len(body)
+            visit.client.is_underway()
 
     async def _exchange(self, front: Front, visit: Visit, body: bytes) -> None:
         try:
-            if len(body) > MAX_REQUEST_BYTES:
-                problem = f"The message is larger than {MAX_REQUEST_BYTES >> 20} MiB. Send less."
-                await front.write(error_reply(None, INVALID_REQUEST, problem).line())
-            else:
-                await Exchange(visit).run(body)
+            await Exchange(visit).run(body)
         except Refused as refused:
-            front.complain(refused)
+            if refused.code != "unauthorized":
+                raise
+            front.dismiss(refused)
         finally:
             self._visitor = visit.visitor
-            visit.client.is_underway()
+
+    def _too_much(self, body: bytes) -> str:
+        if len(body) > MAX_REQUEST_BYTES:
+            return f"The message is larger than {MAX_REQUEST_BYTES >> 20} MiB. Send less."
+        if self._gateway.wrapped_bytes > MAX_BODIES_BYTES:
+            return "haltwire holds as many messages as it has room for. Send this one again later."
+        return ""
 
 
 class _Client:
