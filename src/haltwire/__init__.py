@@ -6,7 +6,7 @@ Its names are those of `haltwire.sdk`, which is loaded when the first of them is
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 
 if TYPE_CHECKING:
     from haltwire.sdk import *  # noqa: F403
