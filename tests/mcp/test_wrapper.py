@@ -79,6 +79,18 @@ def test_a_signal_ends_even_a_server_that_ignores_it(haltwire):
         assert wrapper.wait() == 128 + signal.SIGKILL
 
 
+def test_a_signal_ends_it_even_if_its_client_has_stopped_reading(haltwire):
+    message = json.loads(call(1, "read"))
+    message["params"]["arguments"] = {"text": "words " * 200_000}
+    with haltwire("mcp", "--read-only", "read", "--", *SERVER) as wrapper:
+        print(json.dumps(message), file=wrapper.stdin, flush=True)
+        assert wrapper.stdout.read(1) == "{"
+
+        wrapper.terminate()
+
+        assert wrapper.wait(30) == 128 + signal.SIGTERM
+
+
 @pytest.mark.parametrize(
     ("arguments", "environment", "cause"),
     [

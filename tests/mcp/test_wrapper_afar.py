@@ -234,16 +234,19 @@ async def test_nothing_of_a_wrapper_is_kept_once_it_has_gone(haltwire, wrap):
     await until(lambda: children() == before, seconds=10)
 
 
-async def test_a_redirect_is_not_followed(upstream, wrap):
-    async def redirect(request):
-        raise web.HTTPTemporaryRedirect(upstream.url)
+@pytest.mark.parametrize(
+    ("status", "cause"), [(307, "with status 307"), (404, "Upgrade that daemon")]
+)
+async def test_what_is_no_daemon_is_named_and_not_followed(upstream, wrap, status, cause):
+    async def point_elsewhere(request):
+        return web.Response(status=status, headers={"Location": upstream.url})
 
-    runner = web.ServerRunner(web.Server(redirect))
+    runner = web.ServerRunner(web.Server(point_elsewhere))
     await runner.setup()
     await web.TCPSite(runner, "127.0.0.1", 0).start()
     wrapper = await wrap("http://{}:{}".format(*runner.addresses[0]), "hw_key_made-up")
 
-    assert "with status 307" in await wrapper.complaint() and not upstream.seen
+    assert cause in await wrapper.complaint() and not upstream.seen
     await runner.cleanup()
 
 
