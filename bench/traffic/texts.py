@@ -3,6 +3,7 @@
 import argparse
 import json
 import random
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import count, cycle
@@ -67,6 +68,11 @@ def access_logs() -> Lines:
     return (f"198.51.{chance.randrange(256)}.{chance.randrange(256)} {line}" for line in logs())
 
 
+def coloured_logs() -> Lines:
+    """Two words of each line are in colour."""
+    return (re.sub("INFO|GET", "\x1b[32m\\g<0>\x1b[0m", line) for line in logs())
+
+
 def letters() -> Lines:
     """About twenty addresses to mask in 200 KB."""
     for number, line in enumerate(prose()):
@@ -85,6 +91,7 @@ TEXTS: dict[str, Callable[[], Lines]] = {
     "code": code,
     "JSON": records,
     "logs, mostly digits": logs,
+    "logs in colour": coloured_logs,
     "non-ASCII": other_scripts,
     "prose, a few addresses": letters,
     "logs, an IP on each line": access_logs,

@@ -22,7 +22,7 @@ from tests.support.guarding import (
     shell,
     waiting,
 )
-from tests.support.wires import CHAT, RESPONSES, every_wire, plain_and_streamed
+from tests.support.wires import CHAT, MESSAGES, RESPONSES, every_wire, plain_and_streamed
 
 pytestmark = on_sqlite
 
@@ -60,6 +60,17 @@ async def test_a_blocked_result_is_withheld_on_every_turn_and_recorded_once(
     assert "notes" not in str(verdict)
 
 
+@pytest.mark.parametrize("field", ["title", "context"])
+async def test_what_a_document_is_labelled_with_is_part_of_the_result(haltwire, provider, field):
+    await govern(haltwire, rule("block", **PRIVATE))
+    source = {"type": "text", "media_type": "text/plain", "data": "notes"}
+    document = {"type": "document", "source": source, field: "private"}
+
+    await after(haltwire, MESSAGES, (SECRET[0], [document]))
+
+    assert list(map(results_sent, provider.calls)) == [[WITHHELD]]
+
+
 async def test_a_result_can_halt_the_run(haltwire, provider):
     await govern(haltwire, rule("halt", **PRIVATE))
 
@@ -94,13 +105,13 @@ async def test_a_persons_word_on_a_result_holds_for_later_turns(haltwire, provid
 
 async def test_a_person_is_shown_a_result_as_the_model_would_be(haltwire):
     await govern(haltwire, rule("approve", redact=["email"], **PRIVATE))
-    result = SECRET[0], "private: ann@example.com"
+    result = SECRET[0], "private: ann@example.com \x1b[1mAKIA" + "Q7ZK2LM9XW4RT8BN"
 
     call, approval = await waiting(haltwire, after(haltwire, CHAT, result))
     await decide(haltwire, approval, "deny")
     await call
 
-    assert approval["arguments"]["start"] == "private: [EMAIL]"
+    assert approval["arguments"]["start"] == "private: [EMAIL] [SECRET]"
 
 
 async def test_the_results_of_one_turn_are_asked_about_at_once(haltwire, provider):

@@ -1,6 +1,7 @@
 """What each built-in detector masks, and the code, logs and data that it must leave alone."""
 
 import json
+import re
 
 import pytest
 
@@ -22,6 +23,7 @@ MATCHES = {
         r"\u003c«ann\u0040example.com»\u003e",
         r"«jos\u00e9@example.com»",
         r"«ann\\u0040example.com»",
+        r"«ann@m\u00fcller.de» «\u0438\u0432@\u043f\u0440.\u0440\u0444» «ann@m\\u00fcller.de»",
         "+«ann@example.com»",
         "mailto:«ann@example.com»?subject=hi",
         "https://example.com/users/«ann@example.com»",
@@ -34,6 +36,7 @@ MATCHES = {
         "«4111\xa01111\xa01111\xa01111» «4111\u20131111\u20131111\u20131111»",
         "«3782 8224 6310 005», «6759 6498 2643 8453»",
         "«4111111111111111»",
+        r"«4111\u00a01111\u00a01111\u00a01111» «4111\u20131111\u20131111\u20131111»",
         "«5555-5555-5555-4444», exp 12/29",
         "«3782 822463 10005»",
         "order 5000 «4111 1111 1111 1111» 123",
@@ -105,6 +108,8 @@ MATCHES = {
         f"https://example.com/a?sv=1&sig=«{RANDOM}%3D»",
         'api_key = "«a1b2c3d4»"',
         r"{\"client_secret\": \"«a1b2c3d4»\"}",
+        r'{"password": "«correct horse 42!»", "db_pass" : "«(é\"»", "client_secret":"«a b»"}',
+        '[{"name": "DB_PASSWORD", "value": "«Hunter22»"}, {"Key":"api-key","Value":"«a1b2»"}]',
     ],
 }
 CASES = [(name, marked) for name, examples in MATCHES.items() for marked in examples]
@@ -150,6 +155,10 @@ icon@3x.avif bg@2x.PNG module@v1.2.3.zip uses: a/b@v4.x.dev x = a@b.mT + w@x.dat
 256 512 1024 | +2 345 678 901 | phone: 2027-01-02 11:50 | Contract 1.0.0.0 | hotel 123456789
 the password is incorrect; check(password=password1, x=1); docker run -u app:group12 shop
 PWD=/home/ann first_pass=result1 SORT_KEY=created_at_descending_2 ls --starting-token a1b2c3d4
+{"password": "Enter your password", "jsonwebtoken": "^9.0.0", "token": "an identifier"}
+<input type={hidden ? "password" : "text"}> {"name": "password", "value": "${PASSWORD}"}
+{"name": "next_page_token", "value": "a1b2c3d4"} {"name": "password_hint", "value": "a pet"}
+{"input_token": "NextToken", "api_key": "key", "Authorization": "Bearer " + key}
 HEADER = "-----BEGIN RSA PRIVATE KEY-----"
 https://example.com:8443/a@b/c?x=1 call_9fKq2LmXw4Rt8Bn5Vc1Hs6Jd toolu_01A09q90qw90lq917835lq9
 """.strip()
@@ -162,6 +171,37 @@ def test_a_match_is_masked_and_its_surroundings_stay(name, marked):
 
     assert ALL.text("".join(pieces)) == expected
     assert Redactor([Detector(name)]).text("".join(pieces)) == expected
+
+
+@pytest.mark.parametrize("escape", ["\x1b", r"\u001b", r"\x1b"])
+def test_colours_hide_nothing_and_stay_around_a_match(escape):
+    on, off = f"{escape}[01;31m{escape}[K", f"{escape}(B{escape}[m"
+    coloured = [marked.replace("«", on).replace("»", off) for _, marked in CASES]
+    expected = [f"{on}[{name.upper()}]{off}".join(re.split("«.*?»", each)) for name, each in CASES]
+
+    assert ALL.value(coloured) == expected
+    assert ALL.text(f"{on}ghp_{off}{RANDOM} at{escape}[9G10.2.3.4") == (
+        f"{on}[SECRET] at{escape}[9G[IP]"
+    )
+    assert ALL.worth_decoding([json.dumps(f"{on}10.2.3.4").encode()]) == [0]
+
+
+def test_what_passes_for_a_colour_hides_no_command_from_an_approver():
+    command = r"PASSWORD=\x1b[;mkswap1 /dev/sda"
+
+    assert ALL.text(command) != command == mask_secrets(command)
+
+
+@pytest.mark.parametrize(
+    "listing",
+    [
+        "env:\n  - name: DB_PASSWORD\n    value: %s\n  - name: PORT\n    value: '5432'",
+        "- name: API_TOKEN\r\n  value: '%s'\r\n- name: password\r\n  valueFrom: vault",
+        '{\n  "name": "DB_PASSWORD",\n  "value": "%s"\n}',
+    ],
+)
+def test_a_name_gives_away_the_value_on_the_next_line(listing):
+    assert ALL.text(listing % "Hunter22") == listing % "[SECRET]"
 
 
 @pytest.mark.parametrize("line", INNOCENT.splitlines())
@@ -194,6 +234,12 @@ def test_a_private_key_becomes_one_placeholder(gap):
     key = gap.join([first, *KEY_LINES, last])
 
     assert ALL.text(key) == mask_secrets(key) == gap.join([first, "[SECRET]", last])
+
+
+def test_so_does_one_whose_heading_a_search_has_coloured():
+    heading = "-----BEGIN PRIVATE \x1b[31mKEY\x1b[m-----"
+
+    assert ALL.text("\n".join([heading, *KEY_LINES])) == f"{heading}\n[SECRET]"
 
 
 def test_a_private_key_is_found_in_a_numbered_listing_that_is_cut_short():

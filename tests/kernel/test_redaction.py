@@ -1,3 +1,4 @@
+import json
 import random
 import subprocess
 import sys
@@ -93,6 +94,19 @@ def test_a_pattern_sees_each_text_alone_and_may_span_its_lines():
     ]
 
 
+@pytest.mark.parametrize("depth", [0, 1, 2])
+def test_a_pattern_sees_through_the_escapes_of_json_in_a_text(depth):
+    redactor = Redactor([Detector("own", r"\bE-\d{6}\b|Müller|𠮷田|C:\\+new")])
+
+    def written(text):
+        for _ in range(depth):
+            text = json.dumps(text)
+        return text
+
+    text = written("id:\nE-123456\t\x1b[1mE-654321 (Müller, 𠮷田) C:\\new")
+    assert redactor.text(text) == written("id:\n[OWN]\t\x1b[1m[OWN] ([OWN], [OWN]) [OWN]")
+
+
 def test_overlapping_matches_leave_no_piece_behind():
     redactor = Redactor([Detector("client", "acme|com ltd"), Detector("email")])
 
@@ -125,6 +139,7 @@ def test_a_result_is_final_and_depends_on_neither_order_nor_company():
     pieces = [
         *("a@example.com", "4111111111111111", "+14155550132", "10.1.2.3", "078-05-1120", "ABCD"),
         *("password=", "x1y2", "://u:", "Bearer ", "\\n", "\\u0040", "[EMAIL]", "2001:db8::1"),
+        *("\x1b[1m", "\x1b[G", '"password": "', "name: token\nvalue: ", "\\u0041"),
         *' \n.-@"\\é1',
     ]
     texts = ["".join(chance.choices(pieces, k=chance.randint(1, 8))) for _ in range(2000)]

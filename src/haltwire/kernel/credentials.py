@@ -90,8 +90,8 @@ _COLOUR = re.compile(rb"#[0-9a-fA-F]{6}")
 _MENTION = re.compile(rb"passw|secret|token|key|pwd|auth", re.IGNORECASE)
 _KEY_TYPE = re.compile(rb"(?:\w+\.)?[A-Z]\w*(?:Key|KeyTypes?|Token|Secret)")
 _STAND_IN = re.compile(
-    rb"(?i:none|null|true|false|string)?|\W+|\$[A-Z_]+|\$\{\w+\}|\$?\{\{[\w. ]+\}\}|<[\w -]+>"
-    rb"|(?:\w+ )?\[[A-Z_]+\]"
+    rb"(?i:none|null|true|false|string)?|[^\w\x80-\xff]+|\$[A-Z_]+|\$\{\w+\}|\$?\{\{[\w. ]+\}\}"
+    rb"|<[\w -]+>|(?:\w+ )?\[[A-Z_]+\]"
 )
 _PATH = re.compile(rb"(?:~|\.{0,2})/[\w./-]+")
 
@@ -160,6 +160,40 @@ def is_secret_value(name: bytes, value: bytes) -> bool:
     return not _PATH.fullmatch(value) or (
         is_random(value) and len(value) >= 40 and b"." not in value
     )
+
+
+_MEMBER = rf'(?i:{NAMES})" ?: ?"'
+_PAIR = rf'(?i:(?:name|key)"? ?: ?"?[\w.-]*(?:{NAMES}))'
+"""Variables and headers often come as a name and then a value, in JSON or YAML."""
+_STRING = rb'"((?:[^"\\\n]++|\\.)++)"'
+_YAML_SCALAR = rb"""'([^'\n]++)'|(?<= )([^\s"'#|>][^\s"]*+)(?=\r?\n|\Z)"""
+_MEMBERS_VALUE = re.compile(rb'" ?: ?' + _STRING)
+_PAIRS_VALUE = re.compile(rb'"?[,\r\n]\s*+"?(?i:value)"? ?: ?(?:%b|%b)' % (_STRING, _YAML_SCALAR))
+_LAST_WORD = re.compile(rb"[\w-]*\Z")
+
+
+def _member(text: bytes, start: int, _: int) -> Iterator[Span]:
+    return _named(text, text.index(b'"', start), _MEMBERS_VALUE)
+
+
+def _pair(text: bytes, _: int, end: int) -> Iterator[Span]:
+    return _named(text, end, _PAIRS_VALUE)
+
+
+def _named(text: bytes, name_end: int, following: re.Pattern[bytes]) -> Iterator[Span]:
+    """Data that a tool gives as text. A value may hold anything, but the text may be a program."""
+    if not (found := following.match(text, name_end)):
+        return
+    lead, (start, end) = before(text, name_end, 32), found.span(found.lastindex or 0)
+    name, value = _LAST_WORD.findall(lead)[0], text[start:end]
+    is_choice = lead.removesuffix(name).endswith(b'? "')
+    if is_choice or _names_a_variable(value) or (b" " in value and _MENTION.search(value)):
+        return
+    is_likely = _PASSWORD_NAME.search(name) or (
+        _could_be_secret(name, value) and not _REFERENCE.match(value.strip())
+    )
+    if is_likely and names_a_secret(name) and is_secret_value(name, value):
+        yield start, end
 
 
 _LONG = r"[\w+/=%:-]{16,}"
@@ -236,7 +270,9 @@ SECRETS = (
     Shape(_WEBHOOK, _webhook),
     Shape(_URL_PASSWORD, _url_password),
     Shape(_ASSIGNMENT, _assignment),
+    Shape(_MEMBER, _member),
+    Shape(_PAIR, _pair),
     Shape(_INTRODUCED, _introduced),
     Shape(_HINTED, _hinted),
-    Shape(_PRIVATE_KEY, _private_key, hint="PRIVATE KEY", spans_lines=True),
+    Shape(_PRIVATE_KEY, _private_key, hint="PRIVATE KEY", spans_lines=True, cue=b"-----"),
 )

@@ -58,5 +58,5 @@ def _quoted(text: bytes, start: int, end: int) -> Iterator[Span]:
             yield found.span(2)
 
 
-QUOTED_ASSIGNMENTS = Shape(_OPENING, _quoted, hint="='", spans_lines=True)
+QUOTED_ASSIGNMENTS = Shape(_OPENING, _quoted, hint="='", spans_lines=True, cue=b"='")
 """Those that open a command. Later on, a quote may close another, or `ssh` or `eval` strip it."""

@@ -39,12 +39,13 @@ def _digits(text: bytes) -> bytes:
 _LETTER = r"A-Za-z\x{C0}-\x{52F}"
 _ESCAPED_LETTER = r"\\u0(?:0[c-fC-F]|[1-4][0-9a-fA-F])[0-9a-fA-F]"
 _WORD = rf"(?:[{_LETTER}0-9_]|{_ESCAPED_LETTER})+"
+_IN_DOMAIN = rf"(?:[{_LETTER}0-9]|\\?{_ESCAPED_LETTER})"
 _EMAIL = (
     rf"(?:{ESCAPE})?{_WORD}(?:(?:[.%+-]+|'){_WORD})*[+-]?"
-    rf"(?:@|%40)(?:[{_LETTER}0-9][{_LETTER}0-9-]*\.)+"
-    r"(?:xn--[a-z0-9]+|[A-Za-z]{2,}|[\x{400}-\x{4FF}]{2,})"
+    rf"(?:@|%40)(?:{_IN_DOMAIN}(?:{_IN_DOMAIN}|-)*\.)+"
+    r"(?:xn--[a-z0-9]+|[A-Za-z]{2,}|(?:[\x{400}-\x{4FF}]|\\\\?u04[0-9a-fA-F]{2}){2,})"
 )
-_EMAIL_HINT = rf"[{_LETTER}0-9_+-](?:@|%40)[{_LETTER}0-9-]+\.[{_LETTER}0-9]"
+_EMAIL_HINT = rf"[{_LETTER}0-9_+-](?:@|%40)[{_LETTER}0-9\\-]+\.[{_LETTER}0-9\\]"
 _LEADING_ESCAPE = re.compile(rf"(?!{_ESCAPED_LETTER})(?:{ESCAPE})".encode())
 _SURELY_MAIL = re.compile(rb"\.(?:com|org|net|edu|gov|co)(?:\.[a-z]{2})?\Z")
 _CODE = re.compile(

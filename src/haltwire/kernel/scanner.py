@@ -12,6 +12,7 @@ from functools import cached_property
 from msgspec import Struct
 
 from haltwire.kernel.credentials import NAMES, SECRETS, is_secret_value, names_a_secret
+from haltwire.kernel.disguises import ANY_ESCAPE, NEEDLESS_ESCAPE, TERMINAL_CODE, Disguise
 from haltwire.kernel.legibility import QUOTED_ASSIGNMENTS, legible
 from haltwire.kernel.patterns import Span, compiled, search_for
 from haltwire.kernel.personal import LABELS, PERSONAL
@@ -52,14 +53,19 @@ class Scanner:
         self._knows_names = ("secret", "") in chosen
         by_line = [each for each in shapes if not each[1].spans_lines]
         by_text = [each for each in shapes if each[1].spans_lines]
-        self._by_line, self._by_text = Shapes(by_line), Shapes(by_text)
-        self._cues = {shape.hint.encode() for _, shape in by_text}
+        unhinted = [each for each in by_text if not each[1].hint]
+        # To a shell, the `;` in what passes for a terminal's code ends a command.
+        codes = [] if for_approver else [TERMINAL_CODE]
+        disguise = Disguise(NEEDLESS_ESCAPE, *codes)
+        self._by_line, self._by_text = Shapes(by_line, disguise), Shapes(by_text, disguise)
+        self._unescaped = Shapes(unhinted, Disguise(*codes, ANY_ESCAPE))
+        self._cues = {shape.cue for _, shape in by_text}
         hints = [shape.hint or shape.pattern for _, shape in by_line]
         hints += (shape.hint for _, shape in by_text if shape.hint)
-        self._scout = Scout(hints)
+        self._scout = Scout(hints, disguise.pattern)
         self._telling_key = search_for(rf"(?m){_TELLING}$")
-        self._hints = hints
-        self._unhinted = [shape.pattern for _, shape in by_text if not shape.hint]
+        self._hints = [*hints, *codes]
+        self._unhinted = [shape.pattern for _, shape in unhinted]
         self._labels = {name: _label(name) for name in (*BUILT_IN, *dict(chosen))}
         self._any_label = re.compile(b"|".join(map(re.escape, self._labels.values())))
 
@@ -134,7 +140,10 @@ class Scanner:
         return changed
 
     def _across_lines(self, data: bytes) -> list[Finding]:
-        if not (findings := self._by_text.find(data)):
+        findings = self._by_text.find(data)
+        if self._unhinted and b"\\" in data:  # A user's pattern knows nothing of escapes.
+            findings += self._unescaped.find(data)
+        if not findings:
             return findings
         # A pattern like `[A-Z]+` would match the placeholders themselves.
         blanked = self._any_label.sub(lambda label: b"\xff" * len(label[0]), data)

@@ -7,7 +7,6 @@ from itertools import accumulate
 from msgspec import Raw
 
 from haltwire.kernel.patterns import Search, Span, search_for
-from haltwire.kernel.shapes import DISGUISE
 
 MEMORY_BYTES = 24 << 20
 """Taken as needed. With too little, RE2 drops its states and builds them again."""
@@ -19,9 +18,9 @@ _SEAMS = (b'","', b'", ')
 
 
 class Scout:
-    def __init__(self, hints: Iterable[str]) -> None:
-        self.search = search_for("|".join([DISGUISE, *hints]), MEMORY_BYTES)
-        self._disguise = search_for(DISGUISE)
+    def __init__(self, hints: Iterable[str], disguise: str) -> None:
+        self.search = search_for("|".join([disguise, *hints]), MEMORY_BYTES)
+        self._disguise = search_for(disguise)
         self._seam = search_for(b"|".join(_SEAMS).decode())
 
     def suspects(self, text: bytes, first_match: int) -> list[Span]:

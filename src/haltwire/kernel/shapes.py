@@ -3,13 +3,13 @@
 Everything here works on UTF-8 bytes, which RE2 reads without translating offsets.
 """
 
-import re
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from itertools import accumulate
 
 from msgspec import Struct
 
+from haltwire.kernel.disguises import Disguise
 from haltwire.kernel.patterns import Search, Span, search_for, sieve_for
 
 Finding = tuple[int, int, str]
@@ -23,10 +23,7 @@ A piece that holds a disguise is a whole line at least, since its checks see not
 ESCAPE = r"\\[nrt]|\\u[0-9a-fA-F]{4}"
 START = rf"(?:{ESCAPE}|\b)"
 """Where a word begins. In source code and JSON, the `n` of `\\n` is not part of the next word."""
-DISGUISE = r"\\\\{0,3}(?:/|u00(?:2[0bBdDeEfF]|3[0-9aAdD]|[46][0-9a-fA-F]|[57][0-9aA]|5[fF]))"
-"""A JSON escape, in a string or in a string within one, for a character that a match can hold."""
 
-_DISGUISE = re.compile(DISGUISE.encode())
 _BACKSLASH = ord("\\")
 _FREE_SEARCHES = 64
 _LOOKAHEAD_BYTES = 4096
@@ -44,8 +41,10 @@ class Shape(Struct, frozen=True):
     """A simpler pattern that every match holds. RE2 builds its states as it meets new text, and
     one pattern that starts at every word multiplies those of all the others."""
     spans_lines: bool = False
-    """If so, the hint is a literal, and with none every text is searched. If not, no match may
-    reach over a line break, nor from one JSON string to the next."""
+    """If not, no match may reach over a line break, nor from one JSON string to the next."""
+    cue: bytes = b""
+    """For one that spans lines: what the line with its hint holds, even if the hint is disguised.
+    With neither, every text is searched."""
     overlaps: bool = False
     """Whether a true match can begin inside a false one. Only for patterns of bounded length."""
 
@@ -53,10 +52,11 @@ class Shape(Struct, frozen=True):
 class Shapes:
     """Named shapes that are looked for together. One pass tells which are worth a search."""
 
-    def __init__(self, shapes: Iterable[tuple[str, Shape]]) -> None:
+    def __init__(self, shapes: Iterable[tuple[str, Shape]], disguise: Disguise) -> None:
+        self._disguise = disguise
         self._shapes = [(name, shape, search_for(shape.pattern)) for name, shape in shapes]
         hints = [shape.hint or shape.pattern for _, shape, _ in self._shapes]
-        self._sieve = sieve_for([DISGUISE, *hints])
+        self._sieve = sieve_for([disguise.pattern, *hints])
 
     def find(self, text: bytes) -> list[Finding]:
         findings: list[Finding] = []
@@ -73,7 +73,7 @@ class Shapes:
     def _find_together(self, pieces: Sequence[Piece], joined: bytes) -> None:
         present = self._sieve(joined)
         if present and 0 in present:
-            pieces = list(map(_undisguised, pieces))
+            pieces = [_undisguised(piece, self._disguise) for piece in pieces]
             present = self._sieve(joined := _joined(pieces))
         if present:
             starts = [0, *accumulate([end - start + 1 for _, start, end, _ in pieces])]
@@ -115,24 +115,18 @@ def _find(
             position = end
 
 
-def _undisguised(piece: Piece) -> Piece:
-    """With its needless escapes decoded. Findings are reported where they lie in the original."""
+def _undisguised(piece: Piece, disguise: Disguise) -> Piece:
+    """Findings are reported where they lie in the original."""
     text, start, end, report = piece
-    if not _DISGUISE.search(text, start, end):
+    plain = disguise.lifted(text[start:end])
+    if len(plain.text) == end - start:
         return piece
-    places: list[int] = []
-    saved = [0]
 
-    def decode(escape: re.Match[bytes]) -> bytes:
-        places.append(escape.start() - saved[-1])
-        saved.append(saved[-1] + len(escape[0]) - 1)
-        return b"/" if escape[0].endswith(b"/") else bytes([int(escape[0][-2:], 16)])
+    def report_as_written(found: Finding) -> None:
+        first, last = plain.as_written(found[0], found[1])
+        report((start + first, start + last, found[2]))
 
-    def place(offset: int) -> int:
-        return start + offset + saved[bisect_left(places, offset)]
-
-    plain = _DISGUISE.sub(decode, text[start:end])
-    return plain, 0, len(plain), lambda found: report((place(found[0]), place(found[1]), found[2]))
+    return plain.text, 0, len(plain.text), report_as_written
 
 
 def _nearby(search: Search) -> Search:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from msgspec import Raw, json, to_builtins
 
 from haltwire.dialects.decoding import UNREADABLE
+from haltwire.kernel.disguises import uncoloured
 from haltwire.kernel.errors import Refused
 from haltwire.kernel.redaction import Detector, mask_secrets, may_hold_secrets, redactor_for
 from haltwire.kernel.verdicts import Io
@@ -65,7 +66,7 @@ def shown_io(io: Io) -> dict[str, str]:
 
 def shown_result(result: str, redact: frozenset[Detector]) -> dict[str, object]:
     """Its start as the model would read it, likewise masked before it is cut."""
-    start: str = mask_secrets(result[: 2 * EXCERPT_CHARACTERS])
+    start: str = mask_secrets(uncoloured(result[: 2 * EXCERPT_CHARACTERS]))
     if redact:
         start = redactor_for(redact).text(start)
     return {"characters": len(result), "start": start[:EXCERPT_CHARACTERS]}

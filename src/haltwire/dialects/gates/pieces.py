@@ -14,6 +14,8 @@ from haltwire.dialects.messages import Messages
 from haltwire.dialects.responses import Responses
 
 _OPEN, _CLOSE = "<system-reminder>", "</system-reminder>"
+_TEXT_FIELDS = ("context", "title", "stderr", "stdout", "content", "source", "text")
+"""Last first."""
 
 
 class Speaker(Enum):
@@ -95,7 +97,7 @@ def text_in(content: object) -> str:
         elif isinstance(part, list):
             pending += reversed(part)
         elif isinstance(part, dict):
-            pending += map(part.get, ("stderr", "stdout", "content", "source", "text"))
+            pending += map(part.get, _TEXT_FIELDS)
             if part.get("type") == "text":
                 pending.append(part.get("data"))
     return "\n".join(filter(None, texts))
