@@ -8,7 +8,7 @@ import pytest
 from haltwire.testing import Reply, ToolCall
 from tests.mcp.peers import PARROT, STATELESS, Agent
 from tests.support.databases import on_sqlite
-from tests.support.guarding import decide, pending
+from tests.support.guarding import decide, govern, pending, rule
 from tests.support.wires import CHAT
 
 CANDIDATE = """schemaVersion: 1
@@ -150,6 +150,39 @@ async def test_a_call_that_cannot_be_masked_is_blocked_here_too(haltwire, dry_ru
     same = json.dumps({"schemaVersion": 1, "policies": [{"name": "default", "rules": [hide]}]})
 
     assert changes(dry_run(same, "--json")) == [("mail", "allow", "block", "hide")]
+
+
+def default(*rules, **fields):
+    policy = {"name": "default", "rules": rules, **fields}
+    return json.dumps({"schemaVersion": 1, "policies": [policy]})
+
+
+async def test_a_verdict_that_hangs_on_a_masked_secret_is_no_sure_change(haltwire, dry_run):
+    no_prod = rule("block", tool="gh", when='args.token.startsWith("prod")')
+    await govern(haltwire, no_prod)
+    calls = [("gh", {"token": f"{s}-Zx9Qw3Er7Ty1Ui5Op2As", "repo": s}) for s in ("prod", "test")]
+    await act(haltwire, await haltwire.new_run(), calls)
+
+    same = json.loads(dry_run(default(no_prod), "--json"))
+
+    assert same["changes"] == []
+    assert [(row["was"], row["wouldBe"], row["rule"]) for row in same["unknown"]] == [
+        (was, "unknown", "block-rule") for was in ("block", "allow")
+    ]
+    assert "Changes: 0. Unknown: 2." in dry_run(default(no_prod))
+    by_repo = rule("halt", tool="gh", when='args.repo == "test"')
+    assert changes(dry_run(default(no_prod, by_repo), "--json")) == [
+        ("gh", "allow", "halt", "halt-rule")
+    ]
+
+
+async def test_a_freed_call_names_no_rule_that_would_mask_nothing(haltwire, dry_run):
+    await govern(haltwire, rule("block", tool="look"))
+    await act(haltwire, await haltwire.new_run(), [("look", {"for": "socks"})])
+
+    laxer = default(rule("redact", tool="look", redact=["email"]))
+
+    assert changes(dry_run(laxer, "--json")) == [("look", "block", "allow", "")]
 
 
 @on_sqlite

@@ -106,16 +106,17 @@ def schema() -> None:
 
 
 def _print_findings(findings: "Findings") -> None:
-    if findings.changes:
+    if listed := [*findings.changes, *findings.unknown]:
         columns = ("RUN", ">STEP", "ACTION", "WAS", "WOULD BE", "RULE", "REASON")
         rows = (
             (c.run_id, str(c.step_index), c.action, c.was, c.would_be, _rule(c), c.reason)
-            for c in findings.changes
+            for c in listed
         )
         print_table(columns, rows, ("REASON", ">STEP"))
     print(
         f"Runs: {findings.runs:,}, of which {findings.runs_under_the_file:,} would be under the "
         f"file. Tool calls: {findings.tool_calls:,}. Changes: {len(findings.changes):,}."
+        + (f" Unknown: {len(findings.unknown):,}." if findings.unknown else "")
     )
     if findings.runs and not findings.runs_under_the_file:
         print("To try a bundle on runs that do not name it, add --bundle NAME.")

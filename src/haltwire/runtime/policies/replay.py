@@ -4,18 +4,18 @@ import heapq
 from collections.abc import Iterator
 
 from msgspec import Struct, json
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from haltwire.kernel.accounts import MICROS_PER_SECOND, NO_LIMITS, Halt, Run
 from haltwire.kernel.callers import OPERATOR, Caller
 from haltwire.kernel.conduct import CallStatus, Conduct, ToolCall, situation_of
 from haltwire.kernel.errors import Refused
 from haltwire.kernel.events import LEDGER_KINDS, Event, Kind
-from haltwire.kernel.lifecycle import DAY_RUN_PREFIX
 from haltwire.kernel.policy import SERVER_ALLOWLIST, judge, without_masking
 from haltwire.kernel.redaction import redactor_for
 from haltwire.kernel.registry import InForce
-from haltwire.kernel.standing import family_of
+from haltwire.kernel.rules import Rule
+from haltwire.kernel.standing import DAY_RUN_PREFIX, family_of
 from haltwire.kernel.verdicts import Action, Door, Effect, Io, Stage, Verdict
 from haltwire.runtime.policies.candidate import Candidate
 from haltwire.runtime.tool_calls import standing_events
@@ -28,6 +28,7 @@ _REPLAYED = (
     *(Kind.TOOL_CALL, Kind.VERDICT, Kind.APPROVAL_ASKED),
 )
 _ON_RECORD = (Stage.CALL, Stage.IO)
+_MASK = b"[SECRET]"
 
 
 class Change(Struct, rename="camel"):
@@ -47,6 +48,8 @@ class Findings(Struct, rename="camel"):
     runs_under_the_file: int = 0
     tool_calls: int = 0
     changes: list[Change] = []
+    unknown: list[Change] = []
+    """The calls whose verdict hangs on a value that the record has masked."""
     not_replayed: list[str] = []
 
 
@@ -145,6 +148,11 @@ class _Family:
         is_untestable = (call.policy, call.rule) in self._candidate.untested or not call.rule
         if was >= Effect.BLOCK and is_untestable and call.door:
             return Verdict(was)
+        in_doubt = self._reading_masked(run, action) if _MASK in bytes(call.arguments) else {}
+        for source, rule in in_doubt.items():
+            if rule.effect > verdict.effect or source == (verdict.policy, verdict.rule):
+                self._note_unknown(run, call, source)
+                return Verdict(was, marks=(*verdict.marks, *call.marks))
         if call.door and not Door(call.door).can_mask_calls:
             if was is Effect.BLOCK and verdict.redact and verdict.rule == call.rule:
                 return Verdict(was)  # What it was blocked for may be masked in the record.
@@ -152,11 +160,24 @@ class _Family:
         effect = verdict.effect
         if effect is Effect.REDACT and not redactor_for(verdict.redact).changed([action.arguments]):
             effect = was if was < Effect.APPROVE else Effect.ALLOW  # It would mask nothing.
+            verdict = Verdict(effect, marks=verdict.marks)
         if call.again and effect is Effect.APPROVE and was is Effect.ALLOW and call.rule:
             effect = was  # A person had said yes in the proxy.
         if effect is not was:
             self._note(run, call.step, call.tool, was, replace(verdict, effect=effect))
         return verdict
+
+    def _reading_masked(self, run: Run, action: Action) -> dict[tuple[str, str], Rule]:
+        """By bundle and name, the enforced rules that read a field with a mask in it."""
+        fields = asdict(action.io) if action.stage is Stage.IO else action.arguments
+        masked = {"", *(name for name, value in fields.items() if _MASK in json.encode(value))}
+        reads = {(variable, name) for variable in ("args", "io") for name in masked}
+        return {
+            (bundle.name, rule.name): rule
+            for bundle in self._rules[run.id].bundles
+            for rule in bundle.rules[action.stage].about(action.tool)
+            if not bundle.watching and rule.condition and rule.condition.reads & reads
+        }
 
     def _action(self, call: ToolCall) -> Action:
         if call.stage is Stage.IO:
@@ -222,6 +243,12 @@ class _Family:
             effects = was.name.lower(), verdict.effect.name.lower()
             source = verdict.policy, verdict.rule, verdict.reason
             self._findings.changes.append(Change(run.id, step, action, *effects, *source))
+
+    def _note_unknown(self, run: Run, call: ToolCall, source: tuple[str, str]) -> None:
+        if self._wanted.owns(run):
+            reason = "The rule reads a value in which the record has masked a secret."
+            row = Change(run.id, call.step, call.tool, call.verdict, "unknown", *source, reason)
+            self._findings.unknown.append(row)
 
 
 def _at_its_start(run: Run) -> Run:
