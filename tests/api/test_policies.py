@@ -1,7 +1,11 @@
 """Bundles: stored over the API, or loaded from the policy file."""
 
+import json
+
 import pytest
 
+from haltwire.kernel.callers import OPERATOR
+from haltwire.kernel.configuring import PutPolicy
 from haltwire.kernel.errors import SetupError
 from tests.support.client import until
 from tests.support.control import open_run
@@ -83,3 +87,37 @@ async def test_the_file_is_loaded_and_reloaded_and_a_broken_edit_changes_nothing
     file.write_text(allowing("cat"))
     await until(lambda: may_use(haltwire, run, "cat"))
     assert not await may_use(haltwire, run, "ls")
+
+
+async def test_a_rule_can_list_its_tools(start, tmp_path):
+    rules = "[{name: a, tool: [shell, 'Ba*', Bash], then: block}, {name: b, tool: rm, then: block}]"
+    (file := tmp_path / "policy.yaml").write_text(allowing("'*'") + f"    rules: {rules}")
+    haltwire = await start(HALTWIRE_POLICY_FILE=str(file))
+    run = await haltwire.new_run()
+
+    tools = ("shell", "Bash", "Batch", "rm", "ls")
+    assert [tool for tool in tools if await may_use(haltwire, run, tool)] == ["ls"]
+
+
+@pytest.mark.parametrize(
+    ("slip", "field"),
+    [
+        ({"name": "Default"}, "name"),
+        ({"toolAllowlist": ["ls", "a|b"]}, "toolAllowlist[1]"),
+        ({"redact": [{"name": "id", "pattern": "\bE-1"}]}, "redact[0].pattern"),
+        ({"rules": [{"name": "r", "tool": "ls, cat", "then": "block"}]}, "rules[0].tool"),
+        ({"rules": [{"name": "r", "when": r'tool.matches("\bls")', "then": "block"}]}, "].when"),
+    ],
+)
+async def test_a_slip_is_refused_but_one_that_is_already_stored_works_as_it_did(start, slip, field):
+    earlier, bundle = await start(), {"name": "old", "toolAllowlist": ["ls"]} | slip
+    refused = await earlier.operator.post("/v1/policies", **bundle)
+    assert refused.status == 400 and f"{field}`: " in refused.json["message"]
+
+    await earlier.governor.store.submit(PutPolicy(OPERATOR, bundle["name"], json.dumps(bundle)))
+    haltwire = await start()
+    bound, free = await open_run(haltwire, policyRef=bundle["name"]), await haltwire.new_run()
+
+    assert await may_use(haltwire, bound, "ls") and not await may_use(haltwire, bound, "cat")
+    assert await may_use(haltwire, free, "cat")
+    assert (await haltwire.call(CHAT, bound)).status == 200

@@ -313,3 +313,13 @@ async def test_an_open_page_hears_of_what_another_daemon_does(start):
             pass
         while "launch" not in await anext(too):
             pass
+
+
+async def test_a_rule_shows_each_of_its_tools(haltwire):
+    tools = {"one": "wipe", "two": ["shell", "Bash"], "all": None}
+    rules = [{"name": name, "tool": tool, "then": "block"} for name, tool in tools.items()]
+    await haltwire.operator.post("/v1/policies", name="default", rules=rules)
+
+    page = await (await Tab.of(haltwire.operator)).get("/admin/policies")
+
+    assert re.findall('<code class="tag">(.*?)</code>', page.html) == ["wipe", "shell", "Bash"]

@@ -65,6 +65,14 @@ def test_a_merge_gives_way_to_the_mappings_own_keys(read):
     assert read(HEAD + more).policies[1].budget == Budget(dollars=2, loops=9)
 
 
+def test_a_sign_that_is_spelt_out_is_no_slip(read):
+    globs = r"['a\|b', 'a[,]b', 'a\$', '[^a]', Search the web]"
+    when = r"""tool.matches(r"\ba") || tool.matches("\\ba\x08") || "a.b" in run.marks // "\b" """
+    rules = f"    rules:\n      - name: r\n        then: block\n        when: {when}"
+
+    assert read(f"{HEAD}    toolAllowlist: {globs}\n{rules}").policies[0].rules
+
+
 def test_a_file_may_hold_only_teams(read):
     assert read("schemaVersion: 1\nteams: [{name: t, dailyDollars: 5}]").teams[0].daily_dollars == 5
 
@@ -105,6 +113,25 @@ def test_a_file_may_hold_only_teams(read):
         ("rules:\n  - name: r\n    then: block\n    when:", "is blank"),
         ("rules:\n  - name: r\n    then: block\n    tool: null", "Remove it, or quote it"),
         ("rules:\n  - name: r\n    then: block\n    mark: a b", "Make it match"),
+        ("rules:\n  - name: r\n    then: block\n    tool: []", "length >= 1"),
+        ("rules:\n  - name: r\n    then: block\n    tool:\n    - a\n    - b[", "never closes"),
+        ("rules:\n  - name: r\n    then: block\n    tool: a|b", "an item of its own in a list"),
+        ("rules:\n  - name: r\n    then: block\n    tool: a, b", "or write `\\,`"),
+        ("rules:\n  - name: r\n    then: block\n    tool: '{a,b}'", "a name with `{`"),
+        ("rules:\n  - name: r\n    then: block\n    tool: ^a$", "matches the whole name"),
+        ("rules:\n  - name: r\n    then: block\n    tool: 'a '", "a stray space"),
+        ("rules:\n  - name: r\n    then: block\n    tool: a\xa0", "no-break space"),
+        ("rules:\n  - name: r\n    then: block\n    when: tool.matches('a\\b')", r"Write r'a\b'"),
+        ("rules:\n  - name: r\n    then: block\n    when: \"tool.matches(r'\\b')\"", "single"),
+        ("rules:\n  - name: r\n    then: block\n    when: ('a|b' in run.marks)", "No mark can"),
+        ('rules:\n  - {name: r, then: redact, redact: [{name: n, pattern: "a\\b"}]}', "backspace"),
+        ('redact:\n  - name: n\n    pattern: "\\bE-[0-9]+"', "backspace"),
+        ('redact:\n  - name: n\n    pattern: "E-\\d+"', "double each backslash"),
+        ('redact:\n  - name: n\n    pattern: "C:\\Users"', "double each backslash"),
+        ("toolAllowlist:\n  - a\n  - b, c", "a name with `,`"),
+        ("unattended: [a|b]", "a name with `|`"),
+        ("approvalPolicy:\n  requireFor:\n    - tool: a|b", "a name with `|`"),
+        ("approvalPolicy:\n  requireFor:\n    - sideEffect: a, b", "a name with `,`"),
     ],
     ids=lambda value: ascii(value[:30]),
 )
@@ -132,6 +159,10 @@ ALIASES = "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 10}]\n" for n in range(20)
         (HEAD + "teams:\n- name: t\n- name: t", "line 6: `teams[1].name`"),
         (HEAD + "\tmode: watch", "line 4: This line is indented with a tab"),
         (HEAD.replace(" 1", "\xa01"), "line 1: This line has a no-break space"),
+        (HEAD + "    rules:\n    - name: r\n\xa0\xa0then: block", "line 6: This line has a no-"),
+        (HEAD + "  - name: Default", "line 4: `name`: Only `default` applies"),
+        (HEAD + "  - name: 'DEFAULT '", "Write `default`, or choose another name"),
+        (HEAD + "mcpServers:\n- {name: s, command: c, toolAllowlist: [a|b]}", "line 5: `toolAl"),
         (f"```yaml\n{HEAD}```", "line 1: This is a Markdown fence"),
         (HEAD + "---\n" + HEAD, "line 5: A second document"),
         (HEAD.encode() + b"# caf\xe9", "line 4: This is not UTF-8"),

@@ -63,9 +63,18 @@ class _Loop(Struct):
         return 1 + self.rereads if self.kind == "map" else self.rereads or self.kind == "filter"
 
 
+def tokens_of(source: str) -> list[str]:
+    """A text is one token, with its quotes. Comments are left out."""
+    return [match[0] for match in _found(source)]
+
+
+def _found(source: str) -> list[re.Match[str]]:
+    return [match for match in _TOKEN.finditer(source) if not match[0].startswith("//")]
+
+
 def survey(source: str) -> Survey:
     """Raises `ValueError` for a name that no evaluation could resolve."""
-    found = [match for match in _TOKEN.finditer(source) if not match[0].startswith("//")]
+    found = _found(source)
     tokens = [*(match[0] for match in found), "", "", ""]
     reads: set[Read] = set()
     patterns: list[str] = []

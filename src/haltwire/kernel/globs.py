@@ -57,6 +57,11 @@ def to_regex(glob: str) -> str:
     return "".join(_translate(piece, glob) for piece in _PIECE.findall(glob))
 
 
+def literals_of(glob: str) -> list[str]:
+    """The characters that stand for themselves with no backslash or class to say so."""
+    return [piece for piece in _PIECE.findall(glob) if not _WILDCARD.match(piece)]
+
+
 def _translate(piece: str, glob: str) -> str:
     if piece[0] == "*":
         return "[^/]*"

@@ -12,8 +12,8 @@ from haltwire.kernel.verdicts import Effect
 
 class Rule(Struct, frozen=True, kw_only=True):
     name: str
-    tool: str
-    """A glob, or empty for every tool."""
+    tools: tuple[str, ...]
+    """Globs, or none for every tool."""
     condition: Condition | None
     effect: Effect
     reason: str
@@ -28,9 +28,9 @@ class Rules:
 
     def __init__(self, rules: Iterable[Rule]) -> None:
         self._rules = tuple(rules)
-        self._general = [index for index, rule in enumerate(self._rules) if not rule.tool]
-        self._specific = [index for index, rule in enumerate(self._rules) if rule.tool]
-        self._globs = Globs(self._rules[index].tool for index in self._specific)
+        self._general = [index for index, rule in enumerate(self._rules) if not rule.tools]
+        self._specific = [index for index, rule in enumerate(self._rules) for _ in rule.tools]
+        self._globs = Globs(glob for rule in self._rules for glob in rule.tools)
 
     def __bool__(self) -> bool:
         return bool(self._rules)
@@ -40,5 +40,5 @@ class Rules:
 
     def about(self, tool: str) -> list[Rule]:
         """In the order that they were written."""
-        matching = [self._specific[position] for position in self._globs.matching(tool)]
-        return [self._rules[index] for index in sorted(self._general + matching)]
+        matching = {self._specific[position] for position in self._globs.matching(tool)}
+        return [self._rules[index] for index in sorted([*self._general, *matching])]

@@ -28,11 +28,11 @@ class Pattern(Struct, forbid_unknown_fields=True):
 
 
 class Rule(Struct, forbid_unknown_fields=True, omit_defaults=True, kw_only=True):
-    """Applies to an action if its `tool` (a glob) and its `when` (CEL) both match."""
+    """Applies to an action if its `tool` (a glob or a list) and its `when` (CEL) both match."""
 
     name: Label
     stage: Literal["prompt", "call", "result", "io"] | None = None
-    tool: Label | None = None
+    tool: Label | Annotated[list[Label], Meta(min_length=1)] | None = None
     when: Expression | None = None
     then: Literal["allow", "redact", "approve", "block", "halt"]
     reason: Text | None = None

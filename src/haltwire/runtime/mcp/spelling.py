@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from haltwire.runtime.environment import PREFIXES
 from haltwire.runtime.policies.compiling import BadField, compile_globs
+from haltwire.runtime.policies.slips import check_glob
 from haltwire.runtime.values import whole_url
 from haltwire.wire.policies import McpServer
 
@@ -22,6 +23,8 @@ def check_server(server: McpServer) -> None:
         if getattr(server, stray):
             raise BadField(stray, f"this needs a `{'command' if server.url else 'url'}`. Remove it")
     compile_globs("toolAllowlist", server.tool_allowlist)
+    for index, glob in enumerate(server.tool_allowlist):
+        check_glob(f"toolAllowlist[{index}]", glob)
     for name in server.headers:
         if not _HEADER_NAME.fullmatch(name):
             raise BadField("headers", f"{name[:40]!r} is not a header's name. Correct it")

@@ -93,8 +93,17 @@ def _gates(gates: list[wire.ApprovalRule]) -> tuple[Globs, Globs]:
         )
 
 
+def tools_of(field: str, rule: wire.Rule) -> dict[str, str]:
+    """A rule's globs, by their fields."""
+    if isinstance(rule.tool, str):
+        return {f"{field}.tool": rule.tool}
+    return {f"{field}.tool[{index}]": glob for index, glob in enumerate(rule.tool or ())}
+
+
 def _rule(field: str, rule: wire.Rule) -> tuple[Rule, set[Stage]]:
-    _check_glob(f"{field}.tool", rule.tool or "")
+    tools = tools_of(field, rule)
+    for where, glob in tools.items():
+        _check_glob(where, glob)
     with _blaming(f"{field}.when"):
         condition = Condition(rule.when) if rule.when else None
     mentioned = set(condition.variables if condition else ()) | ({"tool"} if rule.tool else set())
@@ -110,7 +119,7 @@ def _rule(field: str, rule: wire.Rule) -> tuple[Rule, set[Stage]]:
         raise BadField(f"{field}.redact", cause)
     compiled = Rule(
         name=rule.name,
-        tool=rule.tool or "",
+        tools=tuple(tools.values()),
         condition=condition,
         effect=effect,
         reason=rule.reason or _REASONS.get(effect, "").format(name=rule.name),

@@ -6,10 +6,11 @@ from typing import TypeVar
 
 from haltwire.kernel.errors import SetupError
 from haltwire.runtime.mcp.spelling import check_server
-from haltwire.runtime.policies.compiling import BadField, compile_bundle, refuse_repeats
+from haltwire.runtime.policies.compiling import BadField, refuse_repeats
 from haltwire.runtime.policies.nodes import Flaw, parse
 from haltwire.runtime.policies.providers import check_providers
 from haltwire.runtime.policies.shaping import Shaper
+from haltwire.runtime.policies.slips import check_bundle
 from haltwire.wire.policies import PolicyFile
 
 MAX_BYTES = 2**20
@@ -55,7 +56,7 @@ def _read(text: str) -> PolicyFile:
         check_providers(file.providers)
         for index, policy in enumerate(file.policies):
             within = f"policies[{index}]."
-            compile_bundle(policy)
+            check_bundle(policy)
         for index, server in enumerate(file.mcp_servers):
             within = f"mcpServers[{index}]."
             check_server(server)

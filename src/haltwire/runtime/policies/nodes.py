@@ -14,6 +14,7 @@ MAX_VALUES = 100_000
 _STANDARD_TAG = re.compile(r"tag:yaml\.org,2002:(str|int|float|bool|null|seq|map)")
 _CURLY_QUOTES = tuple("\u2018\u2019\u201c\u201d\u201e")
 _QUOTE_IT = "Put the whole value in single quotes"
+_NO_BREAK_SPACE = "This line has a no-break space. Type an ordinary one."
 
 
 class Flaw(Exception):
@@ -79,6 +80,9 @@ class _Composer:
             if bare and event.value.startswith(_CURLY_QUOTES):
                 # They would become part of a tool's name, and its rule would never match.
                 raise Flaw(line, "This value is in curly quotes. Type straight ones.")
+            if bare and event.value != event.value.strip("\N{NO-BREAK SPACE}"):
+                # It is no indentation to YAML, so the key would fall out of its mapping.
+                raise Flaw(line, _NO_BREAK_SPACE)
             node = Node(line, event.value, bare=bare, size=1 + len(event.value) // 100)
         else:
             node = self._collection(event, line, depth)
@@ -115,8 +119,11 @@ def _syntax_flaw(error: yaml.MarkedYAMLError, text: str) -> Flaw:
         return Flaw(found + 1, "This is a Markdown fence. Remove it, and the one at the end.")
     for index in range(max(found - 1, 0), found + 1):
         if "\N{NO-BREAK SPACE}" in lines[index]:
-            return Flaw(index + 1, "This line has a no-break space. Type an ordinary one.")
+            return Flaw(index + 1, _NO_BREAK_SPACE)
     cause = error.problem
+    if re.search("escape|hexdecimal", cause or ""):
+        problem = "In double quotes, YAML reads a backslash as an escape"
+        return Flaw(found + 1, f"{problem}. {_QUOTE_IT}, or double each backslash.")
     if error.context_mark and error.context_mark.line < found:
         cause = f"{cause}, {error.context} from line {error.context_mark.line + 1}"
     return Flaw(

@@ -4,6 +4,7 @@ from haltwire.kernel.configuring import DeletePolicy, no_such_policy
 from haltwire.runtime import reports
 from haltwire.runtime.access import OPERATORS
 from haltwire.runtime.policies.loading import put_policy
+from haltwire.runtime.policies.slips import check_bundle
 from haltwire.runtime.views import show_policy
 from haltwire.server.api.routing import Routes, Visit
 from haltwire.store.tables import POLICIES
@@ -16,6 +17,7 @@ routes = Routes()
 @routes("POST /v1/policies", OPERATORS)
 async def store_policy(visit: Visit, body: Policy) -> Policy:
     """Store a bundle, in place of any of that name. Runs that are under it feel it at once."""
+    await in_thread(check_bundle, body)
     return show_policy(await visit.submit(await in_thread(put_policy, visit.caller, body)))
 
 
