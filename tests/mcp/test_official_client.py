@@ -8,7 +8,7 @@ from contextlib import suppress
 
 import pytest
 import uvicorn
-from mcp import Client, StdioServerParameters
+from mcp import Client, MCPError, StdioServerParameters
 from mcp.types import CreateMessageResult, ElicitResult, TextContent
 
 from haltwire.server.listeners import listen, url_of
@@ -164,3 +164,12 @@ async def test_server_everything_works_whole(everything, gateway):
     report = await agent.ask("tasks/result", taskId=handle["result"]["task"]["taskId"])
     assert "moss" in said(report)
     assert await agent.outcomes(6) == ["ok"] * 4 + ["task", "ok"]
+
+
+@pytest.mark.parametrize("mode", ["legacy", "auto"])
+async def test_the_client_is_told_that_no_server_has_that_name(haltwire, mode):
+    told = pytest.RaisesExc(MCPError, match="No MCP server is named 'EV'")
+
+    with pytest.RaisesGroup(told, flatten_subgroups=True, allow_unwrapped=True):
+        async with connect(f"{haltwire.url}/mcp/EV", mode):
+            pass

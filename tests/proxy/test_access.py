@@ -57,6 +57,17 @@ async def test_once_a_key_exists_only_the_probes_are_open(start, provider):
     assert not provider.calls and not provider.free_requests
 
 
+async def test_a_wrong_key_is_told_from_none_and_from_a_placeholder(start):
+    haltwire = await start(HALTWIRE_API_TOKEN="agent-secret")
+
+    for headers, problem in (
+        ({"X-Haltwire-Key": "bad"}, "That key is not valid here"),
+        ({"X-Haltwire-Key": ""}, "needs a key"),
+        ({"Authorization": "Bearer placeholder"}, "needs a key"),
+    ):
+        assert problem in (await haltwire.call(CHAT, headers=headers)).json["message"]
+
+
 async def test_web_pages_and_forwarded_callers_are_not_local(haltwire, provider):
     for headers, status in (
         ({"Origin": "https://evil.example"}, 403),

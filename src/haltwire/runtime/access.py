@@ -73,7 +73,9 @@ class Access:
             caller = self._recognise(roster := await self.roster(), digest)
         # A reverse proxy on this machine makes every remote caller look local.
         if caller is None or not (digest or _is_direct(headers)):
-            problem = "That key is not valid here" if digest else "This haltwire needs a key"
+            # In a provider's header, a token of no known shape is likely a client's placeholder.
+            has_key = digest or headers.get("X-Haltwire-Key")
+            problem = "That key is not valid here" if has_key else "This haltwire needs a key"
             raise Refused(
                 "unauthorized",
                 f"{problem}. Send one from its operator as the API key, or in the header "

@@ -7,13 +7,16 @@ from functools import partial
 from aiohttp import web
 from multidict import CIMultiDict
 
+from haltwire.dialects.mcp.messages import INTERNAL_ERROR, INVALID_REQUEST, error_reply
 from haltwire.dialects.mcp.streams import Event
+from haltwire.kernel.errors import Refused
 from haltwire.runtime.access import AGENTS
 from haltwire.runtime.mcp.exchange import Exchange
 from haltwire.runtime.mcp.gateway import Gateway
 from haltwire.runtime.mcp.links import MAX_BODIES_BYTES, MAX_REQUEST_BYTES
 from haltwire.runtime.mcp.visit import Visit
 from haltwire.server.bodies import Bodies
+from haltwire.server.errors import STATUS
 from haltwire.server.guard import IS_CONTROL, named_run
 from haltwire.server.streams import is_connected, new_stream
 from haltwire.server.whole import Whole
@@ -43,7 +46,10 @@ class McpRoutes:
         request[IS_CONTROL] = True
         gateway, client = self._gateway, _Client(request)
         visitor = await gateway.governor.access.identify(request.headers, AGENTS, from_memory=True)
-        server = gateway.servers.named(name)
+        try:
+            server = gateway.servers.named(name)
+        except Refused as refused:
+            return await client.refuse(refused)
         body = await self._bodies.read(request) if request.method == "POST" else b""
         try:
             await Exchange(Visit(gateway, server, client, visitor)).run(body)
@@ -84,6 +90,13 @@ class _Client:
         elif self._stream is not None or STREAM in self.headers.get("Accept", ""):
             with suppress(ConnectionError):
                 await (await self._open_stream()).write(event.framed())
+
+    async def refuse(self, refused: Refused) -> web.StreamResponse:
+        """In JSON-RPC, since a client shows the words of no other error."""
+        code = INVALID_REQUEST if refused.code == "not_found" else INTERNAL_ERROR
+        await self.begin(STATUS[refused.code], "application/json", "")
+        await self.send(Event.of(error_reply(None, code, refused.message)))
+        return await self.response()
 
     async def response(self) -> web.StreamResponse:
         if self._stream is not None:
