@@ -80,7 +80,7 @@ def test_a_blocked_call_never_arrives_and_the_reply_says_why(stage, wire, reader
     seen = stage.seen(wire, sent, reader)
 
     notices = [f"haltwire blocked the call to `{name}`: Ask first." for name in names]
-    assert seen.text == ("\n\n" if wire is CHAT else "").join(filter(None, [text, *notices]))
+    assert seen.text == ("" if wire is MESSAGES else "\n\n").join(filter(None, [text, *notices]))
     assert seen.calls == pairs(call for call in CALLS if call.name not in names)
     assert seen.ending == (CALLING if seen.calls else STOP)[wire]
     assert seen.output_tokens == len(text.split())

@@ -23,6 +23,7 @@ from haltwire.dialects.gates.responses_items import (
     call_of,
     decided,
     events_of,
+    first_after_text,
     is_call,
 )
 from haltwire.dialects.gates.responses_views import Views
@@ -61,8 +62,9 @@ class ResponsesGate(Gate):
     def _edit(self, reply: Json, decisions: list[Decision]) -> None:
         items = reply["output"] = objects_of(reply["output"])
         places = [place for place, item in enumerate(items) if is_call(item)]
+        first = first_after_text(items, decisions)
         for number, (place, decision) in enumerate(zip(places, decisions, strict=True)):
-            items[place] = decided(items[place], decision, number)
+            items[place] = decided(items[place], decision, number, follows_text=number >= first)
 
     def keepalive(self) -> bytes:
         # Codex's timer ignores comments, and counts an event of a type that it does not know.
@@ -154,8 +156,9 @@ class ResponsesGate(Gate):
         return [_unless_cut(views.call(), views.item, self._response) for views in self._views]
 
     def _rewrite(self, decisions: list[Decision]) -> Iterator[bytes]:
+        first = first_after_text(objects_of(self._response.get("output")), decisions)
         items = {
-            views: decided(views.item, decision, views.number)
+            views: decided(views.item, decision, views.number, follows_text=views.number >= first)
             for views, decision in zip(self._views, decisions, strict=True)
             if decision != AS_IT_IS or not self._agree
         }

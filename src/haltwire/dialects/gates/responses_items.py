@@ -64,11 +64,25 @@ def call_of(item: Json) -> ToolCall:
     return cut_off(call) if item.get("status") == "incomplete" else call
 
 
-def decided(item: Json, decision: Decision, number: int) -> Json:
+def first_after_text(output: list[Json], decisions: list[Decision]) -> int:
+    """The number of the first call that follows some text, be it the model's or a notice."""
+    number = 0
+    for item in output:
+        if item.get("type") == "message" and item.get("content"):
+            break
+        number += is_call(item)
+    else:
+        number = len(decisions)
+    blocked = (n for n, decision in enumerate(decisions) if isinstance(decision, Block))
+    return min(number, next(blocked, number) + 1)
+
+
+def decided(item: Json, decision: Decision, number: int, *, follows_text: bool) -> Json:
     """The item to send. A message takes a blocked call's place, so no other index moves."""
     if isinstance(decision, Block):
         call = call_of(item)
-        text = notice_text(call, decision.reason)
+        # Clients join the texts of all messages with nothing between them.
+        text = ("\n\n" if follows_text else "") + notice_text(call, decision.reason)
         return {
             "id": NOTICE_ID + xxh3_64_hexdigest(f"{number} {call.id}".encode()),
             "type": "message",
