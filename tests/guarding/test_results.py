@@ -1,6 +1,7 @@
 """Rules over what tools returned, whether a request has its history or the provider does."""
 
 import asyncio
+import json
 
 import pytest
 
@@ -69,6 +70,15 @@ async def test_what_a_document_is_labelled_with_is_part_of_the_result(haltwire, 
     await after(haltwire, MESSAGES, (SECRET[0], [document]))
 
     assert list(map(results_sent, provider.calls)) == [[WITHHELD]]
+
+
+@pytest.mark.parametrize("variable", ["result", "prompt"])
+async def test_a_rule_reads_escaped_letters_as_a_model_would(haltwire, provider, variable):
+    await govern(haltwire, rule("halt", when=f'{variable}.contains("Geschäft 🔒")'))
+
+    answer = await after(haltwire, CHAT, (SECRET[0], json.dumps({"topic": "Geschäft 🔒"})))
+
+    assert answer.code == "policy_halt" and not provider.calls
 
 
 async def test_a_result_can_halt_the_run(haltwire, provider):

@@ -9,6 +9,7 @@ from typing import Any
 
 from msgspec import Struct, structs
 
+from haltwire.kernel.disguises import unescaped
 from haltwire.kernel.expressions import MATCHER, Read, survey
 from haltwire.kernel.verdicts import Action, Io, Situation, Stage
 
@@ -62,6 +63,8 @@ class Facts:
                 value = structs.asdict(value) | {"marks": sorted(value.marks)}
             elif isinstance(value, Io):
                 value = structs.asdict(value)
+            elif variable in ("prompt", "result"):  # Many tools write JSON in nothing but ASCII.
+                value = unescaped(value)
             if (variable, "") in reads:
                 values[variable] = value
             else:

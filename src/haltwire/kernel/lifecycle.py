@@ -10,8 +10,10 @@ from haltwire.kernel.conduct import pass_marks
 from haltwire.kernel.errors import Refused
 from haltwire.kernel.events import Kind
 from haltwire.kernel.registry import Registry, RunToken
-from haltwire.kernel.standing import DAY_RUN_PREFIX, Obstacle, obstacles
+from haltwire.kernel.standing import Obstacle, obstacles
 
+DAY_RUN_PREFIX = "day:"
+"""Calls that name no run share their key's run for the day, which has no limits of its own."""
 MAX_DEPTH = 16
 
 

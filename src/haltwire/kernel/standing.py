@@ -21,9 +21,6 @@ from msgspec import Struct
 from haltwire.kernel.accounts import Ending, Halt, Run
 from haltwire.kernel.errors import Refused
 
-DAY_RUN_PREFIX = "day:"
-"""Calls that name no run share their key's run for the day, which has no limits of its own."""
-
 WHY_STOPPED: dict[str, str] = {
     Halt.DOLLARS: "its dollar budget is spent",
     Halt.TOKENS: "its token budget is spent",
@@ -53,12 +50,6 @@ class Obstacle(Struct, frozen=True, gc=False):
 
     def refusal(self, more: str = "") -> Refused:
         message = f"haltwire stopped run {self.run_id}: {WHY_STOPPED[self.reason]}. {more}"
-        if self.reason == Halt.POLICY and self.run_id.startswith(DAY_RUN_PREFIX):
-            message = (
-                f"{message.rstrip('. ')}. All of this key's calls that name no run share it. The "
-                f"operator can resume it with `haltwire runs extend {self.run_id}`, and naming "
-                "runs keeps them apart."
-            )
         is_halt = self.reason not in (Halt.FINISHED, Halt.POOL)
         return Refused(self.reason, message.rstrip(), halted=is_halt)
 

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from haltwire.kernel.accounts import OPERATOR_RECORD
 from haltwire.kernel.errors import Refused
-from haltwire.kernel.standing import DAY_RUN_PREFIX
+from haltwire.kernel.lifecycle import DAY_RUN_PREFIX
 
 MAX_ID_LENGTH = 256
 

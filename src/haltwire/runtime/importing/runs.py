@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from haltwire.kernel.accounts import MICROS_PER_SECOND, OPERATOR_RECORD, Halt
 from haltwire.kernel.carried import Carried
 from haltwire.kernel.importing import ImportRun, Progress, SourceRun
-from haltwire.kernel.standing import DAY_RUN_PREFIX
+from haltwire.kernel.lifecycle import DAY_RUN_PREFIX
 from haltwire.runtime.actions import read_object
 from haltwire.runtime.importing.cleaning import Cleaner
 from haltwire.runtime.importing.report import Report

@@ -11,11 +11,12 @@ from haltwire.kernel.callers import OPERATOR, Caller
 from haltwire.kernel.conduct import CallStatus, Conduct, ToolCall, situation_of
 from haltwire.kernel.errors import Refused
 from haltwire.kernel.events import LEDGER_KINDS, Event, Kind
+from haltwire.kernel.lifecycle import DAY_RUN_PREFIX
 from haltwire.kernel.policy import SERVER_ALLOWLIST, judge, without_masking
 from haltwire.kernel.redaction import redactor_for
 from haltwire.kernel.registry import InForce
 from haltwire.kernel.rules import Rule
-from haltwire.kernel.standing import DAY_RUN_PREFIX, family_of
+from haltwire.kernel.standing import family_of
 from haltwire.kernel.verdicts import Action, Door, Effect, Io, Stage, Verdict
 from haltwire.runtime.policies.candidate import Candidate
 from haltwire.runtime.tool_calls import standing_events

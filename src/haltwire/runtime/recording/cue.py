@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, TypeVar
 from uuid import uuid4
 
 from haltwire.kernel.commands import Command
+from haltwire.kernel.lifecycle import DAY_RUN_PREFIX
 from haltwire.kernel.recording import Begin, End, GiveBack, Hear, Replay
-from haltwire.kernel.standing import DAY_RUN_PREFIX
 from haltwire.kernel.tapes import Fate, Form, Take, Tape
 from haltwire.loops import may_go_unawaited
 from haltwire.runtime.access import Visitor

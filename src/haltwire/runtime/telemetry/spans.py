@@ -19,9 +19,10 @@ from haltwire.kernel.conduct import CallStatus, ToolCall
 from haltwire.kernel.errors import Refused
 from haltwire.kernel.events import Event, Kind
 from haltwire.kernel.holding import Admit, Stopped, Unpriceable
+from haltwire.kernel.lifecycle import DAY_RUN_PREFIX
 from haltwire.kernel.periods import period_code
 from haltwire.kernel.settling import Exchange, Settle
-from haltwire.kernel.standing import DAY_RUN_PREFIX, family_of, status_of
+from haltwire.kernel.standing import family_of, status_of
 from haltwire.kernel.verdicts import Stage
 from haltwire.runtime.telemetry import attributes as of
 from haltwire.runtime.telemetry.traces import OTLP, Parent
