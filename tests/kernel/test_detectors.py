@@ -21,7 +21,7 @@ MATCHES = {
         "連絡先は«taro@example.jp»です",
         r'"to:\n«ann@example.com»\t"',
         r"\u003c«ann\u0040example.com»\u003e",
-        r"«jos\u00e9@example.com»",
+        r"«jos\u00e9@example.com» C:\\«\u00e9va@example.com»",
         r"«ann\\u0040example.com»",
         r"«ann@m\u00fcller.de» «\u0438\u0432@\u043f\u0440.\u0440\u0444» «ann@m\\u00fcller.de»",
         "+«ann@example.com»",
@@ -197,6 +197,7 @@ def test_what_passes_for_a_colour_hides_no_command_from_an_approver():
     [
         "env:\n  - name: DB_PASSWORD\n    value: %s\n  - name: PORT\n    value: '5432'",
         "- name: API_TOKEN\r\n  value: '%s'\r\n- name: password\r\n  valueFrom: vault",
+        "- name: DB_\x1b[31mPASSWORD\x1b[m\n  value: %s",
         '{\n  "name": "DB_PASSWORD",\n  "value": "%s"\n}',
     ],
 )

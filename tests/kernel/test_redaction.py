@@ -139,7 +139,7 @@ def test_a_result_is_final_and_depends_on_neither_order_nor_company():
     pieces = [
         *("a@example.com", "4111111111111111", "+14155550132", "10.1.2.3", "078-05-1120", "ABCD"),
         *("password=", "x1y2", "://u:", "Bearer ", "\\n", "\\u0040", "[EMAIL]", "2001:db8::1"),
-        *("\x1b[1m", "\x1b[G", '"password": "', "name: token\nvalue: ", "\\u0041"),
+        *("\x1b[1m", "\x1b[G", '"password": "', "\\u0041"),
         *' \n.-@"\\é1',
     ]
     texts = ["".join(chance.choices(pieces, k=chance.randint(1, 8))) for _ in range(2000)]

@@ -32,7 +32,8 @@ _IN_PLACE = (b"m", b"K", b"(B")
 class Disguise:
     def __init__(self, *patterns: str) -> None:
         self.pattern = "|".join(patterns)
-        self._split = re.compile(f"({self.pattern})".encode()).split
+        compiled = re.compile(f"({self.pattern})".encode())
+        self.search, self._split = compiled.search, compiled.split
 
     def lifted(self, text: bytes) -> "Plain":
         return Plain(self._split(text))

@@ -58,12 +58,12 @@ _URL_USER = re.compile(rb"://[^\s/?\"',]*\Z")
 
 def _email(text: bytes, start: int, end: int) -> Iterator[Span]:
     lead = before(text, start, 80)
-    after_backslash = lead.endswith(b"\\")
+    backslashes = len(lead) - len(lead.rstrip(b"\\"))
     if escape := _LEADING_ESCAPE.match(text, start) or (
-        after_backslash and _LEADING_ESCAPE.match(text, start - 1)
+        backslashes and _LEADING_ESCAPE.match(text, start - 1)
     ):
         start = escape.end()
-    elif after_backslash and text[start] == ord("\\"):
+    elif backslashes % 2 and text[start] == ord("\\"):
         start -= 1  # An escape within an escape goes whole, so that the JSON stays valid.
     user, _, domain = text[start:end].replace(b"%40", b"@").rpartition(b"@")
     if user in (b"", b"+", b"-", b"git") or _URL_USER.search(lead):

@@ -1,7 +1,7 @@
 """Masks personal data and secrets with placeholders such as `[EMAIL]`.
 
 A text's result depends on that text and the set of detectors alone, so a conversation is masked
-the same way on every turn and prompt caches still hit. Masking a result again changes nothing.
+the same way on every turn and prompt caches still hit.
 """
 
 from bisect import bisect_right

@@ -18,7 +18,7 @@ Check = Callable[[bytes, int, int], Iterable[Span]]
 Piece = tuple[bytes, int, int, Callable[[Finding], None]]
 """A text, the start and end of a part that no match reaches out of, and who hears of findings.
 
-A piece that holds a disguise is a whole line at least, since its checks see nothing else."""
+A piece that holds a disguise is whole lines, since its checks see only those and the next."""
 
 ESCAPE = r"\\[nrt]|\\u[0-9a-fA-F]{4}"
 START = rf"(?:{ESCAPE}|\b)"
@@ -118,15 +118,17 @@ def _find(
 def _undisguised(piece: Piece, disguise: Disguise) -> Piece:
     """Findings are reported where they lie in the original."""
     text, start, end, report = piece
-    plain = disguise.lifted(text[start:end])
-    if len(plain.text) == end - start:
+    if not disguise.search(text, start, end):
         return piece
+    stop = text.find(b"\n", end + 1)
+    plain = disguise.lifted(text[start : stop if stop >= 0 else None])
+    size = plain.text.rindex(b"\n") if end < len(text) else len(plain.text)
 
     def report_as_written(found: Finding) -> None:
         first, last = plain.as_written(found[0], found[1])
         report((start + first, start + last, found[2]))
 
-    return plain.text, 0, len(plain.text), report_as_written
+    return plain.text, 0, size, report_as_written
 
 
 def _nearby(search: Search) -> Search:
