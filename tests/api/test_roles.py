@@ -146,7 +146,7 @@ async def test_each_credential_gets_only_what_its_role_allows(start, ledger, pro
             token = await run_token(agent, run := await open_run(agent))
             await agent.post(f"/v1/runs/{run}/checkpoints")
             await agent.post(f"/v1/runs/{run}/once", name="notes")
-            method, path, options = request_to(endpoint, run, await ask(agent, run))
+            method, path, options = request_to(endpoint, run, approval := await ask(agent, run))
             clients = nobody, revoked, other, others_token, approver, token, agent, operator
 
             for caller, client, status in zip(CALLERS, clients, expected, strict=True):
@@ -154,3 +154,7 @@ async def test_each_credential_gets_only_what_its_role_allows(start, ledger, pro
                 answer = await client.request(method, path, **options)
                 assert answer.status == status, f"{endpoint}, as {caller}"
                 assert status < 400 or traces() == before, f"{endpoint}: {caller} left a trace"
+
+            # If the run has ended, a look closes its approval now. Left to the daemon's upkeep,
+            # that would be written a moment later, and pass for another request's trace.
+            await operator.get(f"/v1/approvals/{approval}")
